@@ -1,0 +1,5 @@
+add_subdirectory(Dialect/Aten)
+add_subdirectory(Provenance)
+add_subdirectory(Conversion)
+add_subdirectory(Codegen)
+add_subdirectory(Target)

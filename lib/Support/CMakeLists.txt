@@ -1,0 +1,1 @@
+etymon_add_library(Support FieldReader.cpp OutputFile.cpp Unsupported.cpp)
