@@ -1,0 +1,89 @@
+//===- AttachProvenance.cpp - Give ops their origins ----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "FxMeta.h"
+#include "etymon/Provenance/Locations.h"
+#include "etymon/Provenance/Passes.h"
+#include "etymon/Support/FieldReader.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
+
+namespace etymon {
+#define GEN_PASS_DEF_ATTACHPROVENANCEPASS
+#include "etymon/Provenance/Passes.h.inc"
+} // namespace etymon
+
+using namespace mlir;
+using namespace etymon;
+
+/// Makes an origin of `loc`, or of each part of a plain fusion.
+static Location adopt(Location loc) {
+  Location flat = fuseLocations(loc.getContext(), loc);
+  if (isa<UnknownLoc>(flat))
+    return flat;
+  auto fused = dyn_cast<FusedLoc>(flat);
+  if (!fused || fused.getMetadata())
+    return Origin::adopt(flat).getLoc();
+  return fuseLocations(loc.getContext(),
+                       llvm::map_to_vector(fused.getLocations(), adopt));
+}
+
+static LogicalResult attachToOp(Operation *op, FxMetaReader &reader) {
+  Attribute meta = op->removeDiscardableAttr("fx.meta");
+  if (!meta) {
+    if (needsOrigin(op) && !getPrimaryOrigin(op->getLoc()))
+      op->setLoc(adopt(op->getLoc()));
+    return success();
+  }
+  llvm::Expected<Origin> origin = reader.read(meta);
+  if (!origin)
+    return emitError(op->getLoc()) << "malformed fx.meta on '" << op->getName()
+                                   << "': " << toString(origin.takeError());
+  op->setLoc(origin->getLoc());
+  return success();
+}
+
+/// Attaches origins under `scope`, which is a function or the pass's root.
+static LogicalResult attachInScope(Operation *scope) {
+  FieldReader attrs(scope->getAttrDictionary());
+  FxMetaReader reader(attrs.getString("sym_name").value_or(""),
+                      attrs.getStrings("fx.libraries"));
+  SmallVector<DeadOrigin> removed;
+  for (Attribute meta : attrs.getArray("fx.removed")) {
+    llvm::Expected<Origin> origin = reader.read(meta);
+    if (origin)
+      removed.push_back({*origin, "decomposition"});
+    else
+      attrs.fail("in fx.removed, " + toString(origin.takeError()));
+  }
+  if (llvm::Error error = attrs.takeError())
+    return emitError(scope->getLoc())
+           << "malformed FX metadata: " << toString(std::move(error));
+  addDeadOrigins(scope, removed);
+  scope->removeDiscardableAttr("fx.libraries");
+  scope->removeDiscardableAttr("fx.removed");
+
+  bool ok = true;
+  scope->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (op != scope && isa<FunctionOpInterface>(op)) {
+      ok &= succeeded(attachInScope(op));
+      return WalkResult::skip();
+    }
+    ok &= succeeded(attachToOp(op, reader));
+    return WalkResult::advance();
+  });
+  return success(ok);
+}
+
+namespace {
+struct AttachProvenance
+    : etymon::impl::AttachProvenancePassBase<AttachProvenance> {
+  void runOnOperation() override {
+    if (failed(verifyLocations(getOperation())) ||
+        failed(attachInScope(getOperation())))
+      signalPassFailure();
+  }
+};
+} // namespace

@@ -1,0 +1,12 @@
+etymon_add_library(Provenance
+  AttachProvenance.cpp
+  Fates.cpp
+  FxMeta.cpp
+  Locations.cpp
+  Origin.cpp
+  Query.cpp
+  Snapshot.cpp
+  Tracked.cpp
+  Tracking.cpp
+  VerifyProvenance.cpp
+  LINK Support)

@@ -1,0 +1,316 @@
+//===- Locations.cpp - The origins in a location --------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "etymon/Provenance/Locations.h"
+
+#include "etymon/Support/FieldReader.h"
+#include "mlir/IR/Builders.h"
+#include "llvm/ADT/MapVector.h"
+
+using namespace mlir;
+using namespace etymon;
+
+static constexpr StringLiteral kMarkKey = "etymon.value";
+static constexpr StringLiteral kCoverKey = "etymon.cover";
+static constexpr StringLiteral kRecordKey = "etymon.record";
+
+/// Returns the metadata of `loc` if it is a dictionary with `key`.
+static DictionaryAttr getTagged(Location loc, StringRef key) {
+  auto fused = dyn_cast<FusedLocWith<DictionaryAttr>>(loc);
+  return fused && fused.getMetadata().contains(key) ? fused.getMetadata()
+                                                    : DictionaryAttr();
+}
+
+/// The parts of `loc`, the one that matters most first.
+static SmallVector<Location> getChildren(Location loc) {
+  if (DictionaryAttr cover = getTagged(loc, kCoverKey))
+    if (auto covered = cover.getAs<LocationAttr>("covered"))
+      return {covered};
+  if (auto fused = dyn_cast<FusedLoc>(loc))
+    return llvm::to_vector(fused.getLocations());
+  if (auto call = dyn_cast<CallSiteLoc>(loc))
+    return {call.getCallee(), call.getCaller()};
+  if (auto name = dyn_cast<NameLoc>(loc))
+    return {name.getChildLoc()};
+  if (auto opaque = dyn_cast<OpaqueLoc>(loc))
+    return {opaque.getFallbackLocation()};
+  return {};
+}
+
+//===----------------------------------------------------------------------===//
+// Origins and value marks
+//===----------------------------------------------------------------------===//
+
+/// Returns the distinct outermost parts of `roots` that satisfy `isLeaf`, in
+/// order, each with its first value mark.
+static llvm::MapVector<Location, DictionaryAttr>
+flatten(ArrayRef<Location> roots, function_ref<bool(Location)> isLeaf) {
+  using Item = std::pair<Location, DictionaryAttr>;
+  llvm::MapVector<Location, DictionaryAttr> leaves;
+  llvm::SmallDenseSet<Item> seen;
+  SmallVector<Item> pending;
+  for (Location root : llvm::reverse(roots))
+    pending.emplace_back(root, nullptr);
+  while (!pending.empty()) {
+    auto [loc, mark] = pending.pop_back_val();
+    if (!seen.insert({loc, mark}).second)
+      continue;
+    if (DictionaryAttr own = getTagged(loc, kMarkKey)) {
+      mark = mark ? mark : own;
+    } else if (isLeaf(loc)) {
+      DictionaryAttr &known = leaves[loc];
+      known = known ? known : mark;
+      continue;
+    }
+    SmallVector<Location> children = getChildren(loc);
+    for (size_t index = children.size(); index-- > 0;)
+      pending.emplace_back(children[index], index == 0 ? mark : nullptr);
+  }
+  return leaves;
+}
+
+static bool isOrigin(Location loc) { return Origin::match(loc).has_value(); }
+
+static ValueMark decodeMark(FieldReader &reader) {
+  reader.checkVersion(kMarkKey, kLocationFormatVersion);
+  ValueMark mark;
+  mark.nodeResult = reader.getInteger("node_result").value_or(0);
+  mark.opResult = reader.getInteger("op_result").value_or(0);
+  mark.permutation = reader.getIntegers("permutation");
+  mark.shape = reader.require("shape").getIntegers("shape");
+  return mark;
+}
+
+SmallVector<MarkedOrigin> etymon::getMarkedOrigins(Location loc) {
+  SmallVector<MarkedOrigin> origins;
+  for (auto [leaf, mark] : flatten(loc, isOrigin)) {
+    std::optional<Origin> origin = Origin::match(leaf);
+    assert(origin && "only origins are leaves");
+    origins.push_back({*origin, std::nullopt});
+    if (mark) {
+      FieldReader reader(mark);
+      origins.back().mark = decodeMark(reader);
+    }
+  }
+  return origins;
+}
+
+SmallVector<Origin> etymon::getOrigins(Location loc) {
+  return llvm::map_to_vector(getMarkedOrigins(loc),
+                             [](MarkedOrigin &each) { return each.origin; });
+}
+
+std::optional<Origin> etymon::getPrimaryOrigin(Location loc) {
+  // The usual shapes lead straight to it.
+  for (Location first = loc; !isa<UnknownLoc>(first);) {
+    if (std::optional<Origin> origin = Origin::match(first))
+      return origin;
+    SmallVector<Location> children = getChildren(first);
+    if (children.empty())
+      break;
+    first = children.front();
+  }
+  SmallVector<Origin> origins = getOrigins(loc);
+  return origins.empty() ? std::nullopt : std::optional(origins.front());
+}
+
+Location etymon::fuseLocations(MLIRContext *context, ArrayRef<Location> locs) {
+  auto isLeaf = [](Location loc) {
+    auto fused = dyn_cast<FusedLoc>(loc);
+    return fused ? fused.getMetadata() != nullptr : !isa<UnknownLoc>(loc);
+  };
+  SmallVector<Location> parts;
+  for (auto [leaf, mark] : flatten(locs, isLeaf))
+    parts.push_back(mark ? FusedLoc::get(context, {leaf}, mark) : leaf);
+  return FusedLoc::get(parts, Attribute(), context);
+}
+
+Location etymon::addValueMark(Location loc, const ValueMark &mark) {
+  Builder b(loc.getContext());
+  NamedAttrList fields;
+  fields.set(kMarkKey, b.getI64IntegerAttr(kLocationFormatVersion));
+  fields.set("shape", b.getI64ArrayAttr(mark.shape));
+  if (mark.nodeResult)
+    fields.set("node_result", b.getI64IntegerAttr(mark.nodeResult));
+  if (mark.opResult)
+    fields.set("op_result", b.getI64IntegerAttr(mark.opResult));
+  if (!llvm::is_sorted(mark.permutation))
+    fields.set("permutation", b.getI64ArrayAttr(mark.permutation));
+  Location marked = FusedLoc::get(b.getContext(), {loc},
+                                  fields.getDictionary(b.getContext()));
+  return fuseLocations(b.getContext(), marked);
+}
+
+Location etymon::dropValueMarks(Location loc) {
+  return mapLocation(loc, [](Location part) -> LocationAttr {
+    if (!getTagged(part, kMarkKey))
+      return nullptr;
+    return dropValueMarks(fuseLocations(part.getContext(), getChildren(part)));
+  });
+}
+
+static Location mapCached(Location loc,
+                          function_ref<LocationAttr(Location)> replace,
+                          llvm::SmallDenseMap<Location, LocationAttr> &cache) {
+  if (LocationAttr known = cache.lookup(loc))
+    return known;
+  if (LocationAttr replacement = replace(loc))
+    return cache[loc] = replacement;
+  if (isOrigin(loc) || getTagged(loc, kCoverKey))
+    return loc;
+
+  SmallVector<Location> parts = getChildren(loc);
+  for (Location &part : parts)
+    part = mapCached(part, replace, cache);
+  Location result = loc;
+  if (auto fused = dyn_cast<FusedLoc>(loc))
+    result = FusedLoc::get(loc.getContext(), parts, fused.getMetadata());
+  else if (isa<CallSiteLoc>(loc))
+    result = CallSiteLoc::get(parts[0], parts[1]);
+  else if (auto name = dyn_cast<NameLoc>(loc))
+    result = NameLoc::get(name.getName(), parts[0]);
+  else if (auto opaque = dyn_cast<OpaqueLoc>(loc))
+    result = OpaqueLoc::get(opaque.getUnderlyingLocation(),
+                            opaque.getUnderlyingTypeID(), parts[0]);
+  return cache[loc] = result;
+}
+
+Location etymon::mapLocation(Location loc,
+                             function_ref<LocationAttr(Location)> replace) {
+  llvm::SmallDenseMap<Location, LocationAttr> cache;
+  return mapCached(loc, replace, cache);
+}
+
+Location etymon::coverLocation(Location loc, Location cover) {
+  Builder b(loc.getContext());
+  DictionaryAttr fields = b.getDictionaryAttr(
+      {b.getNamedAttr(kCoverKey, b.getI64IntegerAttr(kLocationFormatVersion)),
+       b.getNamedAttr("covered", LocationAttr(loc))});
+  return FusedLoc::get(b.getContext(), {cover}, fields);
+}
+
+Location etymon::getSourceLocation(Location loc) {
+  std::optional<Origin> origin = getPrimaryOrigin(loc);
+  if (!origin)
+    return loc;
+  OriginInfo info = origin->getInfo();
+  const Frame *source = info.getSource();
+  // An adopted location is the better one: it has its column.
+  if (!source || info.kind == OriginKind::Location)
+    return loc;
+  return FileLineColLoc::get(loc.getContext(), source->file, source->line, 0);
+}
+
+//===----------------------------------------------------------------------===//
+// Dead origins
+//===----------------------------------------------------------------------===//
+
+static SmallVector<DeadOrigin> decodeRecord(FieldReader &reader) {
+  SmallVector<DeadOrigin> dead;
+  reader.checkVersion(kRecordKey, kLocationFormatVersion);
+  reader.forEach("dead", [&](FieldReader &entry) {
+    auto loc = dyn_cast_if_present<LocationAttr>(entry.get("origin"));
+    std::optional<Origin> origin = loc ? Origin::match(loc) : std::nullopt;
+    if (!origin)
+      return entry.fail("'origin' must be an origin");
+    dead.push_back({*origin, entry.getString("pass").value_or("")});
+  });
+  return dead;
+}
+
+SmallVector<DeadOrigin> etymon::getDeadOrigins(Operation *function) {
+  SmallVector<DeadOrigin> dead;
+  auto isRecord = [](Location loc) { return !!getTagged(loc, kRecordKey); };
+  for (auto [record, mark] : flatten(function->getLoc(), isRecord)) {
+    FieldReader reader(getTagged(record, kRecordKey));
+    llvm::append_range(dead, decodeRecord(reader));
+  }
+  return dead;
+}
+
+void etymon::addDeadOrigins(Operation *function, ArrayRef<DeadOrigin> dead) {
+  if (dead.empty())
+    return;
+  Builder b(function->getContext());
+  SmallVector<DeadOrigin> all = getDeadOrigins(function);
+  llvm::append_range(all, dead);
+  SmallVector<Attribute> entries;
+  DenseSet<Location> seen;
+  for (auto [origin, pass] : all)
+    if (seen.insert(origin.getLoc()).second)
+      entries.push_back(b.getDictionaryAttr(
+          {b.getNamedAttr("origin", LocationAttr(origin.getLoc())),
+           b.getNamedAttr("pass", b.getStringAttr(pass))}));
+
+  Location bare =
+      mapLocation(function->getLoc(), [&](Location part) -> LocationAttr {
+        if (!getTagged(part, kRecordKey))
+          return nullptr;
+        return fuseLocations(b.getContext(), getChildren(part));
+      });
+  DictionaryAttr record = b.getDictionaryAttr(
+      {b.getNamedAttr(kRecordKey, b.getI64IntegerAttr(kLocationFormatVersion)),
+       b.getNamedAttr("dead", b.getArrayAttr(entries))});
+  function->setLoc(FusedLoc::get(b.getContext(), {bare}, record));
+}
+
+//===----------------------------------------------------------------------===//
+// Verification
+//===----------------------------------------------------------------------===//
+
+/// Checks what `loc` itself encodes, and not its parts.
+static llvm::Error verifyNode(Location loc) {
+  if (std::optional<Origin> origin = Origin::match(loc))
+    return origin->verify();
+  if (DictionaryAttr mark = getTagged(loc, kMarkKey)) {
+    FieldReader reader(mark);
+    decodeMark(reader);
+    return reader.takeError();
+  }
+  if (DictionaryAttr record = getTagged(loc, kRecordKey)) {
+    FieldReader reader(record);
+    for (const DeadOrigin &dead : decodeRecord(reader))
+      if (llvm::Error error = dead.origin.verify())
+        return error;
+    return reader.takeError();
+  }
+  return llvm::Error::success();
+}
+
+/// Checks `loc`, which lies `depth` deep, and notes its height in `heights`.
+static llvm::Error verifyTree(Location loc, unsigned depth,
+                              DenseMap<Location, unsigned> &heights) {
+  if (depth + heights.lookup(loc) > kMaxLocationDepth)
+    return llvm::createStringError("it is nested more than " +
+                                   Twine(kMaxLocationDepth) + " deep");
+  if (heights.contains(loc))
+    return llvm::Error::success();
+  unsigned height = 1;
+  for (Location child : getChildren(loc)) {
+    if (llvm::Error error = verifyTree(child, depth + 1, heights))
+      return error;
+    height = std::max(height, heights.lookup(child) + 1);
+  }
+  heights[loc] = height;
+  return verifyNode(loc);
+}
+
+LogicalResult etymon::verifyLocations(Operation *root) {
+  DenseMap<Location, unsigned> heights;
+  int64_t index = 0;
+  WalkResult result = root->walk([&](Operation *op) {
+    // The location is what is broken, so the op's number names the place.
+    if (llvm::Error error = verifyTree(op->getLoc(), 0, heights)) {
+      emitError(UnknownLoc::get(op->getContext()))
+          << "malformed provenance on op " << index << " ('" << op->getName()
+          << "'): " << toString(std::move(error));
+      return WalkResult::interrupt();
+    }
+    ++index;
+    return WalkResult::advance();
+  });
+  return failure(result.wasInterrupted());
+}
