@@ -1,0 +1,33 @@
+//===- Aten.h - The aten dialect ------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ETYMON_DIALECT_ATEN_ATEN_H
+#define ETYMON_DIALECT_ATEN_ATEN_H
+
+#include "mlir/Bytecode/BytecodeOpInterface.h"
+#include "mlir/IR/BuiltinTypes.h"
+#include "mlir/IR/Dialect.h"
+#include "mlir/IR/OpDefinition.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+
+#include "etymon/Dialect/Aten/AtenDialect.h.inc"
+
+#define GET_ATTRDEF_CLASSES
+#include "etymon/Dialect/Aten/AtenAttrs.h.inc"
+
+#define GET_OP_CLASSES
+#include "etymon/Dialect/Aten/AtenOps.h.inc"
+
+namespace etymon::aten {
+
+/// Returns PyTorch's name of an element type ("float32"), or an empty string.
+llvm::StringRef getDtypeName(mlir::Type elementType);
+/// Returns the element type that PyTorch calls `name`, or null.
+mlir::Type getDtype(mlir::MLIRContext *context, llvm::StringRef name);
+
+} // namespace etymon::aten
+
+#endif // ETYMON_DIALECT_ATEN_ATEN_H

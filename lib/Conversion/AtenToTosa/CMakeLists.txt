@@ -1,0 +1,19 @@
+etymon_add_library(AtenToTosa
+  Activation.cpp
+  Arithmetic.cpp
+  AtenToTosa.cpp
+  Convolution.cpp
+  Creation.cpp
+  Dtypes.cpp
+  HoldOutputs.cpp
+  Indexing.cpp
+  Logic.cpp
+  Lowerings.cpp
+  Matmul.cpp
+  Node.cpp
+  Normalization.cpp
+  Pooling.cpp
+  Reduction.cpp
+  Shape.cpp
+  Window.cpp
+  LINK AtenDialect Provenance TosaBuilder)

@@ -1,0 +1,79 @@
+//===- Creation.cpp - New tensors, copies and casts -----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Lowerings.h"
+
+#include "mlir/IR/Matchers.h"
+
+using namespace mlir;
+using namespace etymon;
+using namespace etymon::aten;
+
+static LogicalResult fill(Node &n, StringRef name) {
+  SplatElementsAttr value;
+  matchPattern(n.as(name, n.resultDtype(), {}), m_Constant(&value));
+  return n.setResult(
+      n.constant(value.resizeSplat(value.getType().clone(n.resultShape()))));
+}
+
+static LogicalResult lowerFull(Node &n) { return fill(n, "fill_value"); }
+static LogicalResult lowerScalarTensor(Node &n) { return fill(n, "s"); }
+
+static LogicalResult lowerArange(Node &n) {
+  constexpr int64_t kLargest = int64_t(1) << 24;
+  int64_t count = ShapedType::getNumElements(n.resultShape());
+  if (count > kLargest)
+    return n.refuse("it is kept as a constant, of at most " + Twine(kLargest) +
+                    " elements");
+  Type type = getStorageType(n.resultDtype());
+  bool isExact =
+      isa<IntegerType>(n.dtype("start")) && isa<IntegerType>(n.dtype("step"));
+  if (isa<IntegerType>(type) && !isExact)
+    return n.refuse("an integer range needs an integer start and step");
+
+  auto tensorType = RankedTensorType::get(n.resultShape(), type);
+  if (auto floatType = dyn_cast<FloatType>(type)) {
+    SmallVector<APFloat, 0> values;
+    for (int64_t i = 0; i < count; ++i) {
+      bool losesInfo = false;
+      values.emplace_back(n.real("start") + n.real("step") * double(i))
+          .convert(floatType.getFloatSemantics(), APFloat::rmNearestTiesToEven,
+                   &losesInfo);
+    }
+    return n.setResult(n.constant(DenseElementsAttr::get(tensorType, values)));
+  }
+  SmallVector<APInt, 0> values;
+  APInt next(64, n.integer("start"), /*isSigned=*/true);
+  for (int64_t i = 0; i < count; ++i, next += n.integer("step"))
+    values.push_back(next.trunc(type.getIntOrFloatBitWidth()));
+  return n.setResult(n.constant(DenseElementsAttr::get(tensorType, values)));
+}
+
+/// Strides are not part of a value, so a copy is at most a cast.
+static LogicalResult lowerCopyOfSelf(Node &n) {
+  Layout layout = n.layout("self");
+  return n.setResult(n.as("self", n.resultDtype(), layout), layout);
+}
+
+static LogicalResult lowerCopyInto(Node &n) {
+  Layout layout = n.resultLayout();
+  return n.setResult(n.as("src", n.resultDtype(), layout), layout);
+}
+
+void aten::addCreationLowerings(LoweringTable &table) {
+  table["aten.full.default"] = {"Scalar fill_value", lowerFull};
+  table["aten.full_like.default"] = {"Scalar fill_value", lowerFull};
+  table["aten.scalar_tensor.default"] = {"Scalar s", lowerScalarTensor};
+  table["aten.arange.start_step"] = {"Scalar start, Scalar step", lowerArange};
+  table["aten.copy.default"] = {"Tensor src", lowerCopyInto};
+  for (StringRef target : {"aten._to_copy.default", "aten.alias.default",
+                           "aten.clone.default", "aten.detach.default",
+                           "aten.lift_fresh_copy.default", "operator.getitem"})
+    table[target] = {"Tensor self", lowerCopyOfSelf};
+  // Export checked this against the static types when it made the graph.
+  table["aten._assert_tensor_metadata.default"] = {
+      "", [](Node &) { return success(); }};
+}

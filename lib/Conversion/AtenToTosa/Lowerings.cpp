@@ -1,0 +1,60 @@
+//===- Lowerings.cpp - The table of lowerings -----------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Lowerings.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+using namespace mlir;
+using namespace etymon;
+using namespace etymon::aten;
+
+static bool isDimension(OperatorOp op, int64_t dim) {
+  if (op->getNumOperands() == 0)
+    return false;
+  // PyTorch lets a 0-d tensor be addressed as if it had one dimension.
+  int64_t rank = std::max<int64_t>(
+      cast<ShapedType>(op->getOperand(0).getType()).getRank(), 1);
+  return -rank <= dim && dim < rank;
+}
+
+static bool fits(OperatorOp op, Attribute attr, StringRef type) {
+  if (type.consume_back("?") && (!attr || isa<UnitAttr>(attr)))
+    return true;
+  if (!attr)
+    return false;
+  if (type.consume_back("[]")) {
+    if (auto list = dyn_cast<ArrayAttr>(attr))
+      return llvm::all_of(list,
+                          [&](Attribute item) { return fits(op, item, type); });
+    if (type != "int" && type != "dim")
+      return false;
+  }
+  auto integer = dyn_cast<IntegerAttr>(attr);
+  bool isInteger = integer && integer.getValue().isSignedIntN(64);
+  bool isNumber = isInteger || isa<FloatAttr>(attr);
+  return llvm::StringSwitch<bool>(type)
+      .Case("Tensor", isa<OperandAttr>(attr))
+      .Case("Scalar", isNumber)
+      .Case("Value", isNumber || isa<OperandAttr>(attr))
+      .Cases({"int", "bool"}, isInteger)
+      .Case("str", isa<StringAttr>(attr))
+      .Case("dim",
+            isInteger && isDimension(op, integer.getValue().getSExtValue()))
+      .Default(false);
+}
+
+llvm::Error aten::checkArguments(OperatorOp op, StringRef parameters) {
+  if (parameters.empty())
+    return llvm::Error::success();
+  for (StringRef parameter : llvm::split(parameters, ", ")) {
+    auto [type, name] = parameter.split(' ');
+    if (!fits(op, op.getArgs().get(name), type))
+      return llvm::createStringError("argument '" + name + "' is not a valid " +
+                                     type);
+  }
+  return llvm::Error::success();
+}

@@ -1,0 +1,45 @@
+//===- Lowerings.h - The table of lowerings -------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ETYMON_LIB_CONVERSION_ATENTOTOSA_LOWERINGS_H
+#define ETYMON_LIB_CONVERSION_ATENTOTOSA_LOWERINGS_H
+
+#include "Node.h"
+#include "llvm/ADT/StringMap.h"
+#include "llvm/Support/Error.h"
+
+namespace etymon::aten {
+
+struct Lowering {
+  /// The arguments that `lower` reads, as in "Tensor self, dim[]? dim". The
+  /// types are Tensor, Scalar, Value (either of those), int, bool, str, and dim
+  /// (a dimension of the first operand). `[]` makes a list, and `?` allows
+  /// None.
+  llvm::StringRef parameters;
+  mlir::LogicalResult (*lower)(Node &node);
+};
+
+/// By target, such as "aten.add.Tensor".
+using LoweringTable = llvm::StringMap<Lowering>;
+
+/// Says which argument of `op` does not fit `parameters`, if any.
+llvm::Error checkArguments(OperatorOp op, llvm::StringRef parameters);
+
+void addActivationLowerings(LoweringTable &table);
+void addArithmeticLowerings(LoweringTable &table);
+void addConvolutionLowerings(LoweringTable &table);
+void addCreationLowerings(LoweringTable &table);
+void addIndexingLowerings(LoweringTable &table);
+void addLogicLowerings(LoweringTable &table);
+void addMatmulLowerings(LoweringTable &table);
+void addNormalizationLowerings(LoweringTable &table);
+void addPoolingLowerings(LoweringTable &table);
+void addReductionLowerings(LoweringTable &table);
+void addShapeLowerings(LoweringTable &table);
+
+} // namespace etymon::aten
+
+#endif // ETYMON_LIB_CONVERSION_ATENTOTOSA_LOWERINGS_H

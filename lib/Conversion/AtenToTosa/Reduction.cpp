@@ -1,0 +1,139 @@
+//===- Reduction.cpp - Reductions -----------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Lowerings.h"
+
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
+using namespace mlir;
+using namespace etymon;
+using namespace etymon::aten;
+
+namespace {
+/// The dimensions that a node reduces, in the layout that its operand has.
+struct Reduction {
+  /// `emptyMeansAll` is the meaning of an empty list; None always means all.
+  explicit Reduction(Node &n, bool emptyMeansAll = true)
+      : n(n), layout(n.layout("self")) {
+    Shape dims = n.dims("dim");
+    bool all = !n.has("dim") || (dims.empty() && emptyMeansAll);
+    for (auto [axis, dim] : llvm::enumerate(layout)) {
+      if (all || llvm::is_contained(dims, dim)) {
+        axes.push_back(int64_t(axis));
+        count *= static_cast<double>(n.shape("self")[dim]);
+      }
+    }
+  }
+
+  Value sum(Value x) { return n.reduce<tosa::ReduceSumOp>(x, axes); }
+
+  /// Sets a result from `reduced`, which still has all its dimensions.
+  LogicalResult finish(Value reduced, unsigned index = 0) {
+    if (n.flag("keepdim"))
+      return n.setResult(reduced, layout, index);
+    Shape shape, kept;
+    for (auto [axis, dim] : llvm::enumerate(layout)) {
+      if (!llvm::is_contained(axes, int64_t(axis))) {
+        shape.push_back(getShape(reduced)[axis]);
+        kept.push_back(dim);
+      }
+    }
+    Layout renumbered = llvm::map_to_vector(kept, [&](int64_t dim) -> int64_t {
+      return llvm::count_if(kept, [&](int64_t other) { return other < dim; });
+    });
+    return n.setResult(n.reshape(reduced, shape), renumbered, index);
+  }
+
+  Node &n;
+  Layout layout;
+  Shape axes;
+  double count = 1;
+};
+} // namespace
+
+template <typename OpTy>
+static LogicalResult lowerReduce(Node &n) {
+  Reduction r(n);
+  Value x = n.widened("self", n.resultDtype(), r.layout);
+  return r.finish(n.reduce<OpTy>(x, r.axes));
+}
+
+static LogicalResult lowerAny(Node &n) {
+  Reduction r(n, /*emptyMeansAll=*/false);
+  Value x = n.as("self", n.getI1Type(), r.layout);
+  return r.finish(n.reduce<tosa::ReduceAnyOp>(x, r.axes));
+}
+
+static LogicalResult lowerMean(Node &n) {
+  Reduction r(n);
+  return r.finish(n.scale(r.sum(n.asF32("self", r.layout)), 1 / r.count));
+}
+
+static LogicalResult lowerVar(Node &n) {
+  Reduction r(n);
+  Value x = n.asF32("self", r.layout);
+  Value centered = n.sub(x, n.scale(r.sum(x), 1 / r.count));
+  double freedom = r.count - (n.has("correction") ? n.real("correction") : 1);
+  return r.finish(n.scale(r.sum(n.mul(centered, centered)),
+                          freedom > 0 ? 1 / freedom : HUGE_VAL));
+}
+
+/// The place of the first largest or smallest element along `axis`, which stays
+/// as a dimension. A NaN is both.
+static Value findExtreme(Node &n, Value x, int64_t axis, bool largest) {
+  // Unlike negation, the complement of an integer cannot overflow.
+  if (!largest)
+    x = getElementType(x).isF32() ? n.negate(x)
+                                  : n.unary<tosa::BitwiseNotOp>(x);
+  Shape shape(getShape(x)), without = shape;
+  shape[axis] = 1;
+  without.erase(without.begin() + axis);
+  return n.reshape(n.make<tosa::ArgMaxOp>(without, n.getI64Type(), x, axis),
+                   shape);
+}
+
+template <bool largest>
+static LogicalResult lowerArgExtreme(Node &n) {
+  Layout plain = getPlainLayout(n.shape("self").size());
+  Value x = n.widened("self", n.dtype("self"), plain);
+  bool flat = !n.has("dim") || plain.empty();
+  if (flat)
+    x = n.reshape(x, ShapedType::getNumElements(getShape(x)));
+  Value index = findExtreme(n, x, flat ? 0 : n.dim("dim"), largest);
+  return n.setResult(n.reshape(index, n.resultShape()));
+}
+
+template <typename OpTy>
+static LogicalResult lowerExtremeWithIndex(Node &n) {
+  Reduction r(n);
+  if (r.axes.size() != 1)
+    return n.refuse("its operand has no dimensions");
+  Value x = n.widened("self", n.dtype("self"), r.layout);
+  if (failed(r.finish(n.reduce<OpTy>(x, r.axes))))
+    return failure();
+  bool largest = std::is_same_v<OpTy, tosa::ReduceMaxOp>;
+  return r.finish(findExtreme(n, x, r.axes.front(), largest), 1);
+}
+
+void aten::addReductionLowerings(LoweringTable &table) {
+  using namespace mlir::tosa;
+  StringRef many = "Tensor self, dim[]? dim, bool? keepdim";
+  StringRef one = "Tensor self, dim? dim, bool? keepdim";
+  table["aten.sum.dim_IntList"] = {many, lowerReduce<ReduceSumOp>};
+  table["aten.amax.default"] = {many, lowerReduce<ReduceMaxOp>};
+  table["aten.amin.default"] = {many, lowerReduce<ReduceMinOp>};
+  table["aten.max.default"] = {many, lowerReduce<ReduceMaxOp>};
+  table["aten.min.default"] = {many, lowerReduce<ReduceMinOp>};
+  table["aten.max.dim"] = {one, lowerExtremeWithIndex<ReduceMaxOp>};
+  table["aten.min.dim"] = {one, lowerExtremeWithIndex<ReduceMinOp>};
+  table["aten.argmax.default"] = {one, lowerArgExtreme<true>};
+  table["aten.argmin.default"] = {one, lowerArgExtreme<false>};
+  table["aten.mean.default"] = table["aten.mean.dim"] = {many, lowerMean};
+  for (std::string overload : {"default", "dim", "dims"})
+    table["aten.any." + overload] = {many, lowerAny};
+  table["aten.var.correction"] = {
+      "Tensor self, dim[]? dim, Scalar? correction, bool? keepdim", lowerVar};
+}

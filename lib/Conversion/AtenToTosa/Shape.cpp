@@ -1,0 +1,191 @@
+//===- Shape.cpp - Views, slices and joins --------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Lowerings.h"
+
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
+using namespace mlir;
+using namespace etymon;
+using namespace etymon::aten;
+
+static LogicalResult lowerView(Node &n) {
+  return n.setResult(n.reshape(n.stored("self"), n.resultShape()));
+}
+
+static LogicalResult lowerPermute(Node &n) {
+  Shape dims = n.dims("dims");
+  if (!isPermutationVector(dims) || dims.size() != n.shape("self").size())
+    return n.refuse("'dims' is not a permutation");
+  return n.setResult(n.stored("self", dims));
+}
+
+static LogicalResult lowerExpand(Node &n) {
+  Layout layout = n.resultLayout();
+  return n.setResult(n.stored("self", layout), layout);
+}
+
+static LogicalResult lowerRepeat(Node &n) {
+  Shape repeats = n.integers("repeats");
+  Value input = n.stored("self", getPlainLayout(repeats.size()));
+  return n.setResult(n.tile(input, repeats));
+}
+
+static LogicalResult lowerFlip(Node &n) {
+  Layout layout = n.layout("self");
+  Value x = n.stored("self", layout);
+  for (int64_t dim : n.dims("dims"))
+    if (!layout.empty())
+      x = n.make<tosa::ReverseOp>(getShape(x), getElementType(x), x,
+                                  getAxis(layout, dim));
+  return n.setResult(x, layout);
+}
+
+/// Python's rule for the start of a slice.
+static int64_t getStart(Node &n, StringRef name, int64_t size) {
+  int64_t start = n.has(name) ? n.integer(name) : 0;
+  return std::clamp<int64_t>(start < 0 ? start + size : start, 0, size);
+}
+
+/// TOSA's slice has no step: this takes the first of each `step` elements.
+static Value sliceWithStep(Node &n, Value x, int64_t axis, int64_t start,
+                           int64_t count, int64_t step) {
+  if (step == 1 || count == 1)
+    return n.slice(x, axis, start, count);
+  int64_t available = std::min(count * step, getShape(x)[axis] - start);
+  x = n.slice(x, axis, start, available);
+  Shape padding(2 * getShape(x).size(), 0);
+  padding[2 * axis + 1] = count * step - available;
+  x = n.pad(x, padding, n.zeroPoint(getElementType(x)));
+
+  Shape shape(getShape(x));
+  shape[axis] = count;
+  Shape grouped = shape;
+  grouped.insert(grouped.begin() + axis + 1, step);
+  return n.reshape(n.slice(n.reshape(x, grouped), axis + 1, 0, 1), shape);
+}
+
+static LogicalResult lowerSlice(Node &n) {
+  Layout layout = n.layout("self");
+  int64_t dim = n.dim("dim");
+  if (layout.empty() || layout.size() != n.resultShape().size())
+    return n.refuse("the ranks of its operand and result do not fit");
+  int64_t start = getStart(n, "start", n.shape("self")[dim]);
+  return n.setResult(sliceWithStep(n, n.stored("self", layout),
+                                   getAxis(layout, dim), start,
+                                   n.resultShape()[dim], n.integer("step")),
+                     layout);
+}
+
+static LogicalResult lowerSelect(Node &n) {
+  if (n.shape("self").empty())
+    return n.refuse("its operand has no dimensions");
+  int64_t dim = n.dim("dim");
+  int64_t index = getStart(n, "index", n.shape("self")[dim]);
+  Value row = n.slice(n.stored("self"), dim, index, 1);
+  return n.setResult(n.reshape(row, n.resultShape()));
+}
+
+/// Returns `self` with `part` in the place of the elements from `start` on.
+static LogicalResult overwrite(Node &n, Value part, int64_t start) {
+  Value whole = n.stored("self");
+  int64_t dim = n.dim("dim");
+  int64_t end = start + getShape(part)[dim], size = getShape(whole)[dim];
+  SmallVector<Value> parts = {part};
+  if (start > 0)
+    parts.insert(parts.begin(), n.slice(whole, dim, 0, start));
+  if (end < size)
+    parts.push_back(n.slice(whole, dim, end, size - end));
+  return n.setResult(n.concat(parts, dim));
+}
+
+static LogicalResult lowerSliceScatter(Node &n) {
+  ArrayRef<int64_t> shape = n.shape("self");
+  if (n.integer("step") != 1 || shape.empty())
+    return n.refuse("only a step of 1 is supported");
+  Value part = n.as("src", n.resultDtype(), getPlainLayout(shape.size()));
+  return overwrite(n, part, getStart(n, "start", shape[n.dim("dim")]));
+}
+
+static LogicalResult lowerSelectScatter(Node &n) {
+  Shape shape(n.shape("self"));
+  if (shape.empty())
+    return n.refuse("its operand has no dimensions");
+  int64_t size = std::exchange(shape[n.dim("dim")], 1);
+  Value part = n.as("src", n.resultDtype(), getPlainLayout(shape.size() - 1));
+  return overwrite(n, n.reshape(part, shape), getStart(n, "index", size));
+}
+
+static LogicalResult lowerSplit(Node &n) {
+  Layout layout = n.layout("self");
+  Shape sizes = n.integers("split_sizes");
+  if (layout.empty() || sizes.size() != n.getNumResults())
+    return n.refuse("'split_sizes' does not fit its results");
+  Value x = n.stored("self", layout);
+  int64_t axis = getAxis(layout, n.dim("dim")), start = 0;
+  for (auto [index, size] : llvm::enumerate(sizes)) {
+    if (n.isUsed(index) &&
+        failed(n.setResult(n.slice(x, axis, start, size), layout, index)))
+      return failure();
+    start += size;
+  }
+  return success();
+}
+
+static LogicalResult lowerCat(Node &n) {
+  Layout layout = n.resultLayout();
+  int64_t axis = getAxis(layout, n.dim("dim"));
+  SmallVector<Value> parts;
+  for (Value part : n.arguments("tensors"))
+    parts.push_back(convert(n, n.stored(part, layout), getElementType(part),
+                            n.resultDtype()));
+  if (parts.empty() || axis >= int64_t(layout.size()))
+    return n.refuse("it has nothing to join");
+  return n.setResult(n.concat(parts, axis), layout);
+}
+
+static LogicalResult lowerConstantPad(Node &n) {
+  Layout layout = n.layout("self");
+  Shape amounts = n.integers("pad");
+  if (amounts.size() > 2 * layout.size())
+    return n.refuse("'pad' is longer than the operand has dimensions");
+  // PyTorch lists the last dimension first, and crops by a negative amount.
+  Shape grow(2 * layout.size(), 0), crop = grow;
+  for (auto [index, amount] : llvm::enumerate(amounts)) {
+    int64_t axis = getAxis(layout, int64_t(layout.size() - 1 - index / 2));
+    (amount > 0 ? grow : crop)[2 * axis + index % 2] = std::abs(amount);
+  }
+  Value x = n.stored("self", layout);
+  x = n.pad(x, grow, n.as("value", n.resultDtype(), {0}));
+  for (int64_t axis : getPlainLayout(layout.size()))
+    x = n.slice(x, axis, crop[2 * axis],
+                getShape(x)[axis] - crop[2 * axis] - crop[2 * axis + 1]);
+  return n.setResult(x, layout);
+}
+
+void aten::addShapeLowerings(LoweringTable &table) {
+  for (StringRef target :
+       {"aten.view.default", "aten._unsafe_view.default", "aten.squeeze.dim",
+        "aten.squeeze.dims", "aten.unsqueeze.default"})
+    table[target] = {"Tensor self", lowerView};
+  table["aten.permute.default"] = {"Tensor self, dim[] dims", lowerPermute};
+  table["aten.expand.default"] = {"Tensor self", lowerExpand};
+  table["aten.repeat.default"] = {"Tensor self, int[] repeats", lowerRepeat};
+  table["aten.flip.default"] = {"Tensor self, dim[] dims", lowerFlip};
+  table["aten.slice.Tensor"] = {"Tensor self, dim dim, int? start, int step",
+                                lowerSlice};
+  table["aten.select.int"] = {"Tensor self, dim dim, int index", lowerSelect};
+  table["aten.slice_scatter.default"] = {
+      "Tensor self, Tensor src, dim dim, int? start, int step",
+      lowerSliceScatter};
+  table["aten.select_scatter.default"] = {
+      "Tensor self, Tensor src, dim dim, int index", lowerSelectScatter};
+  table["aten.split_with_sizes.default"] = {
+      "Tensor self, int[] split_sizes, dim dim", lowerSplit};
+  table["aten.cat.default"] = {"Tensor[] tensors, dim dim", lowerCat};
+  table["aten.constant_pad_nd.default"] = {
+      "Tensor self, int[] pad, Scalar value", lowerConstantPad};
+}

@@ -1,0 +1,226 @@
+//===- TosaBuilder.cpp - Concise construction of TOSA ---------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "etymon/Dialect/Tosa/TosaBuilder.h"
+
+#include "mlir/Dialect/Tosa/Utils/ConversionUtils.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "mlir/IR/AsmState.h"
+#include "mlir/IR/Iterators.h"
+#include "mlir/IR/Matchers.h"
+
+using namespace mlir;
+using namespace etymon;
+
+ArrayRef<int64_t> etymon::getShape(Value tensor) {
+  return cast<ShapedType>(tensor.getType()).getShape();
+}
+
+Type etymon::getElementType(Value tensor) {
+  return cast<ShapedType>(tensor.getType()).getElementType();
+}
+
+bool etymon::hasStaticTensors(Operation *op) {
+  auto isStatic = [](Type type) {
+    auto tensor = dyn_cast<RankedTensorType>(type);
+    return tensor && tensor.hasStaticShape();
+  };
+  return llvm::all_of(op->getOperandTypes(), isStatic) &&
+         llvm::all_of(op->getResultTypes(), isStatic);
+}
+
+void etymon::eraseUnusedOps(Operation *root) {
+  root->walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
+    if (op != root && isOpTriviallyDead(op))
+      op->erase();
+  });
+}
+
+Shape TosaBuilder::getBroadcastShape(ArrayRef<Value> values) {
+  Shape shape(getShape(values.front()));
+  for (Value value : values)
+    for (auto [size, other] : llvm::zip(shape, getShape(value)))
+      size = std::max(size, other);
+  return shape;
+}
+
+Value TosaBuilder::fold(Operation *op) {
+  // These fold into their producers, whose nodes would be left without an op.
+  bool absorbsProducer = isa<tosa::ReshapeOp, tosa::ConcatOp>(op) &&
+                         !matchPattern(op->getOperand(0), m_Constant());
+  SmallVector<Value> folded;
+  // Folders assume a valid op. An invalid one is the verifier's to report.
+  ScopedDiagnosticHandler quiet(getContext(), [](Diagnostic &) {});
+  if (absorbsProducer || failed(op->getName().verifyInvariants(op)) ||
+      failed(tryFold(op, folded)) || folded.empty())
+    return op->getResult(0);
+  op->erase();
+  return folded.front();
+}
+
+Value TosaBuilder::constant(ElementsAttr values) {
+  return tosa::ConstOp::create(*this, values.getType(), values);
+}
+
+Value TosaBuilder::splat(Type elementType, ArrayRef<int64_t> shape,
+                         double value) {
+  if (!isa<FloatType>(elementType))
+    return splatInt(elementType, shape, static_cast<int64_t>(value));
+  return constant(
+      DenseElementsAttr::get(RankedTensorType::get(shape, elementType),
+                             Attribute(getFloatAttr(elementType, value))));
+}
+
+Value TosaBuilder::splatInt(Type elementType, ArrayRef<int64_t> shape,
+                            int64_t value) {
+  if (isa<FloatType>(elementType))
+    return splat(elementType, shape, static_cast<double>(value));
+  unsigned width = elementType.getIntOrFloatBitWidth();
+  APInt bits(width, width == 1 ? value != 0 : value, /*isSigned=*/false,
+             /*implicitTrunc=*/true);
+  return constant(
+      DenseElementsAttr::get(RankedTensorType::get(shape, elementType), bits));
+}
+
+Value TosaBuilder::scalarLike(Value like, double value) {
+  return splat(getElementType(like), Shape(getShape(like).size(), 1), value);
+}
+
+Value TosaBuilder::shapeConstant(ArrayRef<int64_t> values) {
+  return tosa::getTosaConstShape(*this, values);
+}
+
+Value TosaBuilder::reshape(Value input, ArrayRef<int64_t> shape) {
+  if (getShape(input) == shape)
+    return input;
+  return make<tosa::ReshapeOp>(shape, getElementType(input), input,
+                               shapeConstant(shape));
+}
+
+Value TosaBuilder::toRank(Value input, size_t rank) {
+  Shape shape(getShape(input));
+  if (shape.size() < rank)
+    shape.insert(shape.begin(), rank - shape.size(), 1);
+  return reshape(input, shape);
+}
+
+Value TosaBuilder::transpose(Value input, ArrayRef<int64_t> permutation) {
+  ArrayRef<int64_t> from = getShape(input);
+  Shape shape = applyPermutation(from, permutation);
+  if (llvm::is_sorted(llvm::filter_to_vector(
+          permutation, [&](int64_t axis) { return from[axis] != 1; })))
+    return reshape(input, shape);
+  return make<tosa::TransposeOp>(shape, getElementType(input), input,
+                                 llvm::to_vector_of<int32_t>(permutation));
+}
+
+Value TosaBuilder::slice(Value input, int64_t axis, int64_t start,
+                         int64_t size) {
+  Shape shape(getShape(input)), starts(shape.size(), 0);
+  if (shape[axis] == size)
+    return input;
+  shape[axis] = size;
+  starts[axis] = start;
+  Value startValue = shapeConstant(starts);
+  return make<tosa::SliceOp>(shape, getElementType(input), input, startValue,
+                             shapeConstant(shape));
+}
+
+Value TosaBuilder::concat(ValueRange inputs, int64_t axis) {
+  if (inputs.size() == 1)
+    return inputs.front();
+  // Joining i16 needs an extension that no other op here does.
+  if (getElementType(inputs.front()).isInteger(16)) {
+    auto wide = llvm::map_to_vector(
+        inputs, [&](Value input) { return cast(input, getI32Type()); });
+    return cast(concat(wide, axis), getI16Type());
+  }
+  Shape shape(getShape(inputs.front()));
+  for (Value input : inputs.drop_front())
+    shape[axis] += getShape(input)[axis];
+  return make<tosa::ConcatOp>(shape, getElementType(inputs.front()), inputs,
+                              axis);
+}
+
+Value TosaBuilder::pad(Value input, ArrayRef<int64_t> padding, Value fill) {
+  Shape shape(getShape(input));
+  for (auto [index, amount] : llvm::enumerate(padding))
+    shape[index / 2] += amount;
+  if (getShape(input) == ArrayRef(shape))
+    return input;
+  return make<tosa::PadOp>(shape, getElementType(input), input,
+                           shapeConstant(padding), fill);
+}
+
+Value TosaBuilder::tile(Value input, ArrayRef<int64_t> multiples) {
+  Shape shape = computeElementwiseMul(getShape(input), multiples);
+  if (getShape(input) == ArrayRef(shape))
+    return input;
+  return make<tosa::TileOp>(shape, getElementType(input), input,
+                            shapeConstant(multiples));
+}
+
+Value TosaBuilder::broadcast(Value input, ArrayRef<int64_t> shape) {
+  input = toRank(input, shape.size());
+  Shape multiples(getShape(input).size(), 1);
+  for (auto [multiple, from, to] : llvm::zip(multiples, getShape(input), shape))
+    multiple = from == 1 ? to : 1;
+  return tile(input, multiples);
+}
+
+Value TosaBuilder::add(Value lhs, Value rhs) {
+  return binary<tosa::AddOp>(lhs, rhs);
+}
+
+Value TosaBuilder::sub(Value lhs, Value rhs) {
+  return binary<tosa::SubOp>(lhs, rhs);
+}
+
+/// Upstream folds a product with a dense zero to zero, in every later pass. It
+/// does not look into a resource.
+Value TosaBuilder::hideZero(Value factor) {
+  SplatElementsAttr values;
+  if (!matchPattern(factor, m_AnyZeroFloat()) ||
+      !matchPattern(factor, m_Constant(&values)))
+    return factor;
+  Shape ones(getShape(factor).size(), 1);
+  return constant(DenseResourceElementsAttr::get(
+      values.getType().clone(ones), "zero",
+      HeapAsmResourceBlob::allocateAndCopyWithAlign(values.getRawData(),
+                                                    alignof(double))));
+}
+
+Value TosaBuilder::mul(Value lhs, Value rhs) {
+  Shape shape = getBroadcastShape({lhs, rhs});
+  lhs = hideZero(lhs);
+  rhs = hideZero(rhs);
+  Value product =
+      make<tosa::MulOp>(getBroadcastShape({lhs, rhs}), getElementType(lhs), lhs,
+                        rhs, /*shift=*/zeroPoint(getI8Type()));
+  return broadcast(product, shape);
+}
+
+Value TosaBuilder::scale(Value input, double factor) {
+  return mul(input, scalarLike(input, factor));
+}
+
+Value TosaBuilder::negate(Value input) {
+  Value zero = zeroPoint(getElementType(input));
+  return make<tosa::NegateOp>(getShape(input), getElementType(input), input,
+                              zero, zero);
+}
+
+Value TosaBuilder::select(Value condition, Value onTrue, Value onFalse) {
+  return make<tosa::SelectOp>(getBroadcastShape({condition, onTrue, onFalse}),
+                              getElementType(onTrue), condition, onTrue,
+                              onFalse);
+}
+
+Value TosaBuilder::cast(Value input, Type elementType) {
+  if (getElementType(input) == elementType)
+    return input;
+  return make<tosa::CastOp>(getShape(input), elementType, input);
+}
