@@ -1,0 +1,135 @@
+//===- Passes.td - Code generation passes ---------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+include "mlir/Pass/PassBase.td"
+
+class TargetPass<string name> : Pass<name, "::mlir::ModuleOp"> {
+  let options = [
+    Option<"vectorBits", "vector-bits", "unsigned", "0",
+           "The width of a vector register (default: the host's)">,
+    Option<"vectorRegisters", "vector-registers", "unsigned", "0",
+           "The number of vector registers (default: the host's)">,
+  ];
+}
+
+def SelectEntryPass : Pass<"etymon-select-entry", "::mlir::ModuleOp"> {
+  let summary = "Keep the entry function, and refuse what cannot run";
+  let description = [{
+    The entry is `main`, or the only public function, which is renamed `main`.
+    It must be one block of TOSA ops on static shapes.
+  }];
+}
+
+def LowerReductionsPass : TargetPass<"etymon-lower-reductions"> {
+  let summary = "Write convolutions, matmuls and reductions as linalg.generic";
+  let description = [{
+    Each becomes one `linalg.generic` that starts from the identity of its
+    combiner, and floats accumulate in f32. Padding, bias and the packing of
+    weights into blocks of one register tile become TOSA ops around it.
+    Quantized ops are left for upstream's lowering.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::linalg::LinalgDialect",
+    "::mlir::tensor::TensorDialect", "::mlir::tosa::TosaDialect"];
+}
+
+def SinkReshapesPass : Pass<"etymon-sink-reshapes", "::mlir::ModuleOp"> {
+  let summary = "Move reshapes from before elementwise ops to after them";
+  let description = [{
+    A reshape ends a kernel, so this lets the elementwise ops behind one join
+    the kernel of the reduction that feeds them.
+  }];
+}
+
+def OutlineKernelsPass : Pass<"etymon-outline-kernels", "::mlir::ModuleOp"> {
+  let summary = "Group ops into kernel functions, and share equal kernels";
+  let description = [{
+    A kernel is a reduction with the elementwise ops around it, a group of
+    elementwise ops and transposes, or one other op. Work on weights alone is
+    never mixed with work on inputs. The call carries the origins of all the
+    kernel's ops, the reduction's first.
+  }];
+  let options = [
+    Option<"share", "share", "bool", "true",
+           "Share equal kernels, whose bodies then have no locations">,
+  ];
+}
+
+def PlanMemoryPass : Pass<"etymon-plan-memory", "::mlir::ModuleOp"> {
+  let summary = "Give each tensor a buffer, and split off work on weights";
+  let description = [{
+    Calls that depend on weights alone move to `prepare`. Weights become
+    arguments, and every other tensor gets a fixed place in an output, the
+    prepared weights or the arena. The module's `etymon.abi` lists the weights
+    and the sizes; each call gets an `etymon.site` number.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect",
+    "::mlir::bufferization::BufferizationDialect",
+    "::mlir::memref::MemRefDialect", "::mlir::tosa::TosaDialect"];
+}
+
+def DecomposePaddingPass : Pass<"etymon-decompose-padding"> {
+  let summary = "Write pads and concats as fills and copies into one tensor";
+  let description = [{
+    A pad fills only its border, so no element is written twice.
+  }];
+  let dependentDialects = [
+    "::mlir::affine::AffineDialect", "::mlir::linalg::LinalgDialect",
+    "::mlir::tensor::TensorDialect"];
+}
+
+def GuardKernelsPass : Pass<"etymon-guard-kernels", "::mlir::ModuleOp"> {
+  let summary = "Check indices and divisors that depend on the data";
+  let description = [{
+    A load at an index out of range, or an integer division by zero, reports to
+    the runtime and goes on with a harmless value.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::func::FuncDialect",
+    "::mlir::scf::SCFDialect"];
+}
+
+def EmitLoopsPass : TargetPass<"etymon-emit-loops"> {
+  let summary = "Write linalg on buffers as register-tiled vector loops";
+  let description = [{
+    A reduction is fused with the fill before it and the elementwise op after
+    it, so its accumulators never leave the registers. A loop that is worth
+    sharing among threads gets the attribute `etymon.parallel`. Ops that do not
+    fit are left for upstream's scalar loops.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::linalg::LinalgDialect",
+    "::mlir::memref::MemRefDialect", "::mlir::scf::SCFDialect",
+    "::mlir::vector::VectorDialect"];
+}
+
+def OutlineTasksPass : Pass<"etymon-outline-tasks", "::mlir::ModuleOp"> {
+  let summary = "Move each parallel loop into a function of its bounds";
+}
+
+def ApproximateMathPass : Pass<"etymon-approximate-math"> {
+  let summary = "Expand exp, erf and tanh into vector arithmetic";
+  let description = [{
+    The other functions stay calls of the C library, since upstream's
+    polynomials for them lose accuracy on large or tiny arguments.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::vector::VectorDialect"];
+}
+
+def LinkRuntimePass : Pass<"etymon-link-runtime", "::mlir::ModuleOp"> {
+  let summary = "Add the entry points and the calls of the runtime";
+  let description = [{
+    Works on the LLVM dialect. Parallel calls go through the thread pool, each
+    site is announced, and `etymon_main` and `etymon_prepare`, which take one
+    array of pointers, become the only external symbols.
+  }];
+}
+
+def EmitDebugInfoPass : Pass<"etymon-emit-debug-info", "::mlir::ModuleOp"> {
+  let summary = "Describe each op's Python frames as inlined DWARF frames";
+}

@@ -1,0 +1,49 @@
+//===- Runtime.h - What generated code calls ------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ETYMON_RUNTIME_RUNTIME_H
+#define ETYMON_RUNTIME_RUNTIME_H
+
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+namespace etymon::runtime {
+
+enum class Fault : uint8_t { None, IndexOutOfRange, DivisionByZero };
+
+/// `void (int32_t site)`: says which call of a kernel comes next.
+constexpr const char *kEnterSite = "etymon_enter_site";
+/// `void (int32_t fault)`: records a `Fault` at the current site.
+constexpr const char *kReportFault = "etymon_report_fault";
+/// `void (Task, int64_t begin, int64_t end, void *data)`: runs parts of the
+/// range on the pool's threads and returns when all are done.
+constexpr const char *kParallelFor = "etymon_parallel_for";
+
+using Task = void (*)(int64_t begin, int64_t end, void *data);
+
+/// The functions above, by name, for a JIT to define.
+std::vector<std::pair<const char *, void *>> getSymbols();
+
+/// The first fault of a run of generated code.
+struct Outcome {
+  Fault fault = Fault::None;
+  int32_t site = 0;
+};
+
+/// Calls an entry point of generated code. Any number of threads may do so.
+Outcome run(void (*entry)(void **), void **arguments);
+
+constexpr int kMaxThreads = 1024;
+/// Sets how many threads, the caller included, share a loop: 1 to
+/// `kMaxThreads`. At first there is one for each processor that the process may
+/// use.
+void setThreadCount(int count);
+int getThreadCount();
+
+} // namespace etymon::runtime
+
+#endif // ETYMON_RUNTIME_RUNTIME_H

@@ -1,0 +1,60 @@
+//===- Abi.cpp - How generated code is called -----------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "etymon/Codegen/Abi.h"
+
+#include "etymon/Support/FieldReader.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+using namespace mlir;
+using namespace etymon;
+
+static constexpr StringLiteral kAbiAttr = "etymon.abi";
+
+void Abi::attachTo(ModuleOp module) const {
+  Builder b(module);
+  NamedAttrList fields;
+  fields.set("weights", b.getArrayAttr(llvm::to_vector_of<Attribute>(weights)));
+  fields.set("prepared_bytes", b.getI64IntegerAttr(preparedBytes));
+  fields.set("prepare_arena_bytes", b.getI64IntegerAttr(prepareArenaBytes));
+  fields.set("arena_bytes", b.getI64IntegerAttr(arenaBytes));
+  module->setAttr(kAbiAttr, fields.getDictionary(b.getContext()));
+}
+
+Abi Abi::read(ModuleOp module) {
+  FieldReader fields(module->getAttr(kAbiAttr));
+  Abi abi;
+  for (Attribute weight : fields.getArray("weights"))
+    abi.weights.push_back(cast<ElementsAttr>(weight));
+  abi.preparedBytes = fields.getInteger("prepared_bytes").value_or(0);
+  abi.prepareArenaBytes = fields.getInteger("prepare_arena_bytes").value_or(0);
+  abi.arenaBytes = fields.getInteger("arena_bytes").value_or(0);
+  return abi;
+}
+
+int64_t etymon::getByteSize(Type tensor) {
+  auto type = cast<ShapedType>(tensor);
+  return type.getNumElements() *
+         llvm::divideCeil(type.getElementTypeBitWidth(), 8);
+}
+
+FailureOr<func::FuncOp> etymon::findEntry(ModuleOp module) {
+  SmallVector<func::FuncOp> candidates;
+  for (auto function : module.getOps<func::FuncOp>()) {
+    if (function.isExternal())
+      continue;
+    if (function.getName() == "main")
+      return function;
+    if (function.isPublic())
+      candidates.push_back(function);
+  }
+  if (candidates.size() == 1)
+    return candidates.front();
+  return emitError(module.getLoc())
+         << "no entry function: expected one named 'main' or exactly one "
+            "public one, but found "
+         << candidates.size();
+}

@@ -1,0 +1,34 @@
+//===- ApproximateMath.cpp - Vector exp, erf and tanh ---------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "etymon/Codegen/Passes.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/Transforms/Passes.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+
+namespace etymon {
+#define GEN_PASS_DEF_APPROXIMATEMATHPASS
+#include "etymon/Codegen/Passes.h.inc"
+} // namespace etymon
+
+using namespace mlir;
+
+namespace {
+struct ApproximateMath
+    : etymon::impl::ApproximateMathPassBase<ApproximateMath> {
+  void runOnOperation() override {
+    auto isChosen = [](StringRef name) {
+      return llvm::is_contained({"math.exp", "math.erf", "math.tanh"}, name);
+    };
+    RewritePatternSet patterns(&getContext());
+    populateMathF32ExpansionPatterns(patterns, isChosen);
+    populateMathPolynomialApproximationPatterns(patterns, isChosen);
+    if (failed(applyPatternsGreedily(getOperation(), std::move(patterns))))
+      signalPassFailure();
+  }
+};
+} // namespace

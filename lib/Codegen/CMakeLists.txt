@@ -1,0 +1,20 @@
+etymon_add_library(Codegen
+  Abi.cpp
+  ApproximateMath.cpp
+  Clusters.cpp
+  DecomposePadding.cpp
+  EmitDebugInfo.cpp
+  EmitLoops.cpp
+  GuardKernels.cpp
+  LinkRuntime.cpp
+  LoopNest.cpp
+  LowerReductions.cpp
+  OutlineKernels.cpp
+  OutlineTasks.cpp
+  PlanMemory.cpp
+  Schedule.cpp
+  SelectEntry.cpp
+  SinkReshapes.cpp
+  TileEmitter.cpp
+  VectorTarget.cpp
+  LINK Provenance TosaBuilder)

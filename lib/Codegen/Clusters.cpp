@@ -1,0 +1,117 @@
+//===- Clusters.cpp - Which ops form one kernel ---------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Clusters.h"
+
+#include "etymon/Dialect/Tosa/TosaBuilder.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/Matchers.h"
+
+using namespace mlir;
+using namespace etymon;
+
+/// Bounds the code that is repeated for each accumulator of a tile.
+static constexpr size_t kMaxClusterSize = 48;
+
+bool etymon::isElementwise(Operation *op) {
+  return op->hasTrait<OpTrait::tosa::TosaElementwiseOperator>() ||
+         isa<tosa::CastOp, tosa::MulOp, tosa::NegateOp, tosa::IdentityOp>(op);
+}
+
+Value etymon::skipReshapes(Value value) {
+  while (auto reshape = value.getDefiningOp<tosa::ReshapeOp>())
+    value = reshape.getInput1();
+  return value;
+}
+
+bool etymon::isInlined(OpOperand &use) {
+  Operation *producer = use.get().getDefiningOp();
+  Operation *user = use.getOwner();
+  if (!isa<TensorType>(use.get().getType()) ||
+      isa_and_present<tensor::EmptyOp, linalg::FillOp>(producer))
+    return true;
+  DenseElementsAttr values;
+  if (!matchPattern(use.get(), m_Constant(&values)))
+    return false;
+  // Lowering would fold the product to zero, and lose NaN.
+  if (isa<tosa::MulOp>(user) && matchPattern(use.get(), m_AnyZeroFloat()))
+    return false;
+  return values.size() == 1 || (values.isSplat() && isElementwise(user)) ||
+         (isa<tosa::RescaleOp>(user) && use.getOperandNumber() > 0);
+}
+
+static bool needsKernel(Operation *op) {
+  return op->getNumResults() == 1 && !op->hasTrait<OpTrait::ConstantLike>() &&
+         !isa<tosa::ReshapeOp, tensor::EmptyOp, linalg::FillOp>(op);
+}
+
+/// Whether `user` reads each element of the result of `op` once, in loops into
+/// which `op` can be fused.
+static bool readsOnce(Operation *user, Operation *op) {
+  if (auto reduction = dyn_cast<linalg::GenericOp>(user))
+    return reduction.getNumDpsInputs() == 1;
+  return isa<tosa::TransposeOp>(user) ||
+         (isElementwise(user) &&
+          getShape(user->getResult(0)) == getShape(op->getResult(0)));
+}
+
+std::vector<Cluster> etymon::formClusters(Block &block) {
+  // The ops that depend on weights alone.
+  DenseSet<Operation *> fixed;
+  for (Operation &op : block)
+    if (llvm::all_of(op.getOperands(), [&](Value operand) {
+          return fixed.contains(operand.getDefiningOp());
+        }))
+      fixed.insert(&op);
+
+  std::vector<Cluster> clusters;
+  DenseMap<Operation *, size_t> clusterOf;
+  // The ops from which only elementwise ops lead to their cluster's result.
+  DenseSet<Operation *> epilogue;
+  auto feedsEpilogue = [&](Operation *op) {
+    return llvm::all_of(op->getUsers(), [&](Operation *user) {
+      return epilogue.contains(user);
+    });
+  };
+  auto findCluster = [&](Operation *op) -> std::optional<size_t> {
+    std::optional<size_t> index;
+    for (Operation *user : op->getUsers()) {
+      auto found = clusterOf.find(user);
+      if (found == clusterOf.end() || (index && *index != found->second) ||
+          fixed.contains(op) != fixed.contains(user) || !readsOnce(user, op))
+        return std::nullopt;
+      index = found->second;
+    }
+    if (!index || clusters[*index].ops.size() >= kMaxClusterSize)
+      return std::nullopt;
+    bool fits =
+        isa<linalg::GenericOp>(op)
+            ? !clusters[*index].reduction && feedsEpilogue(op)
+            : isElementwise(op) || isa<tosa::TransposeOp, tosa::SliceOp>(op);
+    return fits ? index : std::nullopt;
+  };
+
+  for (Operation &op : llvm::reverse(block)) {
+    if (!needsKernel(&op))
+      continue;
+    std::optional<size_t> index = findCluster(&op);
+    if (isElementwise(&op) && (!index || feedsEpilogue(&op)))
+      epilogue.insert(&op);
+    if (!index) {
+      index = clusters.size();
+      clusters.emplace_back();
+    }
+    clusterOf[&op] = *index;
+    clusters[*index].ops.push_back(&op);
+    if (isa<linalg::GenericOp>(op))
+      clusters[*index].reduction = &op;
+  }
+  for (Cluster &cluster : clusters)
+    std::reverse(cluster.ops.begin(), cluster.ops.end());
+  std::reverse(clusters.begin(), clusters.end());
+  return clusters;
+}

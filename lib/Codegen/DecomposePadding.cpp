@@ -1,0 +1,75 @@
+//===- DecomposePadding.cpp - Pads as fills and a copy --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "etymon/Codegen/Passes.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Tensor/Transforms/Transforms.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+
+namespace etymon {
+#define GEN_PASS_DEF_DECOMPOSEPADDINGPASS
+#include "etymon/Codegen/Passes.h.inc"
+} // namespace etymon
+
+using namespace mlir;
+
+static LogicalResult decomposePad(tensor::PadOp op, PatternRewriter &rewriter) {
+  Value fill = op.getConstantPaddingValue();
+  RankedTensorType type = op.getResultType();
+  auto before = getConstantIntValues(op.getMixedLowPad());
+  if (!fill || !before || !type.hasStaticShape() ||
+      !op.getSourceType().hasStaticShape())
+    return failure();
+
+  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+  // A constant from the pad's own region goes away with it.
+  if (op.getRegion().isAncestor(fill.getParentRegion()))
+    fill = b.clone(*fill.getDefiningOp())->getResult(0);
+  Value result =
+      tensor::EmptyOp::create(b, type.getShape(), type.getElementType());
+  auto attrs = [&](ArrayRef<int64_t> values) {
+    return getAsIndexOpFoldResult(b.getContext(), values);
+  };
+  SmallVector<int64_t> offsets(type.getRank(), 0), sizes(type.getShape());
+  SmallVector<OpFoldResult> strides(type.getRank(), b.getIndexAttr(1));
+
+  // Peel the two borders off each dimension; the source's place is left.
+  for (auto [dim, inner] : llvm::enumerate(op.getSourceType().getShape())) {
+    int64_t start = (*before)[dim], end = start + inner;
+    for (auto [offset, size] : {std::pair(int64_t(0), start),
+                                std::pair(end, type.getDimSize(dim) - end)}) {
+      if (size <= 0)
+        continue;
+      offsets[dim] = offset;
+      sizes[dim] = size;
+      Value border = tensor::ExtractSliceOp::create(b, result, attrs(offsets),
+                                                    attrs(sizes), strides);
+      border = linalg::FillOp::create(b, fill, border).getResult(0);
+      result = tensor::InsertSliceOp::create(b, border, result, attrs(offsets),
+                                             attrs(sizes), strides);
+    }
+    offsets[dim] = start;
+    sizes[dim] = inner;
+  }
+  rewriter.replaceOpWithNewOp<tensor::InsertSliceOp>(
+      op, op.getSource(), result, attrs(offsets), attrs(sizes), strides);
+  return success();
+}
+
+namespace {
+struct DecomposePadding
+    : etymon::impl::DecomposePaddingPassBase<DecomposePadding> {
+  void runOnOperation() override {
+    RewritePatternSet patterns(&getContext());
+    patterns.add(decomposePad);
+    tensor::populateDecomposeTensorConcatPatterns(patterns);
+    if (failed(applyPatternsGreedily(getOperation(), std::move(patterns))))
+      signalPassFailure();
+  }
+};
+} // namespace

@@ -1,0 +1,95 @@
+//===- GuardKernels.cpp - Checks that depend on the data ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "etymon/Codegen/Passes.h"
+#include "etymon/Runtime/Runtime.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Matchers.h"
+
+namespace etymon {
+#define GEN_PASS_DEF_GUARDKERNELSPASS
+#include "etymon/Codegen/Passes.h.inc"
+} // namespace etymon
+
+using namespace mlir;
+using namespace etymon;
+using arith::CmpIPredicate;
+
+static Value constant(ImplicitLocOpBuilder &b, Type type, int64_t value) {
+  return arith::ConstantOp::create(b, b.getIntegerAttr(type, value));
+}
+
+static void reportIf(ImplicitLocOpBuilder &b, Value condition,
+                     runtime::Fault fault) {
+  auto check = scf::IfOp::create(b, condition, /*withElseRegion=*/false);
+  OpBuilder::InsertionGuard guard(b);
+  b.setInsertionPointToStart(check.thenBlock());
+  func::CallOp::create(b, runtime::kReportFault, TypeRange(),
+                       constant(b, b.getI32Type(), int32_t(fault)));
+}
+
+static void guard(memref::LoadOp load) {
+  ImplicitLocOpBuilder b(load.getLoc(), load);
+  for (auto [use, size] :
+       llvm::zip(load.getIndicesMutable(), load.getMemRefType().getShape())) {
+    Value index = use.get();
+    if (ShapedType::isDynamic(size) || matchPattern(index, m_Zero()))
+      continue;
+    Value outside = arith::CmpIOp::create(b, CmpIPredicate::uge, index,
+                                          constant(b, index.getType(), size));
+    reportIf(b, outside, runtime::Fault::IndexOutOfRange);
+    use.set(arith::SelectOp::create(b, outside, constant(b, index.getType(), 0),
+                                    index));
+  }
+}
+
+static void guard(arith::DivSIOp division) {
+  Value divisor = division.getRhs();
+  APInt known;
+  if (matchPattern(divisor, m_ConstantInt(&known)) &&
+      known.isStrictlyPositive())
+    return;
+  ImplicitLocOpBuilder b(division.getLoc(), division);
+  Type type = divisor.getType();
+  auto equals = [&](int64_t value) -> Value {
+    return arith::CmpIOp::create(b, CmpIPredicate::eq, divisor,
+                                 constant(b, type, value));
+  };
+  Value byZero = equals(0);
+  reportIf(b, byZero, runtime::Fault::DivisionByZero);
+  // The processor also traps on the lowest integer over -1; negation wraps.
+  Value negates = equals(-1);
+  Value negated =
+      arith::SubIOp::create(b, constant(b, type, 0), division.getLhs());
+  division.getLhsMutable().set(
+      arith::SelectOp::create(b, negates, negated, division.getLhs()));
+  Value traps = arith::OrIOp::create(b, byZero, negates);
+  division.getRhsMutable().set(
+      arith::SelectOp::create(b, traps, constant(b, type, 1), divisor));
+}
+
+namespace {
+struct GuardKernels : etymon::impl::GuardKernelsPassBase<GuardKernels> {
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    module.walk([](Operation *op) {
+      if (auto load = dyn_cast<memref::LoadOp>(op))
+        guard(load);
+      else if (auto division = dyn_cast<arith::DivSIOp>(op))
+        guard(division);
+    });
+    if (module.lookupSymbol(runtime::kReportFault))
+      return;
+    auto b = OpBuilder::atBlockEnd(module.getBody());
+    func::FuncOp::create(b, b.getUnknownLoc(), runtime::kReportFault,
+                         b.getFunctionType(b.getI32Type(), {}))
+        .setPrivate();
+  }
+};
+} // namespace

@@ -1,0 +1,252 @@
+//===- LowerReductions.cpp - Reductions as linalg.generic -----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+// Upstream lowers these ops too, but not as PyTorch computes them: its maxima
+// start at the lowest finite value, and its f16 sums accumulate in f16. Nor can
+// its named ops read packed weights.
+
+#include "VectorTarget.h"
+#include "etymon/Codegen/Passes.h"
+#include "etymon/Dialect/Tosa/TosaBuilder.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace etymon {
+#define GEN_PASS_DEF_LOWERREDUCTIONSPASS
+#include "etymon/Codegen/Passes.h.inc"
+} // namespace etymon
+
+using namespace mlir;
+using namespace etymon;
+using Combiner = arith::AtomicRMWKind;
+
+namespace {
+/// An input of a reduction, and its subscripts in terms of the loops.
+struct Input {
+  Value tensor;
+  SmallVector<AffineExpr> subscripts;
+};
+
+/// Lowers one op. The loops are the result's dimensions, then those reduced.
+class ReductionBuilder : public TosaBuilder {
+public:
+  ReductionBuilder(Operation *op, const VectorTarget &target)
+      : TosaBuilder(op), shape(getShape(op->getResult(0))), target(target) {}
+
+  Value lower(tosa::Conv2DOp op);
+  Value lower(tosa::DepthwiseConv2DOp op);
+  Value lower(tosa::MatMulOp op);
+  Value lower(tosa::MaxPool2dOp op);
+  Value lowerAlong(Value input, unsigned axis, Combiner combiner);
+
+private:
+  AffineExpr loop(unsigned index) { return getAffineDimExpr(index); }
+  Value widen(Value tensor);
+  Value addBias(Value result, Value bias);
+  Input slideWindow(Value input, ArrayRef<int64_t> padding, double fill,
+                    ArrayRef<int64_t> stride, ArrayRef<int64_t> dilation,
+                    unsigned firstWindowLoop, AffineExpr channel);
+  Input pack(Input input, int64_t axis, int64_t position, int64_t rows);
+  Value build(ArrayRef<Input> inputs, unsigned reducedLoops, Combiner combiner);
+
+  Shape shape;
+  const VectorTarget &target;
+};
+} // namespace
+
+Value ReductionBuilder::widen(Value tensor) {
+  return isa<FloatType>(getElementType(tensor)) ? cast(tensor, getF32Type())
+                                                : tensor;
+}
+
+Value ReductionBuilder::addBias(Value result, Value bias) {
+  return add(result, toRank(widen(bias), getShape(result).size()));
+}
+
+/// A sum of two inputs is of their products. Otherwise the first input alone is
+/// combined, and a second only gives the reduced loops their extents.
+Value ReductionBuilder::build(ArrayRef<Input> inputs, unsigned reducedLoops,
+                              Combiner combiner) {
+  unsigned loops = shape.size() + reducedLoops;
+  SmallVector<Value> tensors;
+  SmallVector<AffineMap> maps;
+  for (const Input &input : inputs) {
+    tensors.push_back(input.tensor);
+    maps.push_back(AffineMap::get(loops, 0, input.subscripts, getContext()));
+  }
+  maps.push_back(getMultiDimIdentityMap(loops).getMajorSubMap(shape.size()));
+  SmallVector<utils::IteratorType> iterators(shape.size(),
+                                             utils::IteratorType::parallel);
+  iterators.resize(loops, utils::IteratorType::reduction);
+
+  Type type = getElementType(tensors.front());
+  Value identity = arith::getIdentityValue(combiner, type, *this, getLoc());
+  Value empty = tensor::EmptyOp::create(*this, shape, type);
+  Value init = linalg::FillOp::create(*this, identity, empty).getResult(0);
+  auto body = [&](OpBuilder &b, Location loc, ValueRange args) {
+    Value result;
+    if (combiner == Combiner::addf && inputs.size() == 2) {
+      auto fused = arith::FastMathFlags::contract;
+      Value product = arith::MulFOp::create(b, loc, args[0], args[1], fused);
+      result = arith::AddFOp::create(b, loc, args.back(), product, fused);
+    } else {
+      result = arith::getReductionOp(combiner, b, loc, args.back(), args[0]);
+    }
+    linalg::YieldOp::create(b, loc, result);
+  };
+  return linalg::GenericOp::create(*this, init.getType(), tensors, init, maps,
+                                   iterators, body)
+      .getResult(0);
+}
+
+Input ReductionBuilder::slideWindow(Value input, ArrayRef<int64_t> padding,
+                                    double fill, ArrayRef<int64_t> stride,
+                                    ArrayRef<int64_t> dilation,
+                                    unsigned firstWindowLoop,
+                                    AffineExpr channel) {
+  Shape amounts(8, 0);
+  llvm::copy(padding, amounts.begin() + 2);
+  input = pad(widen(input), amounts, splat(getF32Type(), {1}, fill));
+  return {input,
+          {loop(0), loop(1) * stride[0] + loop(firstWindowLoop) * dilation[0],
+           loop(2) * stride[1] + loop(firstWindowLoop + 1) * dilation[1],
+           channel}};
+}
+
+/// Cuts `axis` into blocks of one register tile. The blocks are numbered at
+/// `position` and their elements come last, so a tile reads memory in order.
+Input ReductionBuilder::pack(Input input, int64_t axis, int64_t position,
+                             int64_t rows) {
+  Shape from(getShape(input.tensor));
+  int64_t width = target.chooseTileWidth(rows, from[axis]);
+  int64_t blocks = llvm::divideCeilSigned(from[axis], width);
+  Shape padding(2 * from.size(), 0);
+  padding[2 * axis + 1] = blocks * width - from[axis];
+  Value padded = pad(widen(input.tensor), padding, zeroPoint(getF32Type()));
+
+  AffineExpr column = input.subscripts[axis];
+  from[axis] = blocks;
+  from.insert(from.begin() + axis + 1, width);
+  input.subscripts[axis] =
+      blocks == 1 ? getAffineConstantExpr(0) : column.floorDiv(width);
+  input.subscripts.insert(input.subscripts.begin() + axis + 1,
+                          blocks == 1 ? column : column % width);
+
+  Shape order;
+  for (int64_t dim = 0; dim < int64_t(from.size()); ++dim)
+    if (dim != axis && dim != axis + 1)
+      order.push_back(dim);
+  order.insert(order.begin() + position, axis);
+  order.push_back(axis + 1);
+  return {transpose(reshape(padded, from), order),
+          llvm::map_to_vector(
+              order, [&](int64_t dim) { return input.subscripts[dim]; })};
+}
+
+Value ReductionBuilder::lower(tosa::Conv2DOp op) {
+  Input input = slideWindow(op.getInput(), op.getPad(), 0, op.getStride(),
+                            op.getDilation(), 4, loop(6));
+  // Where the windows tile the input, all positions form one run of rows.
+  bool isPointwise =
+      getShape(input.tensor).drop_back() == ArrayRef(shape).drop_back();
+  int64_t rows = isPointwise ? shape[0] * shape[1] * shape[2] : shape[2];
+  Input weight = pack({op.getWeight(), {loop(3), loop(4), loop(5), loop(6)}},
+                      /*axis=*/0, /*position=*/0, rows);
+  return addBias(build({input, weight}, 3, Combiner::addf), op.getBias());
+}
+
+Value ReductionBuilder::lower(tosa::DepthwiseConv2DOp op) {
+  Shape resultShape = shape;
+  Shape filter(getShape(op.getWeight()));
+  // A channel multiplier is one more parallel loop.
+  if (filter[3] == 1)
+    filter.pop_back();
+  shape.pop_back();
+  shape.append(filter.begin() + 2, filter.end());
+  unsigned rank = shape.size();
+
+  Input input = slideWindow(op.getInput(), op.getPad(), 0, op.getStride(),
+                            op.getDilation(), rank, loop(3));
+  Input weight = {reshape(widen(op.getWeight()), filter),
+                  {loop(rank), loop(rank + 1), loop(3), loop(4)}};
+  weight.subscripts.resize(filter.size());
+  return addBias(
+      reshape(build({input, weight}, 2, Combiner::addf), resultShape),
+      op.getBias());
+}
+
+Value ReductionBuilder::lower(tosa::MatMulOp op) {
+  Input lhs = {widen(op.getA()), {loop(0), loop(1), loop(3)}};
+  Input rhs = pack({op.getB(), {loop(0), loop(3), loop(2)}}, /*axis=*/2,
+                   /*position=*/1, shape[1]);
+  return build({lhs, rhs}, 1, Combiner::addf);
+}
+
+Value ReductionBuilder::lower(tosa::MaxPool2dOp op) {
+  Input input = slideWindow(op.getInput(), op.getPad(), -HUGE_VAL,
+                            op.getStride(), {1, 1}, 4, loop(3));
+  Input window = {tensor::EmptyOp::create(*this, op.getKernel(), getF32Type()),
+                  {loop(4), loop(5)}};
+  return build({input, window}, 2, Combiner::maximumf);
+}
+
+Value ReductionBuilder::lowerAlong(Value input, unsigned axis,
+                                   Combiner combiner) {
+  auto subscripts =
+      llvm::to_vector(getMultiDimIdentityMap(shape.size()).getResults());
+  subscripts[axis] = loop(shape.size());
+  return build({{widen(input), subscripts}}, 1, combiner);
+}
+
+/// Returns the value that replaces `op`, or null to leave it.
+static Value lowerOp(Operation *op, const VectorTarget &target) {
+  if (auto mode = op->getAttrOfType<tosa::NanPropagationModeAttr>("nan_mode");
+      mode && mode.getValue() == tosa::NanPropagationMode::IGNORE)
+    return nullptr;
+  ReductionBuilder b(op, target);
+  bool isFloat = isa<FloatType>(getElementType(op->getResult(0)));
+  auto along = [&](Combiner forFloats, Combiner forIntegers) {
+    return [&, forFloats, forIntegers](auto reduce) {
+      return b.lowerAlong(reduce.getInput(), reduce.getAxis(),
+                          isFloat ? forFloats : forIntegers);
+    };
+  };
+  return TypeSwitch<Operation *, Value>(op)
+      .Case<tosa::Conv2DOp, tosa::DepthwiseConv2DOp, tosa::MatMulOp,
+            tosa::MaxPool2dOp>(
+          [&](auto typed) { return isFloat ? b.lower(typed) : Value(); })
+      .Case<tosa::ReduceSumOp>(along(Combiner::addf, Combiner::addi))
+      .Case<tosa::ReduceProductOp>(along(Combiner::mulf, Combiner::muli))
+      .Case<tosa::ReduceMaxOp>(along(Combiner::maximumf, Combiner::maxs))
+      .Case<tosa::ReduceMinOp>(along(Combiner::minimumf, Combiner::mins))
+      .Case<tosa::ReduceAnyOp>(along(Combiner::ori, Combiner::ori))
+      .Case<tosa::ReduceAllOp>(along(Combiner::andi, Combiner::andi))
+      .Default(Value());
+}
+
+namespace {
+struct LowerReductions
+    : etymon::impl::LowerReductionsPassBase<LowerReductions> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    VectorTarget target(vectorBits, vectorRegisters);
+    getOperation().walk([&](tosa::TosaOp op) {
+      if (op->getNumResults() != 1 || !hasStaticTensors(op))
+        return;
+      if (Value result = lowerOp(op, target)) {
+        Value old = op->getResult(0);
+        old.replaceAllUsesWith(
+            TosaBuilder(op).cast(result, getElementType(old)));
+        op->erase();
+      }
+    });
+    eraseUnusedOps(getOperation());
+  }
+};
+} // namespace

@@ -1,0 +1,132 @@
+//===- Schedule.cpp - How a loop nest is tiled ----------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Schedule.h"
+
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+
+using namespace mlir;
+using namespace etymon;
+
+/// Whether the body of `op` can run on vectors along `loop`.
+static bool isVectorizable(linalg::GenericOp op, ArrayRef<Access> accesses,
+                           unsigned loop) {
+  for (const Access &access : accesses)
+    if (access.buffer ? getElementTypeOrSelf(access.buffer).isInteger(1)
+                      : access.strides[loop] != 0)
+      return false;
+  return !op ||
+         llvm::all_of(op.getBody()->without_terminator(), [](Operation &inner) {
+           return OpTrait::hasElementwiseMappableTraits(&inner) ||
+                  isa<arith::ConstantOp, linalg::IndexOp>(inner);
+         });
+}
+
+/// Returns how to combine partial results, if the accumulator is only ever
+/// combined with a value that does not depend on it.
+static std::optional<vector::CombiningKind> getCombiner(linalg::GenericOp op) {
+  Block *body = op.getBody();
+  Value accumulator = body->getArguments().back();
+  Operation *combiner = body->getTerminator()->getOperand(0).getDefiningOp();
+  if (!accumulator.hasOneUse() || *accumulator.user_begin() != combiner ||
+      !arith::getNeutralElement(combiner))
+    return std::nullopt;
+  return linalg::getCombinerOpKind(combiner);
+}
+
+/// The number of distinct elements that `access` touches, at most.
+static int64_t getFootprint(const LoopNest &nest, const Access &access) {
+  int64_t count = 1, span = 1;
+  for (auto [extent, stride] : llvm::zip(nest.extents, access.strides)) {
+    count *= stride ? extent : 1;
+    span += (extent - 1) * std::abs(stride);
+  }
+  return access.blockStride ? count : std::min(count, span);
+}
+
+/// A product reads one input anew for each tile of rows and the other for each
+/// tile of columns. The loop that rereads the smaller one goes inside.
+static void orderProduct(Schedule &schedule, const LoopNest &nest,
+                         const Access &rows, const Access &columns) {
+  if (getFootprint(nest, columns) <= getFootprint(nest, rows))
+    return;
+  unsigned last = nest.numParallel - 1;
+  auto *place = schedule.order.end() - 1;
+  while (place != schedule.order.begin() && !columns.strides[place[-1]])
+    --place;
+  std::rotate(place, schedule.order.begin() + last, schedule.order.end());
+}
+
+/// A transpose reads one element from each of many cache lines. The loop that
+/// goes on along those lines goes inside.
+static void orderTranspose(Schedule &schedule, const LoopNest &nest) {
+  unsigned last = nest.numParallel - 1;
+  for (const Access &input : nest.inputs) {
+    auto *along = llvm::find_if(schedule.order, [&](unsigned loop) {
+      return input.buffer && input.strides[loop] == 1;
+    });
+    if (input.strides[last] > 1 && along != schedule.order.end()) {
+      std::rotate(along, along + 1, schedule.order.end());
+      return;
+    }
+  }
+}
+
+Schedule Schedule::choose(const LoopNest &nest, const VectorTarget &target) {
+  unsigned last = nest.numParallel - 1, inner = nest.extents.size() - 1;
+  int64_t columns = nest.extents[last], lanes = target.getLanes();
+  int64_t rows = last ? nest.extents[last - 1] : 1;
+  Schedule schedule;
+  schedule.tile.assign(nest.numParallel, 1);
+  schedule.order = llvm::to_vector(llvm::seq(nest.numParallel));
+
+  auto isDenseAlong = [&](unsigned loop) {
+    return llvm::all_of(nest.inputs, [&](const Access &input) {
+      return input.strides[loop] == 0 || input.strides[loop] == 1;
+    });
+  };
+  if (nest.hasReduction() && !nest.blockWidth && nest.extents[inner] >= lanes &&
+      (columns == 1 || !isDenseAlong(last)) && isDenseAlong(inner) &&
+      isVectorizable(nest.op, nest.inputs, inner))
+    schedule.acrossLanes = getCombiner(nest.op);
+  if (schedule.acrossLanes) {
+    // A few independent sums hide the latency of each.
+    schedule.tile[last] = std::min<int64_t>(columns, 4);
+    schedule.reducedLanes = lanes;
+    return schedule;
+  }
+
+  if (nest.output.strides[last] == 1 &&
+      !getElementTypeOrSelf(nest.output.buffer).isInteger(1) &&
+      isVectorizable(nest.op, nest.inputs, last) &&
+      isVectorizable(nest.epilogue, nest.epilogueInputs, last))
+    schedule.lanes = lanes;
+  int64_t &width = schedule.tile[last];
+  if (schedule.lanes == 1 || !nest.hasReduction()) {
+    width =
+        nest.blockWidth ? nest.blockWidth : std::min(columns, schedule.lanes);
+    orderTranspose(schedule, nest);
+    return schedule;
+  }
+
+  auto findInput = [&](bool variesByColumn) {
+    return llvm::find_if(nest.inputs, [&](const Access &input) {
+      return (input.strides[last] != 0) == variesByColumn;
+    });
+  };
+  const Access *byRow = findInput(false), *byColumn = findInput(true);
+  bool isProduct = byRow != nest.inputs.end() && byColumn != nest.inputs.end();
+  // Without a product each accumulator has loads of its own, and a tile only
+  // has to be large enough to hide latency.
+  width = nest.blockWidth ? nest.blockWidth
+          : isProduct     ? target.chooseTileWidth(rows, columns)
+                          : std::min(columns, lanes);
+  if (last)
+    schedule.tile[last - 1] = target.chooseTileHeight(rows, columns, width);
+  if (isProduct)
+    orderProduct(schedule, nest, *byRow, *byColumn);
+  return schedule;
+}

@@ -1,0 +1,1 @@
+etymon_add_library(Jit Jit.cpp LINK Runtime)

@@ -1,0 +1,60 @@
+//===- Runtime.cpp - What generated code calls ----------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "etymon/Runtime/Runtime.h"
+
+#include "ThreadPool.h"
+
+#include <atomic>
+
+using namespace etymon::runtime;
+
+namespace {
+/// One run of an entry point, shared by the threads that work on it.
+struct Run {
+  int32_t site = 0;
+  std::atomic<Fault> fault{Fault::None};
+  int32_t faultSite = 0;
+};
+} // namespace
+
+static thread_local Run *currentRun = nullptr;
+
+static void enterSite(int32_t site) { currentRun->site = site; }
+
+static void reportFault(int32_t fault) {
+  Fault none = Fault::None;
+  if (currentRun->fault.compare_exchange_strong(none, Fault(fault)))
+    currentRun->faultSite = currentRun->site;
+}
+
+static void shareLoop(Task task, int64_t begin, int64_t end, void *data) {
+  struct Shared {
+    Task task;
+    void *data;
+    Run *run;
+  } shared{task, data, currentRun};
+  auto work = [](int64_t partBegin, int64_t partEnd, void *opaque) {
+    const auto &loop = *static_cast<Shared *>(opaque);
+    currentRun = loop.run;
+    loop.task(partBegin, partEnd, loop.data);
+  };
+  parallelFor(work, begin, end, &shared);
+}
+
+std::vector<std::pair<const char *, void *>> etymon::runtime::getSymbols() {
+  return {{kEnterSite, reinterpret_cast<void *>(&enterSite)},
+          {kReportFault, reinterpret_cast<void *>(&reportFault)},
+          {kParallelFor, reinterpret_cast<void *>(&shareLoop)}};
+}
+
+Outcome etymon::runtime::run(void (*entry)(void **), void **arguments) {
+  Run state;
+  Run *outer = std::exchange(currentRun, &state);
+  entry(arguments);
+  currentRun = outer;
+  return {state.fault, state.faultSite};
+}
