@@ -1,0 +1,54 @@
+//===- Pipelines.h - The order of the passes ------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ETYMON_PIPELINES_PIPELINES_H
+#define ETYMON_PIPELINES_PIPELINES_H
+
+#include <string>
+
+namespace mlir {
+class DialectRegistry;
+class OpPassManager;
+} // namespace mlir
+
+namespace etymon {
+
+// All pipelines run on a module.
+
+/// The aten dialect in, valid TOSA with origins out. With a `dumpDir`, each
+/// stage is written there.
+void buildCapturePipeline(mlir::OpPassManager &pm,
+                          const std::string &dumpDir = "");
+
+/// Verifies origins and emits debug events; see `etymon-emit-debug-json`.
+void buildDebugPipeline(mlir::OpPassManager &pm, const std::string &mode,
+                        const std::string &output);
+
+struct CodegenOptions {
+  /// Gives each call a kernel of its own, whose ops keep their origins.
+  bool debug = false;
+  /// Describes the origins in DWARF.
+  bool debugInfo = false;
+  /// The vector registers to tile for; a zero stands for the host's.
+  unsigned vectorBits = 0;
+  unsigned vectorRegisters = 0;
+};
+
+/// The first half of code generation: TOSA in, kernels in linalg out.
+void buildKernelPipeline(mlir::OpPassManager &pm,
+                         const CodegenOptions &options);
+/// TOSA in, the LLVM dialect out.
+void buildCodegenPipeline(mlir::OpPassManager &pm,
+                          const CodegenOptions &options);
+
+/// Adds Etymon's dialect, and upstream's with their extensions.
+void registerDialects(mlir::DialectRegistry &registry);
+/// Makes Etymon's passes and pipelines known by name.
+void registerPasses();
+
+} // namespace etymon
+
+#endif // ETYMON_PIPELINES_PIPELINES_H

@@ -1,0 +1,106 @@
+//===- Program.h - A model as TOSA, with origins --------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ETYMON_PROGRAM_PROGRAM_H
+#define ETYMON_PROGRAM_PROGRAM_H
+
+#include "etymon/Program/Signature.h"
+#include "etymon/Provenance/Locations.h"
+#include "etymon/Provenance/Query.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/OwningOpRef.h"
+
+#include <mutex>
+
+namespace etymon {
+
+class Executable;
+
+/// The error for input that is valid but beyond what Etymon does. It lists
+/// every such op, one a line.
+class UnsupportedError
+    : public llvm::ErrorInfo<UnsupportedError, llvm::StringError> {
+public:
+  explicit UnsupportedError(const llvm::Twine &message)
+      : ErrorInfo(message, llvm::inconvertibleErrorCode()) {}
+
+  static char ID; // NOLINT(readability-identifier-naming): LLVM's RTTI.
+};
+
+/// A dense, row-major tensor of the caller's.
+struct TensorView {
+  void *data;
+  std::string dtype;
+  llvm::SmallVector<int64_t> shape;
+};
+
+/// A TOSA module that can be queried, saved and run. All methods may be called
+/// from several threads at once.
+class Program {
+public:
+  /// The bytes of one `dense_resource`.
+  struct Weight {
+    std::string name;
+    llvm::ArrayRef<char> data;
+  };
+  enum class Stage : uint8_t { Aten, Tosa, Linalg, Llvm };
+
+  /// Makes a program of MLIR text in the aten dialect or in TOSA, and of copies
+  /// of `weights`. With `debug`, each op gets code of its own, with DWARF.
+  static llvm::Expected<std::unique_ptr<Program>>
+  parse(llvm::StringRef text, llvm::ArrayRef<Weight> weights, bool debug);
+  /// Reads MLIR text or bytecode. An op without an origin gets its location.
+  static llvm::Expected<std::unique_ptr<Program>> load(llvm::StringRef path,
+                                                       bool debug);
+  ~Program();
+
+  /// The TOSA ops in order, constants included.
+  llvm::ArrayRef<mlir::Operation *> getOps() const { return ops; }
+  llvm::ArrayRef<DeadOrigin> getDead() const { return dead; }
+  struct Matches {
+    /// The index of each op, with the places of its matching origins.
+    std::vector<std::pair<size_t, std::vector<size_t>>> ops;
+    /// Places in `getDead`.
+    std::vector<size_t> dead;
+  };
+  Matches find(const OriginQuery &query) const;
+  /// Fails if the module has no entry function.
+  llvm::Expected<const Signature &> getSignature() const;
+
+  /// MLIR text with locations. Only the first two stages hold `weights`.
+  llvm::Expected<std::string> print(Stage stage, bool weights);
+  std::string getDebugJson();
+  llvm::Error saveDebugJson(llvm::StringRef path);
+  llvm::Error save(llvm::StringRef path, bool bytecode);
+
+  /// Compiles the program and prepares its weights, unless that is done.
+  llvm::Error compile();
+  /// Checks the tensors against the signature, compiles if need be, and runs.
+  /// No output may overlap another tensor.
+  llvm::Error run(llvm::ArrayRef<TensorView> inputs,
+                  llvm::ArrayRef<TensorView> outputs);
+
+private:
+  explicit Program(bool debug);
+  llvm::Error adopt(mlir::OwningOpRef<mlir::ModuleOp> module);
+  llvm::Expected<mlir::OwningOpRef<mlir::ModuleOp>> lower(Stage stage);
+
+  mlir::MLIRContext context;
+  /// Null unless the program came from the aten dialect.
+  mlir::OwningOpRef<mlir::ModuleOp> aten;
+  mlir::OwningOpRef<mlir::ModuleOp> tosa;
+  bool debug;
+  llvm::SmallVector<mlir::Operation *> ops;
+  llvm::SmallVector<DeadOrigin> dead;
+  std::optional<Signature> signature;
+  /// Guards the context, which is single-threaded, and `executable`.
+  std::mutex mutex;
+  std::unique_ptr<Executable> executable;
+};
+
+} // namespace etymon
+
+#endif // ETYMON_PROGRAM_PROGRAM_H

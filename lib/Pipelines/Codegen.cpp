@@ -1,0 +1,131 @@
+//===- Codegen.cpp - The code generation pipeline -------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "etymon/Codegen/Passes.h"
+#include "etymon/Pipelines/Pipelines.h"
+#include "etymon/Provenance/Passes.h"
+#include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
+#include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
+#include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
+#include "mlir/Conversion/FuncToLLVM/ConvertFuncToLLVMPass.h"
+#include "mlir/Conversion/IndexToLLVM/IndexToLLVM.h"
+#include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
+#include "mlir/Conversion/MemRefToLLVM/MemRefToLLVM.h"
+#include "mlir/Conversion/ReconcileUnrealizedCasts/ReconcileUnrealizedCasts.h"
+#include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
+#include "mlir/Conversion/TosaToArith/TosaToArith.h"
+#include "mlir/Conversion/TosaToLinalg/TosaToLinalg.h"
+#include "mlir/Conversion/TosaToTensor/TosaToTensor.h"
+#include "mlir/Conversion/UBToLLVM/UBToLLVM.h"
+#include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVMPass.h"
+#include "mlir/Dialect/Arith/Transforms/Passes.h"
+#include "mlir/Dialect/Bufferization/Transforms/Passes.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Linalg/Passes.h"
+#include "mlir/Dialect/MemRef/Transforms/Passes.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Transforms/Passes.h"
+
+using namespace mlir;
+using namespace etymon;
+
+namespace {
+/// Adds passes, tracked or not.
+struct Steps {
+  void add(std::unique_ptr<Pass> pass) const {
+    pm.addPass(wrap(std::move(pass)));
+  }
+  void addToEachFunction(std::unique_ptr<Pass> pass) const {
+    pm.addNestedPass<func::FuncOp>(wrap(std::move(pass)));
+  }
+  std::unique_ptr<Pass> wrap(std::unique_ptr<Pass> pass) const {
+    return tracked ? createTrackedPass(std::move(pass)) : std::move(pass);
+  }
+
+  OpPassManager &pm;
+  bool tracked;
+};
+} // namespace
+
+void etymon::buildKernelPipeline(OpPassManager &pm,
+                                 const CodegenOptions &options) {
+  pm.addPass(createAttachProvenancePass());
+  pm.addPass(createSelectEntryPass());
+  Steps graph{pm, /*tracked=*/true};
+  graph.add(
+      createLowerReductionsPass({options.vectorBits, options.vectorRegisters}));
+  graph.add(createSinkReshapesPass());
+  graph.add(createOutlineKernelsPass({/*share=*/!options.debug}));
+  graph.add(createPlanMemoryPass());
+
+  // From here on the calls stay as they are, and shared kernels have no origins
+  // to lose.
+  Steps kernels{pm, options.debug};
+  kernels.addToEachFunction(tosa::createTosaOptionalDecompositionsPass());
+  kernels.addToEachFunction(tosa::createTosaToLinalgNamed());
+  kernels.addToEachFunction(tosa::createTosaToLinalg());
+  kernels.addToEachFunction(createTosaToTensorPass());
+  TosaToArithPassOptions arith;
+  arith.includeApplyRescale = true;
+  kernels.addToEachFunction(createTosaToArithPass(arith));
+  kernels.addToEachFunction(createDecomposePaddingPass());
+  kernels.addToEachFunction(createLinalgGeneralizeNamedOpsPass());
+  kernels.addToEachFunction(createLinalgElementwiseOpFusionPass());
+}
+
+static void addBufferization(const Steps &steps) {
+  // No CSE until this is done: it would merge the empty tensors, and make the
+  // analysis superlinear.
+  steps.addToEachFunction(bufferization::createEmptyTensorEliminationPass());
+  steps.add(bufferization::createOneShotBufferizePass());
+  steps.addToEachFunction(createLinalgGeneralizeNamedOpsPass());
+  steps.addToEachFunction(createCSEPass());
+  steps.addToEachFunction(createCanonicalizerPass());
+}
+
+static void addLoops(const Steps &steps, const CodegenOptions &options) {
+  steps.add(createGuardKernelsPass());
+  steps.add(createEmitLoopsPass({options.vectorBits, options.vectorRegisters}));
+  steps.addToEachFunction(createConvertLinalgToLoopsPass());
+  steps.addToEachFunction(createApproximateMathPass());
+  // The few temporaries inside kernels live on the heap.
+  steps.add(bufferization::createOwnershipBasedBufferDeallocationPass());
+  steps.addToEachFunction(
+      bufferization::createBufferDeallocationSimplificationPass());
+  steps.add(bufferization::createLowerDeallocationsPass());
+  steps.addToEachFunction(createCanonicalizerPass());
+  steps.add(createOutlineTasksPass());
+}
+
+static void addLLVMConversion(const Steps &steps) {
+  steps.addToEachFunction(memref::createExpandStridedMetadataPass());
+  steps.addToEachFunction(createLowerAffinePass());
+  steps.addToEachFunction(createSCFToControlFlowPass());
+  steps.add(createConvertVectorToLLVMPass());
+  steps.add(createFinalizeMemRefToLLVMConversionPass());
+  ConvertFuncToLLVMPassOptions calls;
+  calls.useBarePtrCallConv = true;
+  steps.add(createConvertFuncToLLVMPass(calls));
+  steps.add(createConvertMathToLLVMPass());
+  steps.add(createArithToLLVMConversionPass());
+  steps.add(createConvertIndexToLLVMPass());
+  steps.add(createConvertControlFlowToLLVMPass());
+  steps.add(createUBToLLVMConversionPass());
+  steps.add(createReconcileUnrealizedCastsPass());
+  steps.add(createCanonicalizerPass());
+}
+
+void etymon::buildCodegenPipeline(OpPassManager &pm,
+                                  const CodegenOptions &options) {
+  buildKernelPipeline(pm, options);
+  Steps steps{pm, options.debug};
+  addBufferization(steps);
+  addLoops(steps, options);
+  addLLVMConversion(steps);
+  pm.addPass(createLinkRuntimePass());
+  if (options.debugInfo)
+    pm.addPass(createEmitDebugInfoPass());
+}

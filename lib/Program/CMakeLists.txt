@@ -1,0 +1,7 @@
+etymon_add_library(Program
+  Diagnostics.cpp
+  Executable.cpp
+  Program.cpp
+  Reader.cpp
+  Signature.cpp
+  LINK Jit Pipelines)

@@ -1,0 +1,47 @@
+//===- Diagnostics.cpp - MLIR diagnostics as llvm::Error ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Diagnostics.h"
+
+#include "etymon/Program/Program.h"
+#include "etymon/Support/Unsupported.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace mlir;
+using namespace etymon;
+
+char UnsupportedError::ID;
+
+std::string etymon::formatPlace(Location loc) {
+  auto file = getSourceLocation(loc)->findInstanceOf<FileLineColLoc>();
+  if (!file || file.getLine() == 0)
+    return "";
+  std::string place =
+      (file.getFilename().getValue() + ":" + Twine(file.getLine())).str();
+  if (file.getColumn())
+    place += ":" + std::to_string(file.getColumn());
+  return place + ": ";
+}
+
+llvm::Error etymon::collectErrors(MLIRContext &context,
+                                  function_ref<LogicalResult()> action) {
+  SmallVector<std::string> messages;
+  bool allUnsupported = true;
+  ScopedDiagnosticHandler handler(&context, [&](Diagnostic &diagnostic) {
+    if (diagnostic.getSeverity() != DiagnosticSeverity::Error)
+      return;
+    messages.push_back(formatPlace(diagnostic.getLocation()) +
+                       diagnostic.str());
+    allUnsupported &= isUnsupported(diagnostic);
+  });
+  if (succeeded(action()))
+    return llvm::Error::success();
+  if (messages.empty())
+    return llvm::createStringError("MLIR failed without giving a reason");
+  if (allUnsupported)
+    return llvm::make_error<UnsupportedError>(llvm::join(messages, "\n"));
+  return llvm::createStringError(llvm::join(messages, "\n"));
+}

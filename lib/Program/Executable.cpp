@@ -1,0 +1,120 @@
+//===- Executable.cpp - Compiled code with its weights --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Executable.h"
+
+#include "etymon/Provenance/Locations.h"
+#include "etymon/Runtime/Runtime.h"
+
+using namespace mlir;
+using namespace etymon;
+
+llvm::Expected<Executable::Buffer> Executable::allocate(int64_t bytes) {
+  size_t size = llvm::alignTo(std::max<int64_t>(bytes, 1), kBufferAlignment);
+  Buffer buffer(
+      static_cast<char *>(std::aligned_alloc(kBufferAlignment, size)));
+  if (!buffer)
+    return llvm::createStringError("out of memory: the program needs " +
+                                   Twine(bytes) + " more bytes");
+  return buffer;
+}
+
+llvm::Error Executable::addWeight(ElementsAttr weight) {
+  auto dense = dyn_cast<DenseIntOrFPElementsAttr>(weight);
+  auto resource = dyn_cast<DenseResourceElementsAttr>(weight);
+  if (!dense && !resource)
+    return llvm::createStringError(
+        "a constant is neither dense nor a resource");
+  ArrayRef<char> data = dense ? dense.getRawData() : resource.getData();
+  bool isBits = dense && dense.getElementType().isInteger(1);
+  if (resource || (!isBits && !dense.isSplat())) {
+    weights.push_back(const_cast<char *>(data.data()));
+    return llvm::Error::success();
+  }
+
+  llvm::Expected<Buffer> buffer = allocate(getByteSize(dense.getType()));
+  if (!buffer)
+    return buffer.takeError();
+  char *out = buffer->get();
+  if (isBits)
+    llvm::copy(dense.getValues<bool>(), out);
+  else
+    for (int64_t index = 0; index < dense.size(); ++index)
+      out = llvm::copy(data, out);
+  weights.push_back(buffer->get());
+  expanded.push_back(std::move(*buffer));
+  return llvm::Error::success();
+}
+
+llvm::Expected<std::unique_ptr<Executable>>
+Executable::create(ModuleOp module) {
+  auto self = std::make_unique<Executable>();
+  module.walk([&](Operation *op) {
+    if (auto site = op->getAttrOfType<IntegerAttr>(kSiteAttr))
+      self->sites[site.getInt()] = op->getLoc();
+  });
+  Abi abi = Abi::read(module);
+  self->arenaBytes = abi.arenaBytes;
+  for (ElementsAttr weight : abi.weights)
+    if (llvm::Error error = self->addWeight(weight))
+      return error;
+
+  Jit::EntryPoint prepare = nullptr;
+  Buffer arena;
+  if (llvm::Error error = allocate(abi.preparedBytes).moveInto(self->prepared))
+    return error;
+  if (llvm::Error error = allocate(abi.prepareArenaBytes).moveInto(arena))
+    return error;
+  if (llvm::Error error = Jit::compile(module).moveInto(self->jit))
+    return error;
+  if (llvm::Error error = self->jit->lookup(kMainSymbol).moveInto(self->entry))
+    return error;
+  if (llvm::Error error = self->jit->lookup(kPrepareSymbol).moveInto(prepare))
+    return error;
+  if (llvm::Error error = self->call(prepare, {}, arena))
+    return error;
+  return self;
+}
+
+/// Reads the context without changing it, since other threads may be running.
+static llvm::Error describeFault(runtime::Fault fault, LocationAttr loc) {
+  std::string message = fault == runtime::Fault::IndexOutOfRange
+                            ? "an index is out of range"
+                            : "integer division by zero";
+  if (std::optional<Origin> origin =
+          loc ? getPrimaryOrigin(loc) : std::nullopt) {
+    OriginInfo info = origin->getInfo();
+    message += " in " + info.describe();
+    if (const Frame *source = info.getSource())
+      message =
+          (source->file + ":" + Twine(source->line) + ": " + message).str();
+  }
+  return llvm::createStringError(message);
+}
+
+llvm::Error Executable::call(Jit::EntryPoint function, ArrayRef<void *> tensors,
+                             const Buffer &arena) const {
+  SmallVector<void *> arguments(tensors);
+  llvm::append_range(arguments, weights);
+  arguments.append({prepared.get(), arena.get()});
+  auto [fault, site] = runtime::run(function, arguments.data());
+  if (fault == runtime::Fault::None)
+    return llvm::Error::success();
+  return describeFault(fault, sites.lookup(site));
+}
+
+llvm::Error Executable::run(ArrayRef<void *> tensors) {
+  Buffer arena;
+  if (std::lock_guard lock(mutex); !idleArenas.empty())
+    arena = idleArenas.pop_back_val();
+  if (!arena)
+    if (llvm::Error error = allocate(arenaBytes).moveInto(arena))
+      return error;
+  llvm::Error error = call(entry, tensors, arena);
+  std::lock_guard lock(mutex);
+  idleArenas.push_back(std::move(arena));
+  return error;
+}

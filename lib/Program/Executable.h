@@ -1,0 +1,54 @@
+//===- Executable.h - Compiled code with its weights ----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ETYMON_LIB_PROGRAM_EXECUTABLE_H
+#define ETYMON_LIB_PROGRAM_EXECUTABLE_H
+
+#include "etymon/Codegen/Abi.h"
+#include "etymon/Jit/Jit.h"
+
+#include <mutex>
+
+namespace etymon {
+
+/// A module that came out of the codegen pipeline, loaded and with its weights
+/// prepared. It refers to the weights in the module's context.
+class Executable {
+public:
+  static llvm::Expected<std::unique_ptr<Executable>>
+  create(mlir::ModuleOp module);
+
+  /// `tensors` are the inputs and then the outputs. Each concurrent run gets an
+  /// arena of its own, which is kept for later runs.
+  llvm::Error run(llvm::ArrayRef<void *> tensors);
+
+private:
+  struct Free {
+    void operator()(char *memory) const { std::free(memory); }
+  };
+  using Buffer = std::unique_ptr<char, Free>;
+
+  static llvm::Expected<Buffer> allocate(int64_t bytes);
+  llvm::Error addWeight(mlir::ElementsAttr weight);
+  llvm::Error call(Jit::EntryPoint entry, llvm::ArrayRef<void *> tensors,
+                   const Buffer &arena) const;
+
+  std::unique_ptr<Jit> jit;
+  Jit::EntryPoint entry = nullptr;
+  /// The location of each call of a kernel, by site.
+  llvm::DenseMap<int64_t, mlir::LocationAttr> sites;
+  llvm::SmallVector<void *> weights;
+  /// Weights that MLIR keeps in a more compact form.
+  llvm::SmallVector<Buffer> expanded;
+  Buffer prepared;
+  int64_t arenaBytes = 0;
+  std::mutex mutex;
+  llvm::SmallVector<Buffer> idleArenas;
+};
+
+} // namespace etymon
+
+#endif // ETYMON_LIB_PROGRAM_EXECUTABLE_H

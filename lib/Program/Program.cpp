@@ -1,0 +1,259 @@
+//===- Program.cpp - A model as TOSA, with origins ------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "etymon/Program/Program.h"
+
+#include "Diagnostics.h"
+#include "Executable.h"
+#include "Reader.h"
+#include "etymon/Dialect/Aten/Aten.h"
+#include "etymon/Pipelines/Pipelines.h"
+#include "etymon/Provenance/Passes.h"
+#include "etymon/Support/OutputFile.h"
+#include "etymon/Target/DebugJson.h"
+#include "mlir/Bytecode/BytecodeWriter.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/BuiltinDialect.h"
+#include "mlir/IR/DialectResourceBlobManager.h"
+#include "mlir/Pass/PassManager.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace mlir;
+using namespace etymon;
+using llvm::Error;
+using llvm::Expected;
+
+/// Stock tools read bytecode from a buffer that may be aligned to no more.
+static constexpr size_t kWeightAlignment = 8;
+
+static Error runPasses(ModuleOp module,
+                       function_ref<void(OpPassManager &)> build) {
+  PassManager pm(module->getName());
+  build(pm);
+  return collectErrors(*module.getContext(), [&] { return pm.run(module); });
+}
+
+Program::Program(bool debug)
+    : context(MLIRContext::Threading::DISABLED), debug(debug) {
+  DialectRegistry registry;
+  registerDialects(registry);
+  context.appendDialectRegistry(registry);
+  context.printOpOnDiagnostic(false);
+}
+
+Program::~Program() = default;
+
+Expected<std::unique_ptr<Program>>
+Program::parse(StringRef text, ArrayRef<Weight> weights, bool debug) {
+  std::unique_ptr<Program> self(new Program(debug));
+  auto module = readModule(
+      self->context, llvm::MemoryBuffer::getMemBufferCopy(text, "<graph>"));
+  if (!module)
+    return module.takeError();
+  DialectResourceBlobManager &blobs =
+      DenseResourceElementsHandle::getManagerInterface(&self->context)
+          .getBlobManager();
+  for (const Weight &weight : weights)
+    if (auto *entry = blobs.lookup(weight.name))
+      entry->setBlob(HeapAsmResourceBlob::allocateAndCopyWithAlign(
+          weight.data, kWeightAlignment, /*dataIsMutable=*/false));
+  if (Error error = self->adopt(std::move(*module)))
+    return error;
+  return self;
+}
+
+Expected<std::unique_ptr<Program>> Program::load(StringRef path, bool debug) {
+  std::unique_ptr<Program> self(new Program(debug));
+  auto read = [&]() -> Error {
+    auto buffer = llvm::MemoryBuffer::getFile(
+        path, /*IsText=*/false, /*RequiresNullTerminator=*/true,
+        /*IsVolatile=*/true, llvm::Align(kBufferAlignment));
+    if (!buffer)
+      return llvm::errorCodeToError(buffer.getError());
+    auto module = readModule(self->context, std::move(*buffer));
+    return module ? self->adopt(std::move(*module)) : module.takeError();
+  };
+  Error error = read();
+  if (!error)
+    return self;
+  if (error.isA<UnsupportedError>())
+    return error;
+  return llvm::createStringError("cannot load '" + path +
+                                 "': " + toString(std::move(error)));
+}
+
+Error Program::adopt(OwningOpRef<ModuleOp> module) {
+  if (module->getOps<func::FuncOp>().empty())
+    return llvm::createStringError("it holds no function");
+  if (Error error = checkWeights(*module, /*requireData=*/false))
+    return error;
+  bool isAten = false;
+  module->walk([&](Operation *op) {
+    isAten |= isa<aten::OperatorOp, aten::ParameterOp>(op) ||
+              op->hasAttr("fx.libraries");
+  });
+  if (isAten)
+    aten = module->clone();
+  tosa = std::move(module);
+  if (Error error = runPasses(*tosa, [&](OpPassManager &pm) {
+        if (isAten)
+          buildCapturePipeline(pm);
+        else
+          pm.addPass(createAttachProvenancePass());
+      }))
+    return error;
+
+  ops = getTosaOps(*tosa);
+  for (auto function : tosa->getOps<func::FuncOp>())
+    llvm::append_range(dead, getDeadOrigins(function));
+  // A module without an entry can still be queried.
+  ScopedDiagnosticHandler quiet(&context, [](Diagnostic &) {});
+  func::FuncOp entry = findEntry(*tosa).value_or(nullptr);
+  return entry ? Signature::read(entry).moveInto(signature) : Error::success();
+}
+
+Program::Matches Program::find(const OriginQuery &query) const {
+  DenseMap<Location, bool> verdicts;
+  auto matches = [&](Origin origin) {
+    auto [verdict, isNew] = verdicts.try_emplace(origin.getLoc());
+    if (isNew)
+      verdict->second = query.matches(origin.getInfo());
+    return verdict->second;
+  };
+  Matches found;
+  for (auto [index, op] : llvm::enumerate(ops)) {
+    std::vector<size_t> places;
+    for (auto [place, origin] : llvm::enumerate(getOrigins(op->getLoc())))
+      if (matches(origin))
+        places.push_back(place);
+    if (!places.empty())
+      found.ops.emplace_back(index, std::move(places));
+  }
+  for (auto [place, entry] : llvm::enumerate(dead))
+    if (matches(entry.origin))
+      found.dead.push_back(place);
+  return found;
+}
+
+Expected<const Signature &> Program::getSignature() const {
+  if (!signature)
+    return llvm::createStringError("the program has no entry function: one "
+                                   "named 'main', or exactly one public one");
+  return *signature;
+}
+
+Expected<OwningOpRef<ModuleOp>> Program::lower(Stage stage) {
+  OwningOpRef<ModuleOp> module = tosa->clone();
+  CodegenOptions options;
+  options.debug = options.debugInfo = debug;
+  auto build =
+      stage == Stage::Linalg ? buildKernelPipeline : buildCodegenPipeline;
+  if (Error error =
+          runPasses(*module, [&](OpPassManager &pm) { build(pm, options); }))
+    return error;
+  return module;
+}
+
+Expected<std::string> Program::print(Stage stage, bool weights) {
+  std::lock_guard lock(mutex);
+  ModuleOp module = stage == Stage::Aten ? aten.get() : tosa.get();
+  if (!module)
+    return llvm::createStringError(
+        "the program was loaded as TOSA, so it has no aten stage");
+  OwningOpRef<ModuleOp> lowered;
+  if (stage > Stage::Tosa) {
+    if (Error error = lower(stage).moveInto(lowered))
+      return error;
+    module = *lowered;
+  }
+  OpPrintingFlags flags;
+  if (!weights || lowered)
+    flags.elideLargeResourceString(0);
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  module->print(os, flags.enableDebugInfo());
+  return text;
+}
+
+std::string Program::getDebugJson() {
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  writeDebugJson(*tosa, os);
+  return text;
+}
+
+Error Program::saveDebugJson(StringRef path) {
+  return writeFile(path, [&](raw_ostream &os) {
+    writeDebugJson(*tosa, os);
+    return Error::success();
+  });
+}
+
+Error Program::save(StringRef path, bool bytecode) {
+  std::lock_guard lock(mutex);
+  return writeFile(path, [&](raw_ostream &os) {
+    return collectErrors(context, [&] {
+      if (bytecode)
+        return writeBytecodeToFile(*tosa, os);
+      tosa.get()->print(os, OpPrintingFlags().enableDebugInfo());
+      return success();
+    });
+  });
+}
+
+Error Program::compile() {
+  std::lock_guard lock(mutex);
+  if (executable)
+    return Error::success();
+  if (Error error = checkWeights(*tosa, /*requireData=*/true))
+    return error;
+  Expected<OwningOpRef<ModuleOp>> module = lower(Stage::Llvm);
+  if (!module)
+    return module.takeError();
+  return Executable::create(module->get()).moveInto(executable);
+}
+
+static std::string formatShape(ArrayRef<int64_t> shape) {
+  auto sizes = llvm::map_range(shape, llvm::itostr);
+  return "[" + llvm::join(sizes, ", ") + "]";
+}
+
+static Error checkTensors(StringRef role, ArrayRef<TensorSpec> specs,
+                          ArrayRef<TensorView> tensors) {
+  if (specs.size() != tensors.size())
+    return llvm::createStringError("expected " + Twine(specs.size()) + " " +
+                                   role + (specs.size() == 1 ? "" : "s") +
+                                   ", but got " + Twine(tensors.size()));
+  for (auto [spec, tensor] : llvm::zip(specs, tensors)) {
+    if (spec.dtype != tensor.dtype)
+      return llvm::createStringError(role + " '" + spec.name +
+                                     "' must have dtype " + spec.dtype +
+                                     ", but has " + tensor.dtype);
+    if (spec.shape != tensor.shape)
+      return llvm::createStringError(
+          role + " '" + spec.name + "' must have shape " +
+          formatShape(spec.shape) + ", but has " + formatShape(tensor.shape) +
+          "; a program's shapes are fixed when it is captured");
+  }
+  return Error::success();
+}
+
+Error Program::run(ArrayRef<TensorView> inputs, ArrayRef<TensorView> outputs) {
+  Expected<const Signature &> expected = getSignature();
+  if (!expected)
+    return expected.takeError();
+  if (Error error = checkTensors("input", expected->inputs, inputs))
+    return error;
+  if (Error error = checkTensors("output", expected->outputs, outputs))
+    return error;
+  if (Error error = compile())
+    return error;
+  SmallVector<void *> tensors;
+  for (const TensorView &tensor :
+       llvm::concat<const TensorView>(inputs, outputs))
+    tensors.push_back(tensor.data);
+  return executable->run(tensors);
+}

@@ -1,0 +1,107 @@
+//===- Reader.cpp - Modules from untrusted files --------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Reader.h"
+
+#include "Diagnostics.h"
+#include "etymon/Codegen/Abi.h"
+#include "etymon/Provenance/Locations.h"
+#include "mlir/Bytecode/BytecodeReader.h"
+#include "mlir/IR/DialectResourceBlobManager.h"
+#include "mlir/IR/Verifier.h"
+#include "mlir/Parser/Parser.h"
+#include "llvm/Support/SourceMgr.h"
+
+using namespace mlir;
+using namespace etymon;
+
+/// MLIR's parser recurses at each bracket, and would overflow the stack.
+static llvm::Error checkNesting(StringRef text) {
+  size_t depth = 0;
+  for (size_t at = 0; at < text.size(); ++at) {
+    char c = text[at];
+    if (c == '"') {
+      for (++at; at < text.size() && text[at] != '"' && text[at] != '\n'; ++at)
+        at += text[at] == '\\';
+    } else if (text.substr(at).starts_with("//")) {
+      at = std::min(text.find('\n', at), text.size());
+    } else if (text.substr(at).starts_with("->")) {
+      ++at;
+    } else if (StringRef(")]}>").contains(c)) {
+      depth -= depth > 0;
+    } else if (StringRef("([{<").contains(c) && ++depth > kMaxBracketDepth) {
+      return llvm::createStringError(
+          "line " + Twine(text.take_front(at).count('\n') + 1) +
+          ": brackets are nested more than " + Twine(kMaxBracketDepth) +
+          " deep");
+    }
+  }
+  return llvm::Error::success();
+}
+
+llvm::Expected<OwningOpRef<ModuleOp>>
+etymon::readModule(MLIRContext &context,
+                   std::unique_ptr<llvm::MemoryBuffer> buffer) {
+  if (!isBytecode(*buffer)) {
+    StringRef text = buffer->getBuffer();
+    if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
+      return llvm::createStringError("it is UTF-16 text; save it as UTF-8");
+    if (text.take_front(4096).contains('\0'))
+      return llvm::createStringError("it is neither MLIR text nor bytecode");
+    // Editors on Windows put a byte-order mark in front.
+    if (text.consume_front("\xEF\xBB\xBF"))
+      buffer = llvm::MemoryBuffer::getMemBufferCopy(
+          text, buffer->getBufferIdentifier());
+    if (llvm::Error error = checkNesting(buffer->getBuffer()))
+      return error;
+  }
+  llvm::SourceMgr sources;
+  sources.AddNewSourceBuffer(std::move(buffer), llvm::SMLoc());
+  OwningOpRef<ModuleOp> module;
+  if (llvm::Error error = collectErrors(context, [&] {
+        // The verifier's errors print locations, so those are checked first.
+        module = parseSourceFile<ModuleOp>(
+            sources, ParserConfig(&context, /*verifyAfterParse=*/false));
+        return success(module && succeeded(verifyLocations(*module)) &&
+                       succeeded(verify(*module)));
+      }))
+    return error;
+  return module;
+}
+
+static LogicalResult checkWeight(Operation *op, DenseResourceElementsAttr attr,
+                                 bool requireData) {
+  DenseResourceElementsHandle handle = attr.getRawHandle();
+  if (!handle.getBlob()) {
+    if (!requireData)
+      return success();
+    return emitError(op->getLoc())
+           << "the data of weight '" << handle.getKey() << "' is missing: the "
+           << "file was cut short, or printed without its resources";
+  }
+  // Other element types are refused when the program is lowered.
+  ShapedType type = attr.getType();
+  size_t size = handle.getBlob()->getData().size();
+  if (!type.hasStaticShape() || !type.getElementType().isIntOrFloat() ||
+      type.getElementType().isInteger(4) || int64_t(size) == getByteSize(type))
+    return success();
+  return emitError(op->getLoc())
+         << "weight '" << handle.getKey() << "' has " << size << " bytes, but "
+         << type << " needs " << getByteSize(type);
+}
+
+llvm::Error etymon::checkWeights(ModuleOp module, bool requireData) {
+  return collectErrors(*module.getContext(), [&] {
+    WalkResult result = module.walk([&](Operation *op) {
+      for (NamedAttribute field : op->getAttrDictionary())
+        if (auto attr = dyn_cast<DenseResourceElementsAttr>(field.getValue()))
+          if (failed(checkWeight(op, attr, requireData)))
+            return WalkResult::interrupt();
+      return WalkResult::advance();
+    });
+    return failure(result.wasInterrupted());
+  });
+}

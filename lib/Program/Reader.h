@@ -1,0 +1,32 @@
+//===- Reader.h - Modules from untrusted files ----------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ETYMON_LIB_PROGRAM_READER_H
+#define ETYMON_LIB_PROGRAM_READER_H
+
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/OwningOpRef.h"
+#include "llvm/Support/Error.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+namespace etymon {
+
+/// The deepest nesting of brackets that `readModule` accepts in text.
+constexpr unsigned kMaxBracketDepth = 2500;
+
+/// Parses and verifies MLIR text or bytecode. The module does not refer to
+/// `buffer`.
+llvm::Expected<mlir::OwningOpRef<mlir::ModuleOp>>
+readModule(mlir::MLIRContext &context,
+           std::unique_ptr<llvm::MemoryBuffer> buffer);
+
+/// Checks that each resource under `module` has as many bytes as its type. One
+/// without any data passes unless `requireData` is set.
+llvm::Error checkWeights(mlir::ModuleOp module, bool requireData);
+
+} // namespace etymon
+
+#endif // ETYMON_LIB_PROGRAM_READER_H

@@ -1,0 +1,5 @@
+etymon_add_library(Target
+  DebugJson/DebugJson.cpp
+  DebugJson/EmitDebugJson.cpp
+  DumpIR.cpp
+  LINK Provenance)

@@ -1,0 +1,2 @@
+add_executable(etymon-opt etymon-opt.cpp)
+target_link_libraries(etymon-opt PRIVATE Etymon::Pipelines)
