@@ -1,0 +1,12 @@
+"""torchvision's MobileNetV2: ``etymon capture examples/mobilenet_v2.py:build -o model.mlir``."""
+
+import torch
+import torchvision
+
+from weights import calibrate
+
+
+def build() -> tuple[torch.nn.Module, tuple[torch.Tensor]]:
+    torch.manual_seed(0)
+    image = torch.randn(1, 3, 224, 224)
+    return calibrate(torchvision.models.mobilenet_v2(), image), (image,)

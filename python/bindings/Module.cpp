@@ -1,0 +1,260 @@
+//===- Module.cpp - The extension etymon._core ----------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "etymon/Program/Program.h"
+#include "etymon/Runtime/Runtime.h"
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/unique_ptr.h>
+#include <nanobind/stl/vector.h>
+
+namespace nb = nanobind;
+using namespace etymon;
+using llvm::StringRef;
+
+using InputArray = nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>;
+using OutputArray = nb::ndarray<nb::c_contig, nb::device::cpu>;
+
+/// Text crosses as UTF-8, with the escapes that Python uses for file names that
+/// are not.
+static nb::object toPython(StringRef text) {
+  PyObject *object = PyUnicode_DecodeUTF8(
+      text.data(), static_cast<Py_ssize_t>(text.size()), "surrogateescape");
+  if (!object)
+    throw nb::python_error();
+  return nb::steal(object);
+}
+
+static std::string fromPython(nb::handle text) {
+  auto bytes =
+      nb::cast<nb::bytes>(text.attr("encode")("utf-8", "surrogateescape"));
+  return {bytes.c_str(), bytes.size()};
+}
+
+/// Raises `error`, if it is one, as an exception of `etymon._errors`.
+static void check(llvm::Error error) {
+  if (!error)
+    return;
+  const char *name =
+      error.isA<UnsupportedError>() ? "UnsupportedOpError" : "EtymonError";
+  nb::object message = toPython(toString(std::move(error)));
+  nb::object type = nb::module_::import_("etymon._errors").attr(name);
+  PyErr_SetObject(type.ptr(), message.ptr());
+  throw nb::python_error();
+}
+
+template <typename T>
+static T check(llvm::Expected<T> value) {
+  check(value.takeError());
+  return std::forward<T>(*value);
+}
+
+/// Lets other Python threads run during `work`.
+template <typename Work>
+static auto withoutGil(Work work) {
+  nb::gil_scoped_release release;
+  return work();
+}
+
+static nb::object orNone(StringRef text) {
+  return text.empty() ? nb::none() : toPython(text);
+}
+
+template <typename Range, typename Convert>
+static nb::tuple toTuple(Range &&range, Convert convert) {
+  nb::list items;
+  for (auto &&item : range)
+    items.append(convert(item));
+  return nb::tuple(items);
+}
+
+static nb::object toPython(mlir::Attribute attr) {
+  auto recurse = [](mlir::Attribute item) { return toPython(item); };
+  if (auto dict = llvm::dyn_cast_if_present<mlir::DictionaryAttr>(attr)) {
+    nb::dict fields;
+    for (mlir::NamedAttribute field : dict)
+      fields[toPython(field.getName().getValue())] = recurse(field.getValue());
+    return fields;
+  }
+  if (auto array = llvm::dyn_cast_if_present<mlir::ArrayAttr>(attr))
+    return toTuple(array, recurse);
+  if (auto flag = llvm::dyn_cast_if_present<mlir::BoolAttr>(attr))
+    return nb::bool_(flag.getValue());
+  if (auto integer = llvm::dyn_cast_if_present<mlir::IntegerAttr>(attr))
+    return nb::int_(integer.getValue().sextOrTrunc(64).getSExtValue());
+  if (auto real = llvm::dyn_cast_if_present<mlir::FloatAttr>(attr))
+    return nb::float_(real.getValueAsDouble());
+  if (auto string = llvm::dyn_cast_if_present<mlir::StringAttr>(attr))
+    return toPython(string.getValue());
+  return nb::none();
+}
+
+/// Returns the fields of an `etymon.Origin`.
+static nb::dict describe(Origin origin) {
+  OriginInfo info = origin.getInfo();
+  nb::dict fields;
+  fields["kind"] = toPython(stringifyOriginKind(info.kind));
+  fields["graph"] = orNone(info.graph);
+  fields["node"] = orNone(info.node);
+  fields["target"] = orNone(info.target);
+  fields["call"] = info.call;
+  fields["torch_fn"] = toTuple(info.torchFn, orNone);
+  fields["modules"] = toTuple(info.modules, [](const ModuleScope &scope) {
+    return nb::make_tuple(toPython(scope.path), orNone(scope.className));
+  });
+  fields["from_node"] = toTuple(info.fromNode, [](const NodeSource &source) {
+    return nb::make_tuple(orNone(source.name), orNone(source.target));
+  });
+  fields["frames"] = toTuple(info.frames, [](const Frame &frame) {
+    return nb::make_tuple(toPython(frame.file), frame.line,
+                          orNone(frame.function), orNone(frame.text));
+  });
+  fields["source"] = nb::none();
+  if (const Frame *source = info.getSource())
+    fields["source"] = source - info.frames.data();
+  return fields;
+}
+
+/// Returns each op's name, result types and origins. `make` turns fields into
+/// an origin, and is called once for each distinct one.
+static nb::tuple listOps(const Program &program, const nb::callable &make) {
+  llvm::DenseMap<mlir::Location, nb::object> made;
+  return toTuple(program.getOps(), [&](mlir::Operation *op) {
+    std::string types;
+    llvm::raw_string_ostream os(types);
+    llvm::interleaveComma(op->getResultTypes(), os);
+    nb::tuple origins = toTuple(getOrigins(op->getLoc()), [&](Origin origin) {
+      nb::object &object = made[origin.getLoc()];
+      if (!object.is_valid())
+        object = make(describe(origin));
+      return object;
+    });
+    return nb::make_tuple(toPython(op->getName().getStringRef()), types,
+                          origins);
+  });
+}
+
+static OriginQuery makeQuery(nb::handle line, nb::handle module,
+                             nb::handle node) {
+  OriginQuery query;
+  if (!line.is_none())
+    check(query.setLine(fromPython(line)));
+  if (!module.is_none())
+    query.setModule(fromPython(module));
+  if (!node.is_none())
+    query.setNode(fromPython(node));
+  return query;
+}
+
+/// Returns the matching ops, each with the places of its matching origins, and
+/// the places of the matching dead origins.
+static nb::tuple find(const Program &program, nb::handle line,
+                      nb::handle module, nb::handle node) {
+  Program::Matches matches = program.find(makeQuery(line, module, node));
+  return nb::make_tuple(matches.ops, matches.dead);
+}
+
+static nb::tuple describeSignature(const Program &program) {
+  const Signature &signature = check(program.getSignature());
+  auto describeTensor = [](const TensorSpec &spec) {
+    return nb::make_tuple(
+        toPython(spec.name), toPython(spec.dtype),
+        toTuple(spec.shape, [](int64_t size) { return size; }),
+        spec.writesInput);
+  };
+  return nb::make_tuple(toTuple(signature.inputs, describeTensor),
+                        toTuple(signature.outputs, describeTensor),
+                        toPython(signature.arguments),
+                        toPython(signature.result));
+}
+
+template <typename Array>
+static std::vector<TensorView> toViews(const std::vector<Array> &arrays) {
+  using Code = nb::dlpack::dtype_code;
+  std::vector<TensorView> views;
+  for (const Array &array : arrays) {
+    auto code = static_cast<Code>(array.dtype().code);
+    const char *family = code == Code::Int       ? "int"
+                         : code == Code::UInt    ? "uint"
+                         : code == Code::Float   ? "float"
+                         : code == Code::Bfloat  ? "bfloat"
+                         : code == Code::Complex ? "complex"
+                                                 : "other";
+    views.push_back(
+        {const_cast<void *>(static_cast<const void *>(array.data())),
+         code == Code::Bool ? "bool"
+                            : family + std::to_string(array.dtype().bits),
+         {array.shape_ptr(), array.shape_ptr() + array.ndim()}});
+  }
+  return views;
+}
+
+static std::unique_ptr<Program>
+parse(nb::handle text,
+      const std::vector<std::pair<nb::str, InputArray>> &arrays, bool debug) {
+  std::string source = fromPython(text);
+  std::vector<Program::Weight> weights;
+  weights.reserve(arrays.size());
+  for (const auto &[name, array] : arrays)
+    weights.push_back(
+        {fromPython(name),
+         {static_cast<const char *>(array.data()), array.nbytes()}});
+  return check(
+      withoutGil([&] { return Program::parse(source, weights, debug); }));
+}
+
+NB_MODULE(_core, m) {
+  m.attr("SIGNATURE_VERSION") = kSignatureVersion;
+  m.attr("MAX_THREADS") = runtime::kMaxThreads;
+  m.def("set_num_threads", runtime::setThreadCount);
+  m.def("get_num_threads", runtime::getThreadCount);
+  m.def("parse", parse);
+  m.def("load", [](const nb::bytes &path, bool debug) {
+    StringRef name(path.c_str(), path.size());
+    return check(withoutGil([&] { return Program::load(name, debug); }));
+  });
+
+  nb::class_<Program>(m, "Program")
+      .def("ops", listOps)
+      .def("dead",
+           [](const Program &self) {
+             return toTuple(self.getDead(), [](const DeadOrigin &dead) {
+               return describe(dead.origin);
+             });
+           })
+      .def("find", find, nb::arg("line").none(), nb::arg("module").none(),
+           nb::arg("node").none())
+      .def("signature", describeSignature)
+      .def("mlir",
+           [](Program &self, int stage, bool weights) {
+             return toPython(check(withoutGil([&] {
+               return self.print(static_cast<Program::Stage>(stage), weights);
+             })));
+           })
+      .def("debug_json", &Program::getDebugJson)
+      .def("save_debug_json",
+           [](Program &self, const nb::bytes &path) {
+             check(self.saveDebugJson({path.c_str(), path.size()}));
+           })
+      .def("save",
+           [](Program &self, const nb::bytes &path, bool bytecode) {
+             StringRef name(path.c_str(), path.size());
+             check(withoutGil([&] { return self.save(name, bytecode); }));
+           })
+      .def("compile",
+           [](Program &self) {
+             check(withoutGil([&] { return self.compile(); }));
+           })
+      .def("run", [](Program &self, const std::vector<InputArray> &inputs,
+                     const std::vector<OutputArray> &outputs) {
+        std::vector<TensorView> in = toViews(inputs), out = toViews(outputs);
+        check(withoutGil([&] { return self.run(in, out); }));
+      });
+}

@@ -1,0 +1,38 @@
+"""The ``etymon`` command. It exits with 0, or with 2 on bad input."""
+
+from __future__ import annotations
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib import metadata
+
+from etymon._cli import capture, why
+from etymon._errors import EtymonError
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        prog="etymon", description="Find which line of a PyTorch model made a TOSA op."
+    )
+    parser.add_argument("--version", action="version", version=metadata.version("etymon"))
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    capture.add_command(commands)
+    why.add_command(commands)
+    options = parser.parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        options.run(options)
+        sys.stdout.flush()
+    except EtymonError as error:
+        print(f"etymon: error: {error}", file=sys.stderr)
+        return 2
+    except BrokenPipeError:
+        # The reader, such as `head`, has seen enough. Python must not flush again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except KeyboardInterrupt:
+        return 130
+    return 0

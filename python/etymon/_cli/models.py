@@ -1,0 +1,87 @@
+"""The MODEL argument that every command takes."""
+
+from __future__ import annotations
+
+import argparse
+import importlib.util
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
+from typing import Any
+
+import etymon
+from etymon import EtymonError, Program
+
+_MODULE_NAME = "__etymon_model__"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "model",
+        metavar="MODEL",
+        help="a .mlir, .mlirbc or .pt2 file, or FILE.py:FUNCTION, where the function returns "
+        "(module, args) or (module, args, kwargs)",
+    )
+    parser.add_argument("--json", action="store_true", help="print JSON, for scripts")
+
+
+@contextmanager
+def progress(activity: str) -> Iterator[None]:
+    """Shows ``activity`` on a terminal while the block runs."""
+    is_shown = sys.stderr.isatty()
+    if is_shown:
+        print(f"{activity}...", end="", file=sys.stderr, flush=True)
+    try:
+        yield
+    finally:
+        if is_shown:
+            print("\r\033[K", end="", file=sys.stderr, flush=True)
+
+
+def open_model(model: str) -> Program:
+    file, _, function = model.rpartition(":")
+    if model.endswith(".py"):
+        raise EtymonError(f"name the function that builds the model, as in '{model}:build'")
+    # What a model prints must not end up in the command's own output.
+    with redirect_stdout(sys.stderr):
+        if not file.endswith(".py"):
+            with progress("Loading"):
+                return etymon.load(model)
+        with progress("Building the model"):
+            built = _run_script(Path(file), function)
+        with progress("Capturing"):
+            return etymon.capture(*built)
+
+
+def _run_script(path: Path, name: str) -> tuple[Any, ...]:
+    file = path.absolute()
+    spec = importlib.util.spec_from_file_location(_MODULE_NAME, file)
+    if not path.is_file() or spec is None or spec.loader is None:
+        raise EtymonError(f"cannot load '{path}': no such file")
+    # The script finds its neighbours as it would under `python FILE.py`.
+    sys.path.insert(0, str(file.parent))
+    module = sys.modules[_MODULE_NAME] = importlib.util.module_from_spec(spec)
+    with _blame(file):
+        spec.loader.exec_module(module)
+    function = getattr(module, name, None)
+    if not callable(function):
+        raise EtymonError(f"'{path}' has no function '{name}'")
+    with _blame(file):
+        built = function()
+    if not isinstance(built, tuple) or len(built) not in (2, 3):
+        raise EtymonError(f"{path}:{name} must return (module, args), not {type(built).__name__}")
+    return built
+
+
+@contextmanager
+def _blame(file: Path) -> Iterator[None]:
+    """Turns an exception of the user's script into an error at its line."""
+    try:
+        yield
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [frame.lineno for frame in frames if frame.filename == str(file)]
+        place = f"{file}:{lines[-1]}" if lines else str(file)
+        raise EtymonError(f"{place}: {type(error).__name__}: {error}") from error

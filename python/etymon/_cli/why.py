@@ -1,0 +1,95 @@
+"""``etymon why``: from an op to the line that made it, and back."""
+
+from __future__ import annotations
+
+import argparse
+import dataclasses
+import json
+import os
+import sys
+from pathlib import Path
+
+from etymon import EtymonError, Op, Origin, Program
+from etymon._cli import models
+from etymon._cli.render import Renderer
+
+
+def add_command(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
+    summary = "show the ATen node, module and Python stack behind TOSA ops"
+    parser = commands.add_parser("why", help=summary, description=summary)
+    models.add_arguments(parser)
+    parser.add_argument("--op", type=int, metavar="N", help="the op with this index, from 0")
+    parser.add_argument("--line", metavar="FILE:LINE", help="the ops with this line on their stack")
+    parser.add_argument("--module", metavar="GLOB", help="the ops of these modules, or inside them")
+    parser.add_argument("--node", metavar="NAME", help="the ops of this FX node")
+    parser.set_defaults(run=run)
+
+
+def run(options: argparse.Namespace) -> None:
+    conditions = {key: getattr(options, key) for key in ("line", "module", "node")}
+    asked = " ".join(f"--{key} {value}" for key, value in conditions.items() if value is not None)
+    if (options.op is not None) == bool(asked):
+        raise EtymonError("give either --op, or any of --line, --module and --node")
+    program = models.open_model(options.model)
+    warnings = _check_origins(program, options.model)
+    for warning in warnings:
+        print(f"etymon: warning: {warning}", file=sys.stderr)
+
+    matches: list[tuple[Op, list[Origin]]]
+    dead: list[Origin]
+    if options.op is None:
+        matches, dead = program._match(**conditions)
+        if not matches and not dead:
+            raise EtymonError(f"no op comes from {asked}{_suggest_lines(program, options.line)}")
+    elif 0 <= options.op < len(program.ops):
+        matches, dead = [(program.ops[options.op], [])], []
+    else:
+        raise EtymonError(f"there is no op {options.op}: the program has {len(program.ops)}, from 0")
+
+    if options.json:
+        answer = {
+            "ops": [dataclasses.asdict(op) for op, _ in matches],
+            "dead": [dataclasses.asdict(origin) for origin in dead],
+            "warnings": warnings,
+        }
+        print(json.dumps(answer, indent=2))
+        return
+    renderer = Renderer(color=sys.stdout.isatty() and not os.environ.get("NO_COLOR"))
+    if options.op is not None:
+        print(renderer.op(matches[0][0]))
+        return
+    # One node becomes several ops, and its stack is shown once for all of them.
+    groups: dict[Origin, list[Op]] = {}
+    for op, origins in sorted(matches, key=lambda match: match[0].name.startswith("tosa.const")):
+        for origin in origins:
+            groups.setdefault(origin, []).append(op)
+    blocks = [renderer.origin(origin, ops) for origin, ops in groups.items()]
+    print("\n\n".join(blocks + [renderer.origin(origin, []) for origin in dead]))
+
+
+def _check_origins(program: Program, model: str) -> list[str]:
+    """MLIR's parser gives an op without a location its place in the file being read."""
+    origins = {origin for op in program.ops for origin in op.origins}
+    files = {frame.file for origin in origins for frame in origin.frames}
+    if any(origin.kind != "location" for origin in origins) or not all(
+        file == "<stdin>" or Path(file).suffix.lower() == ".mlir" for file in files
+    ):
+        return []
+    state = "point only at the MLIR file itself" if files else "name no file"
+    return [
+        f"the origins in '{model}' {state}, not at a model. Its locations were probably left "
+        "out when it was printed: pass --mlir-print-debuginfo to the tool that wrote it"
+    ]
+
+
+def _suggest_lines(program: Program, line: str | None) -> str:
+    if line is None:
+        return ""
+    file, _, number = line.rpartition(":")
+    frames = {frame for op in program.ops for origin in op.origins for frame in origin.frames}
+    lines = {frame.line for frame in frames if Path(frame.file).name == Path(file).name}
+    if not lines:
+        names = sorted({Path(frame.file).name for frame in frames})
+        return f"; the files with ops are {', '.join(names)}" if names else ""
+    nearest = sorted(sorted(lines), key=lambda other: abs(other - int(number)))[:5]
+    return f"; the nearest lines with ops are {', '.join(map(str, sorted(nearest)))}"

@@ -1,0 +1,87 @@
+"""Whole Python stacks for FX nodes.
+
+Default export keeps only the frames named ``forward``. A torch function mode sees every
+call, and annotates the nodes that it makes; annotations survive decomposition.
+"""
+
+from __future__ import annotations
+
+import linecache
+import os
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from types import FrameType
+from typing import Any
+
+import torch
+from torch.fx import traceback as fx_traceback
+from torch.overrides import TorchFunctionMode
+
+STACK_KEY = "etymon.stack_trace"
+TORCH_ROOT = os.path.dirname(torch.__file__) + os.sep
+_LAYERS_ROOT = os.path.join(TORCH_ROOT, "nn", "modules", "")
+_MODULE_PLUMBING = os.path.join(_LAYERS_ROOT, "module.py")
+
+
+def _is_shown(file: str) -> bool:
+    """Of torch's frames, those of its layers tell something; dispatch and tracing do not."""
+    if file.startswith(TORCH_ROOT):
+        return file.startswith(_LAYERS_ROOT) and file != _MODULE_PLUMBING
+    return file != __file__
+
+
+class _FrameRecorder(TorchFunctionMode):
+    def __init__(self, outside: FrameType) -> None:
+        super().__init__()
+        self._outside = outside
+
+    def __torch_function__(
+        self,
+        func: Callable[..., Any],
+        types: object,
+        args: tuple[Any, ...] = (),
+        kwargs: dict[str, Any] | None = None,
+    ) -> Any:
+        with fx_traceback.annotate({STACK_KEY: self._format_stack()}):
+            return func(*args, **(kwargs or {}))
+
+    def _format_stack(self) -> str:
+        entries = []
+        frame = sys._getframe().f_back
+        while frame is not None and frame is not self._outside:
+            code, line = frame.f_code, frame.f_lineno
+            if _is_shown(code.co_filename):
+                text = linecache.getline(code.co_filename, line, frame.f_globals).strip()
+                header = f'File "{code.co_filename}", line {line}, in {code.co_name}'
+                entries.append(f"{header}\n    {text}")
+            frame = frame.f_back
+        return "\n".join(reversed(entries))
+
+
+@contextmanager
+def record_frames(model: torch.nn.Module) -> Iterator[None]:
+    """Annotates each node that export makes for ``model`` with its stack, under STACK_KEY."""
+    # Export hides the modes entered outside it, so hooks enter this one inside.
+    calls: list[ExitStack] = []
+    thread = threading.get_ident()
+
+    def enter(*_: object) -> None:
+        if threading.get_ident() != thread:
+            return
+        calls.append(ExitStack())
+        if len(calls) == 1:
+            calls[0].enter_context(fx_traceback.preserve_node_meta())
+            calls[0].enter_context(_FrameRecorder(outside=sys._getframe(1)))
+
+    def leave(*_: object) -> None:
+        if threading.get_ident() == thread and calls:
+            calls.pop().close()
+
+    linecache.checkcache()
+    with (
+        model.register_forward_pre_hook(enter, prepend=True),
+        model.register_forward_hook(leave, always_call=True),
+    ):
+        yield

@@ -1,0 +1,101 @@
+"""A model as TOSA: queries, files and calls."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from etymon import _core
+from etymon._calling import Caller
+from etymon._errors import EtymonError
+from etymon._origin import Op, Origin, make_origin
+
+_STAGES = ("aten", "tosa", "linalg", "llvm")
+
+
+class Program:
+    """A TOSA program with the origins of its ops. ``capture`` and ``load`` make one."""
+
+    __module__ = "etymon"
+
+    def __init__(
+        self, core: _core.Program, unflatten: Callable[[list[Any]], Any] | None = None
+    ) -> None:
+        self._core = core
+        self._unflatten = unflatten
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        """Runs the program, compiling it first if this is the first call.
+
+        It is called like the model, with tensors or NumPy arrays, and answers in kind.
+        """
+        return self._caller.call(args, kwargs)
+
+    def __repr__(self) -> str:
+        return f"<etymon.Program of {len(self.ops)} ops>"
+
+    @cached_property
+    def ops(self) -> list[Op]:
+        """The TOSA ops in order, constants included."""
+        return [Op(index, *op) for index, op in enumerate(self._core.ops(make_origin))]
+
+    @cached_property
+    def dead(self) -> list[Origin]:
+        """The origins that have no path to an output."""
+        return [make_origin(fields) for fields in self._core.dead()]
+
+    def find(
+        self, *, line: str | None = None, module: str | None = None, node: str | None = None
+    ) -> list[Op]:
+        """Returns the ops with an origin that meets every condition given.
+
+        ``line`` is ``FILE:LINE`` and matches any frame, by the end of its path. ``module`` is
+        a path or a glob, and includes submodules. ``node`` is the name of an FX node.
+        """
+        ops, _ = self._match(line, module, node)
+        return [op for op, _ in ops]
+
+    def mlir(self, stage: str = "tosa", *, weights: bool = True) -> str:
+        """Returns MLIR text with locations: "aten", "tosa", "linalg" or "llvm".
+
+        The text of the first two stages holds the weights, unless ``weights`` is false.
+        """
+        if stage not in _STAGES:
+            raise EtymonError(f"the stage must be one of {', '.join(_STAGES)}, not {stage!r}")
+        return self._core.mlir(_STAGES.index(stage), weights)
+
+    def debug_json(self) -> str:
+        """Returns one debug event for each op but constants, in ExecuTorch's Arm layout."""
+        return self._core.debug_json()
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes the TOSA with its origins and weights, as ``.mlir`` or ``.mlirbc``."""
+        self._core.save(os.fsencode(path), is_bytecode_path(path))
+
+    def _save_debug_json(self, path: str | os.PathLike[str]) -> None:
+        self._core.save_debug_json(os.fsencode(path))
+
+    def _match(
+        self, line: str | None, module: str | None, node: str | None
+    ) -> tuple[list[tuple[Op, list[Origin]]], list[Origin]]:
+        """Returns each matching op with its matching origins, and the matching dead origins."""
+        ops, dead = self._core.find(line, module, node)
+        return (
+            [(self.ops[i], [self.ops[i].origins[p] for p in places]) for i, places in ops],
+            [self.dead[place] for place in dead],
+        )
+
+    @cached_property
+    def _caller(self) -> Caller:
+        return Caller(self._core, self._unflatten)
+
+
+def is_bytecode_path(path: str | os.PathLike[str]) -> bool:
+    """Tells the two formats of ``Program.save`` apart, and refuses any other."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in (".mlir", ".mlirbc"):
+        raise EtymonError(f"cannot write '{os.fspath(path)}': expected a .mlir or .mlirbc file")
+    return suffix == ".mlirbc"

@@ -1,0 +1,2 @@
+add_subdirectory(unit)
+configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
