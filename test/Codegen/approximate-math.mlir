@@ -1,0 +1,33 @@
+// RUN: etymon-opt %s --etymon-approximate-math --mlir-print-debuginfo --mlir-print-local-scope \
+// RUN:   | FileCheck %s --implicit-check-not=math.exp --implicit-check-not=math.erf --implicit-check-not=math.tanh
+
+// CHECK-LABEL: func @expanded
+// CHECK: math.fma {{.*}} : vector<4xf32> loc("exp")
+// CHECK: math.fma {{.*}} : vector<4xf32> loc("erf")
+// CHECK: math.fma {{.*}} : vector<4xf32> loc("tanh")
+func.func @expanded(%x: vector<4xf32>) -> vector<4xf32> {
+  %0 = math.exp %x : vector<4xf32> loc("exp")
+  %1 = math.erf %0 : vector<4xf32> loc("erf")
+  %2 = math.tanh %1 : vector<4xf32> loc("tanh")
+  return %2 : vector<4xf32>
+}
+
+// The polynomials are for f32.
+// CHECK-LABEL: func @half
+// CHECK: arith.extf %arg0 : f16 to f32
+// CHECK: arith.truncf {{.*}} : f32 to f16
+func.func @half(%x: f16) -> f16 {
+  %0 = math.erf %x : f16
+  return %0 : f16
+}
+
+// CHECK-LABEL: func @kept
+// CHECK-NEXT: math.sin
+// CHECK-NEXT: math.log
+// CHECK-NEXT: math.rsqrt
+func.func @kept(%x: vector<8xf32>) -> vector<8xf32> {
+  %0 = math.sin %x : vector<8xf32>
+  %1 = math.log %0 : vector<8xf32>
+  %2 = math.rsqrt %1 : vector<8xf32>
+  return %2 : vector<8xf32>
+}

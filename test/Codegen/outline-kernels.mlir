@@ -1,0 +1,80 @@
+// DEFINE: %{opt} = etymon-opt %s --split-input-file --etymon-lower-reductions='vector-bits=128 vector-registers=16' \
+// DEFINE:   --mlir-print-debuginfo --mlir-print-local-scope
+// RUN: %{opt} --etymon-outline-kernels | FileCheck %s --check-prefixes=CHECK,SHARED
+// RUN: %{opt} --etymon-outline-kernels=share=false | FileCheck %s --check-prefixes=CHECK,OWN
+
+// A reduction takes in the elementwise ops on both sides, and leads the call's
+// location. A second reduction starts another kernel.
+// CHECK-LABEL: func @main
+// CHECK-NEXT: %[[A:.*]] = call @kernel0(%arg0) {{.*}} loc(fused["sum", "exp", "log"])
+// CHECK-NEXT: %[[B:.*]] = call @kernel1(%[[A]]) {{.*}} loc("max")
+// CHECK-NEXT: return %[[A]], %[[B]]
+// CHECK: func private @kernel0
+// CHECK-NEXT: tosa.exp
+// CHECK: linalg.generic
+// CHECK: tosa.log
+func.func @main(%x: tensor<4x8xf32>) -> (tensor<4x1xf32>, tensor<1x1xf32>) {
+  %0 = tosa.exp %x : (tensor<4x8xf32>) -> tensor<4x8xf32> loc("exp")
+  %1 = tosa.reduce_sum %0 {axis = 1 : i32} : (tensor<4x8xf32>) -> tensor<4x1xf32> loc("sum")
+  %2 = tosa.log %1 : (tensor<4x1xf32>) -> tensor<4x1xf32> loc("log")
+  %3 = tosa.reduce_max %2 {axis = 0 : i32} : (tensor<4x1xf32>) -> tensor<1x1xf32> loc("max")
+  return %2, %3 : tensor<4x1xf32>, tensor<1x1xf32>
+}
+
+// -----
+
+// Equal kernels are one function, which can hold neither call's location.
+// CHECK-LABEL: func @main
+// CHECK-NEXT: call @kernel0(%arg0) {{.*}} loc("first")
+// SHARED-NEXT: call @kernel0(%arg1) {{.*}} loc("second")
+// OWN-NEXT: call @kernel1(%arg1) {{.*}} loc("second")
+// SHARED: tosa.abs {{.*}} loc(unknown)
+// SHARED-NOT: tosa.abs
+// OWN: tosa.abs {{.*}} loc("first")
+// OWN: tosa.abs {{.*}} loc("second")
+!t = tensor<4xf32>
+func.func @main(%x: !t, %y: !t) -> (!t, !t) {
+  %0 = tosa.abs %x : (!t) -> !t loc("first")
+  %1 = tosa.abs %y : (!t) -> !t loc("second")
+  return %0, %1 : !t, !t
+}
+
+// -----
+
+// A single number is part of the code, so kernels that differ in it stay apart.
+// A zero factor is passed in, where no folder sees it.
+// CHECK-LABEL: func @main
+// CHECK-NEXT: %[[ZERO:.*]] = "tosa.const"() <{values = dense<0.0
+// CHECK-NEXT: call @kernel0(%arg0) :
+// CHECK-NEXT: call @kernel1(%arg0) :
+// CHECK-NEXT: call @kernel2(%arg0, %[[ZERO]]) :
+!t = tensor<4xf32>
+func.func @main(%x: !t) -> (!t, !t, !t) {
+  %shift = "tosa.const"() <{values = dense<0> : tensor<1xi8>}> : () -> tensor<1xi8>
+  %zero = "tosa.const"() <{values = dense<0.0> : tensor<1xf32>}> : () -> tensor<1xf32>
+  %two = "tosa.const"() <{values = dense<2.0> : tensor<1xf32>}> : () -> tensor<1xf32>
+  %three = "tosa.const"() <{values = dense<3.0> : tensor<1xf32>}> : () -> tensor<1xf32>
+  %0 = tosa.mul %x, %two, %shift : (!t, tensor<1xf32>, tensor<1xi8>) -> !t
+  %1 = tosa.mul %x, %three, %shift : (!t, tensor<1xf32>, tensor<1xi8>) -> !t
+  %2 = tosa.mul %x, %zero, %shift : (!t, tensor<1xf32>, tensor<1xi8>) -> !t
+  return %0, %1, %2 : !t, !t, !t
+}
+
+// -----
+
+// Work on weights alone gets its own kernel, so that it can run once. So does
+// an op whose result is broadcast, which fusion would repeat.
+// CHECK-LABEL: func @main
+// CHECK-NEXT: %[[W:.*]] = "tosa.const"
+// CHECK-NEXT: call @kernel0(%[[W]]) {{.*}} loc("weights")
+// CHECK-NEXT: call @kernel1(%arg1) {{.*}} loc("small")
+// CHECK-NEXT: call @kernel2({{.*}} loc(fused["sub", "add"])
+!t = tensor<2xf32>
+func.func @main(%x: !t, %y: tensor<1xf32>) -> !t {
+  %w = "tosa.const"() <{values = dense<[1.0, 2.0]> : !t}> : () -> !t
+  %0 = tosa.rsqrt %w : (!t) -> !t loc("weights")
+  %1 = tosa.exp %y : (tensor<1xf32>) -> tensor<1xf32> loc("small")
+  %2 = tosa.add %x, %0 : (!t, !t) -> !t loc("add")
+  %3 = tosa.sub %2, %1 : (!t, tensor<1xf32>) -> !t loc("sub")
+  return %3 : !t
+}
