@@ -116,17 +116,14 @@ static void emitLoops(func::FuncOp function, const VectorTarget &target) {
                              copy.getTarget());
     copy.erase();
   });
-  SmallVector<GenericOp> ops;
+  SmallVector<GenericOp> reductions, others;
   function.walk([&](GenericOp op) {
     inlineScalars(op);
-    ops.push_back(op);
+    (op.getNumReductionLoops() ? reductions : others).push_back(op);
   });
   // Reductions come first, while the ops that they take in are still there.
-  llvm::stable_sort(ops, [](GenericOp lhs, GenericOp rhs) {
-    return lhs.getNumReductionLoops() && !rhs.getNumReductionLoops();
-  });
   DenseSet<Operation *> erased;
-  for (GenericOp op : ops) {
+  for (GenericOp op : llvm::concat<GenericOp>(reductions, others)) {
     if (erased.contains(op))
       continue;
     std::optional<LoopNest> nest = LoopNest::match(op);

@@ -265,8 +265,9 @@ std::optional<LoopNest> LoopNest::match(GenericOp op) {
       return std::nullopt;
     (isParallel ? parallel : reduced).push_back(int(loop));
   }
-  llvm::stable_sort(parallel, [&](int lhs, int rhs) {
-    return nest.output.strides[lhs] > nest.output.strides[rhs];
+  llvm::sort(parallel, [&](int lhs, int rhs) {
+    return std::pair(-nest.output.strides[lhs], lhs) <
+           std::pair(-nest.output.strides[rhs], rhs);
   });
   if (parallel.empty())
     parallel.push_back(-1);

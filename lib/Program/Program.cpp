@@ -37,7 +37,8 @@ static Error runPasses(ModuleOp module,
 }
 
 Program::Program(bool debug)
-    : context(MLIRContext::Threading::DISABLED), debug(debug) {
+    : context(MLIRContext::Threading::DISABLED),
+      options{debug, /*debugInfo=*/debug} {
   DialectRegistry registry;
   registerDialects(registry);
   context.appendDialectRegistry(registry);
@@ -147,8 +148,6 @@ Expected<const Signature &> Program::getSignature() const {
 
 Expected<OwningOpRef<ModuleOp>> Program::lower(Stage stage) {
   OwningOpRef<ModuleOp> module = tosa->clone();
-  CodegenOptions options;
-  options.debug = options.debugInfo = debug;
   auto build =
       stage == Stage::Linalg ? buildKernelPipeline : buildCodegenPipeline;
   if (Error error =
@@ -202,6 +201,12 @@ Error Program::save(StringRef path, bool bytecode) {
       return success();
     });
   });
+}
+
+void Program::tileFor(unsigned vectorBits, unsigned vectorRegisters) {
+  std::lock_guard lock(mutex);
+  options.vectorBits = vectorBits;
+  options.vectorRegisters = vectorRegisters;
 }
 
 Error Program::compile() {

@@ -22,6 +22,7 @@ public:
   FateFinder(const Snapshot &snapshot, Operation *root)
       : snapshot(snapshot), ops(snapshot.getOps()), fates(ops.size()) {
     findCarriers(root);
+    findWiped(root);
     for (Snapshot::Index index = ops.size(); index-- > 0;) {
       findEqualConstant(index);
       inferOperandReplacements(index);
@@ -31,12 +32,15 @@ public:
     for (auto [op, fate] : llvm::zip(ops, fates))
       if (!fate.heir && op.isLive && op.parent && ops[*op.parent].doesWork)
         fate.heir = fates[*op.parent].heir;
+    findRevived();
   }
 
   std::vector<Fate> takeFates() { return std::move(fates); }
 
 private:
   void findCarriers(Operation *root);
+  void findWiped(Operation *root);
+  void findRevived();
   Operation *getTwin(Snapshot::Index index) const;
   bool isRewired(Snapshot::Index index, Operation *twin) const;
   void inferOperandReplacements(Snapshot::Index index);
@@ -63,6 +67,40 @@ void FateFinder::findCarriers(Operation *root) {
       return part;
     });
   });
+}
+
+/// Finds the ops that only lost their locations. Constants are left out: the
+/// address of an erased one may well go to an equal one.
+void FateFinder::findWiped(Operation *root) {
+  DenseMap<const Operation *, Operation *> unknown;
+  root->walk([&](Operation *op) {
+    if (isa<UnknownLoc>(op->getLoc()))
+      unknown[op] = op;
+  });
+  for (auto [old, fate] : llvm::zip(ops, fates)) {
+    Operation *op = unknown.lookup(old.address);
+    if (op && !old.isConstant && fate.carriers.empty() &&
+        Snapshot::getFingerprint(op) == old.fingerprint &&
+        llvm::equal(old.operands, op->getOperands(),
+                    [](const Snapshot::Operand &was, Value now) {
+                      return was.address == now.getAsOpaquePointer();
+                    })) {
+      fate.survivor = op;
+      fate.carriers.push_back(op);
+    }
+  }
+}
+
+/// Of two equal ops CSE keeps the first, even if only the second was live. What
+/// is left is then the second one in all but its address.
+void FateFinder::findRevived() {
+  DenseSet<Operation *> replacing;
+  for (const Fate &fate : fates)
+    for (auto [result, value] : fate.replacements)
+      replacing.insert(value.getOwner());
+  for (auto [old, fate] : llvm::zip(ops, fates))
+    if (!old.isLive && replacing.contains(fate.survivor))
+      fate.heir = nullptr;
 }
 
 /// Returns the op that is, or exactly replaces, the old one and looks the same.

@@ -19,8 +19,8 @@ struct Fate {
   mlir::Operation *survivor = nullptr;
   /// For some of its results, the value that took its place exactly.
   llvm::SmallVector<std::pair<unsigned, mlir::OpResult>, 1> replacements;
-  /// The op that now does its work. Null if it was dead, or if all that it
-  /// fed is gone.
+  /// The op that now does its work. Null if all that it fed is gone, or if
+  /// it was dead and is gone or now stands for a live op.
   mlir::Operation *heir = nullptr;
 };
 

@@ -90,10 +90,11 @@ llvm::Expected<Origin> FxMetaReader::read(Attribute meta) {
          scope.getString("class").value_or("")});
   });
   if (info.kind == OriginKind::Fx && !info.modules.empty()) {
-    // The key of a module's second call ends in "@1".
+    // The key of a module's second call ends in "@1", as a name itself may.
+    auto [key, path, className] = info.modules.back();
     int64_t call = 0;
-    bool isFirst =
-        info.modules.back().key.rsplit('@').second.getAsInteger(10, call);
+    bool isFirst = (path.contains('@') && key.ends_with(path)) ||
+                   key.rsplit('@').second.getAsInteger(10, call);
     info.call = isFirst ? 0 : call;
   }
 

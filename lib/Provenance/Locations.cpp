@@ -77,10 +77,19 @@ static bool isOrigin(Location loc) { return Origin::match(loc).has_value(); }
 static ValueMark decodeMark(FieldReader &reader) {
   reader.checkVersion(kMarkKey, kLocationFormatVersion);
   ValueMark mark;
-  mark.nodeResult = reader.getInteger("node_result").value_or(0);
-  mark.opResult = reader.getInteger("op_result").value_or(0);
+  auto getResultNumber = [&](StringRef key) {
+    int64_t number = reader.getInteger(key).value_or(0);
+    if (!llvm::isUInt<32>(number))
+      reader.fail("'" + key + "' is not the number of a result");
+    return static_cast<unsigned>(number);
+  };
+  mark.nodeResult = getResultNumber("node_result");
+  mark.opResult = getResultNumber("op_result");
   mark.permutation = reader.getIntegers("permutation");
   mark.shape = reader.require("shape").getIntegers("shape");
+  auto axes = llvm::seq(static_cast<int64_t>(mark.permutation.size()));
+  if (!std::is_permutation(axes.begin(), axes.end(), mark.permutation.begin()))
+    reader.fail("'permutation' is not a permutation");
   return mark;
 }
 

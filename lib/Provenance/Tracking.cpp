@@ -43,6 +43,7 @@ private:
   void recordDead(StringRef passName);
   void fillUnknownLocations();
   Operation *getFunction(Snapshot::Index index) const;
+  DenseSet<Location> collectOrigins(bool withConstants) const;
   const DenseSet<Location> &getKeptOrigins();
 
   const Snapshot &snapshot;
@@ -76,16 +77,30 @@ void LocationRepair::removeStamps() {
         for (BlockArgument argument : block.getArguments())
           argument.setLoc(restore(argument.getLoc(), nullptr));
   });
+  for (auto [op, fate] : llvm::zip(ops, fates)) {
+    if (fate.survivor && !fate.heir)
+      fate.survivor->setLoc(UnknownLoc::get(root->getContext()));
+    else if (fate.survivor && isa<UnknownLoc>(fate.survivor->getLoc()))
+      fate.survivor->setLoc(op.loc);
+  }
 }
 
 void LocationRepair::passToReplacements() {
+  std::optional<DenseSet<Location>> working;
   for (auto [op, fate] : llvm::zip(ops, fates)) {
     for (auto [oldResult, value] : fate.replacements) {
+      bool foldedAway =
+          !op.isConstant && op.name != value.getOwner()->getName();
+      if (foldedAway && !working)
+        working = collectOrigins(/*withConstants=*/false);
       for (auto [origin, mark] : getMarkedOrigins(op.loc)) {
         Location loc = origin.getLoc();
         if (mark && mark->opResult == oldResult) {
           mark->opResult = value.getResultNumber();
           loc = addValueMark(loc, *mark);
+        } else if (foldedAway && working->contains(loc)) {
+          // A step that turned out to do nothing is no work of its operand's.
+          continue;
         }
         inherited[value.getOwner()].push_back(loc);
       }
@@ -94,20 +109,27 @@ void LocationRepair::passToReplacements() {
 }
 
 /// The origins that are on some op, or on their way to one.
-const DenseSet<Location> &LocationRepair::getKeptOrigins() {
-  if (keptOrigins)
-    return *keptOrigins;
-  DenseSet<Location> seen;
-  DenseSet<Location> &kept = keptOrigins.emplace();
-  auto keep = [&](Location loc) {
+DenseSet<Location> LocationRepair::collectOrigins(bool withConstants) const {
+  DenseSet<Location> seen, origins;
+  auto add = [&](Location loc) {
     if (seen.insert(loc).second)
       for (Origin origin : getOrigins(loc))
-        kept.insert(origin.getLoc());
+        origins.insert(origin.getLoc());
   };
-  root->walk([&](Operation *op) { keep(op->getLoc()); });
-  for (auto &[op, locs] : inherited)
-    llvm::for_each(locs, keep);
-  return kept;
+  root->walk([&](Operation *op) {
+    if (!withConstants && op->hasTrait<OpTrait::ConstantLike>())
+      return;
+    add(op->getLoc());
+    if (const auto *coming = inherited.find(op); coming != inherited.end())
+      llvm::for_each(coming->second, add);
+  });
+  return origins;
+}
+
+const DenseSet<Location> &LocationRepair::getKeptOrigins() {
+  if (!keptOrigins)
+    keptOrigins = collectOrigins(/*withConstants=*/true);
+  return *keptOrigins;
 }
 
 void LocationRepair::passToConsumers() {

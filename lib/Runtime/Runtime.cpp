@@ -9,6 +9,8 @@
 #include "ThreadPool.h"
 
 #include <atomic>
+#include <cmath>
+#include <cstring>
 
 using namespace etymon::runtime;
 
@@ -45,10 +47,23 @@ static void shareLoop(Task task, int64_t begin, int64_t end, void *data) {
   parallelFor(work, begin, end, &shared);
 }
 
+/// LLVM calls this where it has moved a bf16 as an f32, and older libgcc lacks
+/// it. The result is returned in the low half of a float register.
+static float truncateToBFloat16(float value) {
+  uint32_t bits = 0;
+  std::memcpy(&bits, &value, sizeof(bits));
+  // Round to nearest, ties to even, but never round a NaN to infinity.
+  bits = std::isnan(value) ? (bits >> 16) | 0x40
+                           : (bits + 0x7fff + ((bits >> 16) & 1)) >> 16;
+  std::memcpy(&value, &bits, sizeof(bits));
+  return value;
+}
+
 std::vector<std::pair<const char *, void *>> etymon::runtime::getSymbols() {
   return {{kEnterSite, reinterpret_cast<void *>(&enterSite)},
           {kReportFault, reinterpret_cast<void *>(&reportFault)},
-          {kParallelFor, reinterpret_cast<void *>(&shareLoop)}};
+          {kParallelFor, reinterpret_cast<void *>(&shareLoop)},
+          {"__truncsfbf2", reinterpret_cast<void *>(&truncateToBFloat16)}};
 }
 
 Outcome etymon::runtime::run(void (*entry)(void **), void **arguments) {

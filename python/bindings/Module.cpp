@@ -248,6 +248,7 @@ NB_MODULE(_core, m) {
              StringRef name(path.c_str(), path.size());
              check(withoutGil([&] { return self.save(name, bytecode); }));
            })
+      .def("tile_for", &Program::tileFor)
       .def("compile",
            [](Program &self) {
              check(withoutGil([&] { return self.compile(); }));

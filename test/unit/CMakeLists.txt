@@ -1,0 +1,8 @@
+find_package(GTest REQUIRED)
+add_executable(etymon-unit-tests
+  LocationsTest.cpp
+  QueryTest.cpp
+  RuntimeTest.cpp
+  TrackingTest.cpp)
+target_link_libraries(etymon-unit-tests PRIVATE
+  Etymon::Provenance Etymon::Runtime GTest::gtest_main)

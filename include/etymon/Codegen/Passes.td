@@ -114,8 +114,9 @@ def OutlineTasksPass : Pass<"etymon-outline-tasks", "::mlir::ModuleOp"> {
 def ApproximateMathPass : Pass<"etymon-approximate-math"> {
   let summary = "Expand exp, erf and tanh into vector arithmetic";
   let description = [{
-    The other functions stay calls of the C library, since upstream's
-    polynomials for them lose accuracy on large or tiny arguments.
+    So are casts to and from bf16. The other functions stay calls of the C
+    library, since upstream's polynomials for them lose accuracy on large or
+    tiny arguments.
   }];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::vector::VectorDialect"];

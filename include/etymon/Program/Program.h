@@ -7,6 +7,7 @@
 #ifndef ETYMON_PROGRAM_PROGRAM_H
 #define ETYMON_PROGRAM_PROGRAM_H
 
+#include "etymon/Pipelines/Pipelines.h"
 #include "etymon/Program/Signature.h"
 #include "etymon/Provenance/Locations.h"
 #include "etymon/Provenance/Query.h"
@@ -76,6 +77,9 @@ public:
   llvm::Error saveDebugJson(llvm::StringRef path);
   llvm::Error save(llvm::StringRef path, bool bytecode);
 
+  /// Makes code that is compiled from now on use the tiles of another CPU. It
+  /// still runs on the host.
+  void tileFor(unsigned vectorBits, unsigned vectorRegisters);
   /// Compiles the program and prepares its weights, unless that is done.
   llvm::Error compile();
   /// Checks the tensors against the signature, compiles if need be, and runs.
@@ -92,7 +96,7 @@ private:
   /// Null unless the program came from the aten dialect.
   mlir::OwningOpRef<mlir::ModuleOp> aten;
   mlir::OwningOpRef<mlir::ModuleOp> tosa;
-  bool debug;
+  CodegenOptions options;
   llvm::SmallVector<mlir::Operation *> ops;
   llvm::SmallVector<DeadOrigin> dead;
   std::optional<Signature> signature;

@@ -25,7 +25,8 @@ constexpr const char *kParallelFor = "etymon_parallel_for";
 
 using Task = void (*)(int64_t begin, int64_t end, void *data);
 
-/// The functions above, by name, for a JIT to define.
+/// The functions above and the compiler's helpers, by name, for a JIT to
+/// define.
 std::vector<std::pair<const char *, void *>> getSymbols();
 
 /// The first fault of a run of generated code.

@@ -25,6 +25,8 @@ using namespace mlir;
 using namespace etymon;
 using namespace etymon::aten;
 
+static constexpr StringLiteral kGetItem = "operator.getitem";
+
 static LoweringTable makeTable() {
   LoweringTable table;
   addActivationLowerings(table);
@@ -116,7 +118,7 @@ void FunctionConverter::refuse(Operation *op, StringRef name,
   refused.insert(op);
   llvm::for_each(op->getResults(), [&](Value result) { standIn(result); });
   // Picking a result of a refused node is no further finding.
-  if (name == "operator.getitem" && op->getNumOperands() == 1 &&
+  if (name == kGetItem && op->getNumOperands() == 1 &&
       refused.contains(op->getOperand(0).getDefiningOp()))
     return;
   std::optional<Origin> origin = getPrimaryOrigin(op->getLoc());
@@ -215,7 +217,11 @@ void FunctionConverter::convertReturn() {
     if (found == values.end())
       continue;
     // Results leave in PyTorch's layout, as the last of their node's work.
-    b.setLoc(output.get().getLoc());
+    Value made = output.get();
+    if (auto pick = made.getDefiningOp<OperatorOp>();
+        pick && pick.getTarget() == kGetItem)
+      made = pick->getOperand(0);
+    b.setLoc(made.getLoc());
     output.set(b.transpose(found->second.value,
                            invertPermutationVector(found->second.layout)));
   }

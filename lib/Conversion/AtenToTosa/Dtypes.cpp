@@ -45,28 +45,38 @@ Value aten::truncate(TosaBuilder &b, Value input) {
   return b.select(positive, down, b.unary<tosa::CeilOp>(input));
 }
 
-// TOSA casts i64 only to and from i32, so these go by 16-bit digits, each of
-// which an i32 and an f32 hold exactly.
-static constexpr int kDigitBits = 16;
-static constexpr int kDigits = 4;
+// TOSA casts i64 only to and from i32, so these two go by parts that both an
+// i32 and an f32 hold exactly.
 
+/// Rounds once: the result is the sum of two parts of 24 bits. A number of more
+/// than 48 bits is first shortened, with one bit to say that more were set.
 static Value convertI64ToF32(TosaBuilder &b, Value input) {
-  Value sum;
-  for (int digit = kDigits - 1; digit >= 0; --digit) {
-    // The top digit keeps the sign. The partial sums of a small negative
-    // number are then all -1, so nothing is rounded before the last digit.
-    Value bits = b.make<tosa::ArithmeticRightShiftOp>(
-        getShape(input), b.getI64Type(), input,
-        b.scalarLike(input, digit * kDigitBits), /*round=*/false);
-    if (sum)
-      bits = b.binary<tosa::BitwiseAndOp>(bits, b.scalarLike(bits, 0xffff));
-    Value value = b.cast(b.cast(bits, b.getI32Type()), b.getF32Type());
-    sum = sum ? b.add(b.scale(sum, 1 << kDigitBits), value) : value;
-  }
-  return sum;
+  constexpr int kPartBits = 24, kExcessBits = 64 - 2 * kPartBits;
+  auto shift = [&](Value x, int bits) {
+    return b.make<tosa::ArithmeticRightShiftOp>(
+        getShape(x), b.getI64Type(), x, b.scalarLike(x, bits), /*round=*/false);
+  };
+  auto lowBits = [&](Value x, int bits) {
+    return b.binary<tosa::BitwiseAndOp>(x, b.scalarLike(x, (1 << bits) - 1));
+  };
+  auto toF32 = [&](Value x) {
+    return b.cast(b.cast(x, b.getI32Type()), b.getF32Type());
+  };
+  Value sign = shift(input, 63);
+  Value isShort =
+      b.compare<tosa::EqualOp>(shift(input, 2 * kPartBits - 1), sign);
+  Value excess = lowBits(input, kExcessBits);
+  Value sticky = b.binary<tosa::MinimumOp>(excess, b.scalarLike(input, 1));
+  Value x =
+      b.select(isShort, input,
+               b.binary<tosa::BitwiseOrOp>(shift(input, kExcessBits), sticky));
+  Value high = b.scale(toF32(shift(x, kPartBits)), 1 << kPartBits);
+  Value sum = b.add(high, toF32(lowBits(x, kPartBits)));
+  return b.select(isShort, sum, b.scale(sum, 1 << kExcessBits));
 }
 
 static Value convertF32ToI64(TosaBuilder &b, Value input) {
+  constexpr int kDigitBits = 16, kDigits = 4;
   Value rest = b.unary<tosa::AbsOp>(input);
   Value sum;
   for (int digit = kDigits - 1; digit >= 0; --digit) {
