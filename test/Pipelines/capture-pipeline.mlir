@@ -56,3 +56,14 @@ func.func @two_paths(%x: !t, %y: !t) -> (!t, !t) {
   %1 = aten.op "aten.clone.default"(%y) {self = #aten.operand<0>} : (!t) -> !t loc("right")
   return %0, %1 : !t, !t
 }
+
+// Clean-up drops the negation in `!=`. The comparison that is left holds the
+// opposite of the node's value, so it must not get the mark.
+// CHECK-LABEL: func @negation_absorbed
+// CHECK: tosa.equal {{.*}} loc(<ne>)
+// CHECK: tosa.select {{.*}}value<where>{shape = [4]}
+func.func @negation_absorbed(%x: !t, %y: !t) -> !t {
+  %0 = aten.op "aten.ne.Tensor"(%x, %y) {self = #aten.operand<0>, other = #aten.operand<1>} : (!t, !t) -> tensor<4xi1> loc("ne")
+  %1 = aten.op "aten.where.self"(%0) {condition = #aten.operand<0>, self = 1.0, other = 2.0} : (tensor<4xi1>) -> !t loc("where")
+  return %1 : !t
+}

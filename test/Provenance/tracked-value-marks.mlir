@@ -84,3 +84,18 @@ func.func @skipped(%x: tensor<2x2xf32>) -> !t {
   %2 = tosa.reshape %1, %flat : (tensor<1x4xf32>, !tosa.shape<1>) -> !t loc(#value_b)
   return %2 : !t
 }
+
+// A select of a negated condition swaps its branches in place. The comparison
+// holds the opposite of the negation, even if the branches changed too.
+// CHECK-LABEL: func @swapped_branches
+// CHECK-NEXT: tosa.greater {{.*}} loc(unknown)
+// CHECK-NEXT: tosa.select {{.*}} loc(fused[value<b>{shape = [4]}, <a>])
+func.func @swapped_branches(%x: !t, %y: !t) -> !t {
+  %zero = "tosa.const"() <{values = dense<0.0> : !t}> : () -> !t loc(unknown)
+  %0 = tosa.greater %x, %y : (!t, !t) -> tensor<4xi1> loc(unknown)
+  %1 = tosa.logical_not %0 : (tensor<4xi1>) -> tensor<4xi1> loc(#value_a)
+  %2 = tosa.add %x, %zero : (!t, !t) -> !t loc(unknown)
+  %3 = tosa.add %y, %zero : (!t, !t) -> !t loc(unknown)
+  %4 = tosa.select %1, %2, %3 : (tensor<4xi1>, !t, !t) -> !t loc(#value_b)
+  return %4 : !t
+}
