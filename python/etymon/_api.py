@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from etymon import _core
 from etymon._errors import EtymonError
-from etymon._program import Program
+from etymon._program import Program, encode_path
 
 if TYPE_CHECKING:
     import torch
@@ -40,7 +40,7 @@ def load(path: str | os.PathLike[str], *, debug: bool = False) -> Program:
     """
     suffix = Path(path).suffix.lower()
     if suffix in (".mlir", ".mlirbc"):
-        return Program(_core.load(os.fsencode(path), debug))
+        return Program(_core.load(encode_path(path), debug))
     if suffix == ".pt2":
         program: Program = _import_frontend().load(Path(path), debug)
         return program

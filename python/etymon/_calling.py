@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
+import reprlib
 import sys
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
 
 from etymon import _core, _tensors
 from etymon._errors import EtymonError
+
+if TYPE_CHECKING:
+    from torch.utils._pytree import TreeSpec
 
 Tree: TypeAlias = dict[str, Any]
 
@@ -38,7 +44,9 @@ class Caller:
         use_torch = any(map(_tensors.is_torch, inputs)) or (
             not inputs and self._is_ours and "torch" in sys.modules
         )
-        outputs = [_tensors.allocate(shape, dtype, use_torch) for _, dtype, shape, _ in self._outputs]
+        outputs = [
+            _tensors.allocate(shape, dtype, use_torch) for _, dtype, shape, _ in self._outputs
+        ]
         self._core.run(inputs, outputs)
 
         updates = [
@@ -47,9 +55,10 @@ class Caller:
             if spec[3] is not None
         ]
         for index, _ in updates:
+            _tensors.check_writable(*originals[index])
             _check_unshared(index, originals)
         for index, output in updates:
-            _tensors.write_back(originals[index][0], output, originals[index][1])
+            _tensors.write_back(originals[index][0], output)
         if self._unflatten is not None:
             return self._unflatten(list(_leaves(self._result, outputs)))
         return _nest(self._result, outputs)
@@ -57,7 +66,7 @@ class Caller:
     def _bind(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Iterator[tuple[Tree, Any]]:
         names = [tree["name"] for tree in self._arguments]
         positions = sum(not tree.get("keyword") for tree in self._arguments)
-        expected = f"{len(names)} input{'' if len(names) == 1 else 's'}"
+        expected = _count(len(names), "input")
         if self._is_ours and names:
             expected += f" ({', '.join(names)})"
         if len(args) + len(kwargs) != len(names):
@@ -86,8 +95,9 @@ def _match(tree: Tree, value: Any, path: str, tensors: dict[int, tuple[Any, str]
     elif "constant" in tree:
         constant = tree["constant"]
         # Unlike ==, this tells 1 from True and from 1.0, and finds NaN equal to itself.
-        if repr(value) != repr(constant):
-            raise EtymonError(f"{where} was captured as the constant {constant!r}, not {value!r}")
+        if repr(value.item() if isinstance(value, np.generic) else value) != repr(constant):
+            shown = reprlib.repr(value)
+            raise EtymonError(f"{where} was captured as the constant {constant!r}, not {shown}")
     else:
         keys = tree.get("keys", range(len(tree["items"])))
         items = _get_items(tree, value, where)
@@ -97,22 +107,53 @@ def _match(tree: Tree, value: Any, path: str, tensors: dict[int, tuple[Any, str]
 
 def _get_items(tree: Tree, value: Any, where: str) -> list[Any]:
     kind, count = tree["kind"], len(tree["items"])
-    if kind in ("dict", "object") and isinstance(value, Mapping):
-        if set(value) != set(tree["keys"]):
-            raise EtymonError(f"{where} must have the keys {list(tree['keys'])}, not {list(value)}")
-        return [value[key] for key in tree["keys"]]
-    if kind != "dict" and isinstance(value, tuple | list):
-        items = list(value)
-    elif kind == "object" and "torch" in sys.modules and not _tensors.is_torch(value):
-        from torch.utils import _pytree
-
-        items = _pytree.tree_leaves(value, is_leaf=lambda item: item is not value)
-    else:
+    fields = _get_fields(value) if kind == "object" else value
+    if kind in ("dict", "object") and isinstance(fields, Mapping):
+        keys = list(tree["keys"])
+        if set(fields) != set(keys):
+            raise EtymonError(f"{where} must have the keys {keys}, not {list(fields)}")
+        return [fields[key] for key in keys]
+    if kind == "dict" or not isinstance(value, tuple | list):
         name = "container" if kind == "object" else kind
         raise EtymonError(f"{where} must be a {name}, not {type(value).__name__}")
-    if len(items) != count:
-        raise EtymonError(f"{where} must have {count} items, but has {len(items)}")
-    return items
+    if len(value) != count:
+        raise EtymonError(f"{where} must have {_count(count, 'item')}, but has {len(value)}")
+    return list(value)
+
+
+def _get_fields(value: Any) -> Mapping[Any, Any] | None:
+    """Returns the items of a custom container, under the names that capture gives them."""
+    if isinstance(value, Mapping):
+        return value
+    if isinstance(value, tuple | list):
+        return dict(zip(value._fields, value, strict=True)) if hasattr(value, "_fields") else None
+    if "torch" not in sys.modules:
+        return None
+    from torch.utils import _pytree
+
+    items, spec = _pytree.tree_flatten(value, is_leaf=lambda item: item is not value)
+    return None if spec.is_leaf() else dict(zip(field_names(spec, len(items)), items, strict=True))
+
+
+def field_names(spec: TreeSpec, count: int) -> list[Any]:
+    """Finds the names of a custom container's items, or numbers them."""
+    context = spec.context
+    candidates = [
+        getattr(context, "_fields", None),  # a named tuple
+        getattr(spec.type, "__match_args__", None) if context is None else None,  # torch's tuples
+        context,  # a transformers output
+        context[0] if isinstance(context, list) and context else None,  # a dataclass
+    ]
+    for names in candidates:
+        if not isinstance(names, list | tuple) or len(names) != count:
+            continue
+        if all(isinstance(name, str) for name in names) and len(set(names)) == count:
+            return list(names)
+    return list(range(count))
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
 def _leaves(tree: Tree, tensors: list[Any]) -> Iterator[Any]:

@@ -40,12 +40,12 @@ class Program:
     @cached_property
     def ops(self) -> list[Op]:
         """The TOSA ops in order, constants included."""
-        return [Op(index, *op) for index, op in enumerate(self._core.ops(make_origin))]
+        return list(self._ops)
 
     @cached_property
     def dead(self) -> list[Origin]:
         """The origins that have no path to an output."""
-        return [make_origin(fields) for fields in self._core.dead()]
+        return list(self._dead)
 
     def find(
         self, *, line: str | None = None, module: str | None = None, node: str | None = None
@@ -73,24 +73,45 @@ class Program:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the TOSA with its origins and weights, as ``.mlir`` or ``.mlirbc``."""
-        self._core.save(os.fsencode(path), is_bytecode_path(path))
+        self._core.save(encode_path(path), is_bytecode_path(path))
 
     def _save_debug_json(self, path: str | os.PathLike[str]) -> None:
-        self._core.save_debug_json(os.fsencode(path))
+        self._core.save_debug_json(encode_path(path))
 
     def _match(
         self, line: str | None, module: str | None, node: str | None
     ) -> tuple[list[tuple[Op, list[Origin]]], list[Origin]]:
         """Returns each matching op with its matching origins, and the matching dead origins."""
+        if not isinstance(line, str | None):
+            raise EtymonError(f"expected FILE:LINE, such as model.py:42, not {line!r}")
+        for name in (module, node):
+            if not isinstance(name, str | None):
+                raise EtymonError(f"expected a name as a string, not {type(name).__name__}")
         ops, dead = self._core.find(line, module, node)
         return (
-            [(self.ops[i], [self.ops[i].origins[p] for p in places]) for i, places in ops],
-            [self.dead[place] for place in dead],
+            [(self._ops[i], [self._ops[i].origins[p] for p in places]) for i, places in ops],
+            [self._dead[place] for place in dead],
         )
+
+    # Queries index these, so that the user may sort the public lists.
+    @cached_property
+    def _ops(self) -> tuple[Op, ...]:
+        return tuple(Op(index, *op) for index, op in enumerate(self._core.ops(make_origin)))
+
+    @cached_property
+    def _dead(self) -> tuple[Origin, ...]:
+        return tuple(map(make_origin, self._core.dead()))
 
     @cached_property
     def _caller(self) -> Caller:
         return Caller(self._core, self._unflatten)
+
+
+def encode_path(path: str | os.PathLike[str]) -> bytes:
+    encoded = os.fsencode(path)
+    if b"\0" in encoded:
+        raise EtymonError(f"the path {os.fspath(path)!r} holds a null character")
+    return encoded
 
 
 def is_bytecode_path(path: str | os.PathLike[str]) -> bool:

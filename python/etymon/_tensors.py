@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from typing import Any
 
 import numpy as np
 
 from etymon._errors import EtymonError
+
+_PLAIN_DTYPE = re.compile(r"bool|(u?int|b?float|complex)(8|16|32|64|128)")
 
 
 def is_torch(value: object) -> bool:
@@ -18,27 +21,38 @@ def is_torch(value: object) -> bool:
 def make_dense(value: Any, where: str) -> Any:
     """Returns ``value``, or a copy of it, as row-major memory that the extension can read."""
     if is_torch(value):
-        is_plain = value.layout == sys.modules["torch"].strided and not value.is_nested
+        torch = sys.modules["torch"]
+        # A subclass that takes over dispatch, such as a fake tensor, has no memory to read.
+        has_memory = type(value).__torch_dispatch__ is torch.Tensor.__torch_dispatch__
+        is_plain = has_memory and value.layout == torch.strided and not value.is_nested
         if value.device.type != "cpu" or not is_plain or value.is_quantized:
             raise EtymonError(
-                f"{where} must be a plain dense tensor on the CPU, "
-                f"but is {value.dtype}, {value.layout}, on {value.device}"
+                f"{where} must be a plain dense tensor on the CPU, but is a "
+                f"{type(value).__name__} of {value.dtype}, {value.layout}, on {value.device}"
             )
+        dtype = str(value.dtype).removeprefix("torch.")
+        if not _PLAIN_DTYPE.fullmatch(dtype):
+            raise EtymonError(f"{where} has the dtype {dtype}, which no program takes")
         return value.detach().resolve_conj().resolve_neg().contiguous()
     if not isinstance(value, np.ndarray | np.generic):
         raise EtymonError(f"{where} must be a tensor or an array, not {type(value).__name__}")
+    if type(value) is not np.ndarray and np.ma.is_masked(value):
+        raise EtymonError(f"{where} has masked elements; fill them first")
     if value.dtype.kind not in "biufc" or value.dtype.char in "gG":
         raise EtymonError(f"{where} has the dtype {value.dtype}, which no program takes")
     return np.require(value, value.dtype.newbyteorder("="), ["C", "A"])
 
 
 def allocate(shape: tuple[int, ...], dtype: str, use_torch: bool) -> Any:
-    if use_torch:
+    if dtype == "bfloat16" and not use_torch:
+        raise EtymonError("the program gives bfloat16, which NumPy lacks; pass torch tensors")
+    try:
+        if not use_torch:
+            return np.empty(shape, dtype)
         torch = sys.modules["torch"]
         return torch.empty(shape, dtype=getattr(torch, dtype), device="cpu")
-    if dtype == "bfloat16":
-        raise EtymonError("the program gives bfloat16, which NumPy lacks; pass torch tensors")
-    return np.empty(shape, dtype)
+    except (MemoryError, RuntimeError, ValueError) as error:
+        raise EtymonError(f"cannot allocate a {dtype} result of shape {list(shape)}") from error
 
 
 def _as_bytes(value: Any) -> Any:
@@ -54,12 +68,18 @@ def shares_memory(first: Any, second: Any) -> bool:
     return bool(np.shares_memory(_as_bytes(first), _as_bytes(second)))
 
 
-def write_back(target: Any, value: Any, where: str) -> None:
+def check_writable(value: Any, where: str) -> None:
+    array = np.asarray(_as_bytes(value))
+    if isinstance(value, np.generic) or not array.flags.writeable:
+        raise EtymonError(f"the model writes to {where}, which is read-only")
+    if any(size > 1 and not step for size, step in zip(array.shape, array.strides, strict=True)):
+        raise EtymonError(f"the model writes to {where}, whose elements share memory")
+
+
+def write_back(target: Any, value: Any) -> None:
     """Gives ``target`` the new value that the model would have written into it."""
-    try:
-        if is_torch(target):
+    if is_torch(target):
+        with sys.modules["torch"].inference_mode(target.is_inference()):
             target.detach().copy_(value)
-        else:
-            target[...] = np.asarray(value)
-    except (RuntimeError, TypeError, ValueError) as error:
-        raise EtymonError(f"the model writes to {where}, which is read-only: {error}") from error
+    else:
+        target[...] = np.asarray(value)

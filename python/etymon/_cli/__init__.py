@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from importlib import metadata
 
 from etymon._cli import capture, why
-from etymon._errors import EtymonError
+from etymon._errors import EtymonError, UnsupportedOpError
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -28,7 +28,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         options.run(options)
         sys.stdout.flush()
     except EtymonError as error:
-        print(f"etymon: error: {error}", file=sys.stderr)
+        is_list = isinstance(error, UnsupportedOpError)
+        for message in str(error).split("\n") if is_list else [str(error)]:
+            print(f"etymon: error: {message}", file=sys.stderr)
         return 2
     except BrokenPipeError:
         # The reader, such as `head`, has seen enough. Python must not flush again at exit.

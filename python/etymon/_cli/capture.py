@@ -30,6 +30,8 @@ def run(options: argparse.Namespace) -> None:
             raise EtymonError(f"cannot write '{file}': its folder does not exist")
     if len({Path(file).resolve() for file in files}) < len(files):
         raise EtymonError("--output and --debug-json name the same file")
+    if options.debug_json and Path(options.debug_json).resolve() == Path(options.model).resolve():
+        raise EtymonError("--debug-json would overwrite the model")
 
     program = models.open_model(options.model)
     with models.progress("Writing"):

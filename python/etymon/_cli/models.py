@@ -63,25 +63,32 @@ def _run_script(path: Path, name: str) -> tuple[Any, ...]:
     # The script finds its neighbours as it would under `python FILE.py`.
     sys.path.insert(0, str(file.parent))
     module = sys.modules[_MODULE_NAME] = importlib.util.module_from_spec(spec)
-    with _blame(file):
+    with _as_script(file):
         spec.loader.exec_module(module)
     function = getattr(module, name, None)
     if not callable(function):
         raise EtymonError(f"'{path}' has no function '{name}'")
-    with _blame(file):
+    with _as_script(file):
         built = function()
     if not isinstance(built, tuple) or len(built) not in (2, 3):
-        raise EtymonError(f"{path}:{name} must return (module, args), not {type(built).__name__}")
+        found = f"{len(built)} values" if isinstance(built, tuple) else type(built).__name__
+        raise EtymonError(f"{path}:{name} must return (module, args), not {found}")
     return built
 
 
 @contextmanager
-def _blame(file: Path) -> Iterator[None]:
-    """Turns an exception of the user's script into an error at its line."""
+def _as_script(file: Path) -> Iterator[None]:
+    """Hides the command's arguments from the script, and turns its exceptions into errors."""
+    arguments, sys.argv = sys.argv, [str(file)]
     try:
         yield
-    except Exception as error:
+    except SyntaxError as error:
+        place = f"{error.filename or file}:{error.lineno or 1}"
+        raise EtymonError(f"{place}: {type(error).__name__}: {error.msg}") from error
+    except (Exception, SystemExit) as error:
         frames = traceback.extract_tb(error.__traceback__)
         lines = [frame.lineno for frame in frames if frame.filename == str(file)]
         place = f"{file}:{lines[-1]}" if lines else str(file)
         raise EtymonError(f"{place}: {type(error).__name__}: {error}") from error
+    finally:
+        sys.argv = arguments

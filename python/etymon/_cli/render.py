@@ -27,7 +27,7 @@ class Renderer:
             module = f" in {origin.module}" if origin.module else ""
             lines.append(self._paint(f"  also:   {_node(origin)}{module}"))
             if origin.source:
-                lines += self._frame(origin.source, "          ", None)
+                lines += self._frame(origin.source, "    ", None)
         if len(further) > _MOST_FURTHER_ORIGINS:
             lines.append(f"  and {len(further) - _MOST_FURTHER_ORIGINS} more; --json lists all")
         return "\n".join(lines)
@@ -65,7 +65,9 @@ class Renderer:
             style = _BOLD if index == source else _DIM if index > source else None
             lines += self._frame(frame, "    ", style)
             if index == source and frame.text:
-                lines.append(f"    {'':>6} | " + self._paint("^".ljust(len(frame.text), "~"), _GREEN))
+                lines.append(
+                    f"    {'':>6} | " + self._paint("^".ljust(len(frame.text), "~"), _GREEN)
+                )
         return lines
 
     def _frame(self, frame: Frame, indent: str, style: str | None) -> list[str]:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import argparse
 import dataclasses
+import difflib
 import json
 import os
 import sys
 from pathlib import Path
 
-from etymon import EtymonError, Op, Origin, Program
+from etymon import EtymonError, Frame, Op, Origin, Program
 from etymon._cli import models
 from etymon._cli.render import Renderer
 
@@ -40,11 +41,13 @@ def run(options: argparse.Namespace) -> None:
     if options.op is None:
         matches, dead = program._match(**conditions)
         if not matches and not dead:
-            raise EtymonError(f"no op comes from {asked}{_suggest_lines(program, options.line)}")
+            raise EtymonError(f"no op comes from {asked}{_suggest(program, **conditions)}")
     elif 0 <= options.op < len(program.ops):
         matches, dead = [(program.ops[options.op], [])], []
     else:
-        raise EtymonError(f"there is no op {options.op}: the program has {len(program.ops)}, from 0")
+        raise EtymonError(
+            f"there is no op {options.op}: the program has {len(program.ops)}, from 0"
+        )
 
     if options.json:
         answer = {
@@ -82,14 +85,30 @@ def _check_origins(program: Program, model: str) -> list[str]:
     ]
 
 
-def _suggest_lines(program: Program, line: str | None) -> str:
-    if line is None:
+def _suggest(program: Program, line: str | None, module: str | None, node: str | None) -> str:
+    """Says what comes close to the first condition that nothing meets."""
+    origins = {origin for op in program.ops for origin in op.origins}
+    if line is not None and not program.find(line=line):
+        return _suggest_lines({frame for origin in origins for frame in origin.frames}, line)
+    if module is not None and not program.find(module=module):
+        asked, names = module, {path for origin in origins for path, _ in origin.module_stack}
+    elif node is not None and not program.find(node=node):
+        asked, names = node, {origin.node or "" for origin in origins}
+    else:
         return ""
+    close = difflib.get_close_matches(asked, names)
+    return f"; did you mean {' or '.join(close)}?" if close else ""
+
+
+def _suggest_lines(frames: set[Frame], line: str) -> str:
     file, _, number = line.rpartition(":")
-    frames = {frame for op in program.ops for origin in op.origins for frame in origin.frames}
-    lines = {frame.line for frame in frames if Path(frame.file).name == Path(file).name}
-    if not lines:
+    same_name = {frame for frame in frames if Path(frame.file).name == Path(file).name}
+    if not same_name:
         names = sorted({Path(frame.file).name for frame in frames})
         return f"; the files with ops are {', '.join(names)}" if names else ""
+    lines = {frame.line for frame in same_name if frame.file.endswith(file.removeprefix("./"))}
+    if not lines:
+        paths = sorted({frame.file for frame in same_name})
+        return f"; the file with that name is {' or '.join(paths)}"
     nearest = sorted(sorted(lines), key=lambda other: abs(other - int(number)))[:5]
     return f"; the nearest lines with ops are {', '.join(map(str, sorted(nearest)))}"

@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
+import inspect
+import re
+import traceback
 import zipfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -9,10 +13,12 @@ from typing import Any
 
 import torch
 from torch.export import ExportedProgram
+from torch.utils import _pytree
 
 from etymon import _core
 from etymon._errors import EtymonError
-from etymon._frontend.frames import record_frames
+from etymon._frontend.blocks import interpret_blocks
+from etymon._frontend.frames import TORCH_ROOT, record_frames
 from etymon._frontend.graph import GraphWriter
 from etymon._program import Program
 
@@ -27,16 +33,22 @@ def capture(
         raise EtymonError(f"expected an nn.Module or an ExportedProgram, not {_name(model)}")
     if args is not None and not isinstance(args, tuple | list):
         raise EtymonError(f"args must be a tuple of example inputs, not {_name(args)}")
+    if kwargs is not None and not isinstance(kwargs, Mapping):
+        raise EtymonError(f"kwargs must be a dict of example inputs, not {_name(kwargs)}")
     if isinstance(model, torch.nn.Module) and args is None and kwargs is None:
         raise EtymonError("capturing an nn.Module needs example inputs")
     try:
         exported = _export(model, args, kwargs)
-        decomposed = exported.run_decompositions()
+        with interpret_blocks(exported.graph_module):
+            decomposed = exported.run_decompositions()
     except EtymonError:
         raise
     except Exception as error:
-        raise EtymonError(f"torch.export failed: {_name(error)}: {error}") from error
-    writer = GraphWriter(decomposed, exported)
+        raise EtymonError(_describe_failure(error)) from error
+    if isinstance(model, ExportedProgram):
+        writer = GraphWriter(decomposed, model, positional=[])
+    else:
+        writer = GraphWriter(decomposed, exported, _get_positional_names(model))
     core = _core.parse(writer.write(), writer.weights, debug)
     return Program(core, decomposed.call_spec.out_spec.unflatten)
 
@@ -46,6 +58,9 @@ def load(path: Path, debug: bool) -> Program:
         with path.open("rb") as file:
             if not zipfile.is_zipfile(file):
                 raise ValueError("it is not a whole .pt2 archive")
+            with zipfile.ZipFile(file) as archive:
+                if any(name.endswith("/data.pkl") for name in archive.namelist()):
+                    raise ValueError("it was not written by torch.export.save")
             file.seek(0)
             exported = torch.export.load(file)
     except Exception as error:
@@ -61,7 +76,7 @@ def _export(
 ) -> ExportedProgram:
     if isinstance(model, torch.nn.Module):
         with record_frames(model):
-            return torch.export.export(model, tuple(args or ()), dict(kwargs or {}), strict=False)
+            return _trace(model, args, kwargs)
     if args is None and kwargs is None:
         if not _has_dynamic_inputs(model):
             return model
@@ -69,7 +84,37 @@ def _export(
             raise EtymonError("the program has dynamic shapes; give example inputs to fix them")
         args, kwargs = model.example_inputs
     # Exporting again fixes dynamic shapes and checks the examples. Nodes keep their frames.
-    return torch.export.export(model.module(), tuple(args or ()), dict(kwargs or {}), strict=False)
+    with interpret_blocks(model.graph_module):
+        return _trace(model.module(), args, kwargs)
+
+
+def _trace(
+    model: torch.nn.Module, args: Sequence[Any] | None, kwargs: Mapping[str, Any] | None
+) -> ExportedProgram:
+    # Export takes two inputs with the same tensor as their example for one input.
+    examples = _pytree.tree_map_only(
+        torch.Tensor,
+        lambda tensor: tensor.detach().clone(),
+        (tuple(args or ()), dict(kwargs or {})),
+    )
+    return torch.export.export(model, *examples, strict=False)
+
+
+def _get_positional_names(model: torch.nn.Module) -> list[str]:
+    parameters = inspect.signature(model.forward).parameters.values()
+    return [each.name for each in parameters if each.kind <= each.POSITIONAL_OR_KEYWORD]
+
+
+def _describe_failure(error: Exception) -> str:
+    """Names the model's line, and leaves torch's pages of advice to the chained exception."""
+    libraries = (TORCH_ROOT, str(Path(__file__).parent), contextlib.__file__, "<")
+    places = [
+        f"{frame.filename}:{frame.lineno}: "
+        for frame in traceback.extract_tb(error.__traceback__)
+        if not frame.filename.startswith(libraries)
+    ]
+    reason = re.split(r"(?<![:\s])\n\n", str(error).strip())[0]
+    return f"{places[-1] if places else ''}torch.export failed: {_name(error)}: {reason}"
 
 
 def _has_dynamic_inputs(program: ExportedProgram) -> bool:

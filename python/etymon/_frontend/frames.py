@@ -29,7 +29,8 @@ def _is_shown(file: str) -> bool:
     """Of torch's frames, those of its layers tell something; dispatch and tracing do not."""
     if file.startswith(TORCH_ROOT):
         return file.startswith(_LAYERS_ROOT) and file != _MODULE_PLUMBING
-    return file != __file__
+    # FX numbers the code that it generates by how much it has generated before.
+    return file != __file__ and not file.startswith("<eval_with_key>")
 
 
 class _FrameRecorder(TorchFunctionMode):
@@ -44,6 +45,9 @@ class _FrameRecorder(TorchFunctionMode):
         args: tuple[Any, ...] = (),
         kwargs: dict[str, Any] | None = None,
     ) -> Any:
+        # Dynamo, which traces the branches of torch.cond and the like, cannot read frames.
+        if torch.compiler.is_dynamo_compiling():
+            return func(*args, **(kwargs or {}))
         with fx_traceback.annotate({STACK_KEY: self._format_stack()}):
             return func(*args, **(kwargs or {}))
 
@@ -64,24 +68,30 @@ class _FrameRecorder(TorchFunctionMode):
 def record_frames(model: torch.nn.Module) -> Iterator[None]:
     """Annotates each node that export makes for ``model`` with its stack, under STACK_KEY."""
     # Export hides the modes entered outside it, so hooks enter this one inside.
-    calls: list[ExitStack] = []
+    mode = ExitStack()
+    depth = 0
     thread = threading.get_ident()
 
     def enter(*_: object) -> None:
-        if threading.get_ident() != thread:
-            return
-        calls.append(ExitStack())
-        if len(calls) == 1:
-            calls[0].enter_context(fx_traceback.preserve_node_meta())
-            calls[0].enter_context(_FrameRecorder(outside=sys._getframe(1)))
+        nonlocal depth
+        if threading.get_ident() == thread:
+            depth += 1
+            if depth == 1:
+                mode.enter_context(_FrameRecorder(outside=sys._getframe(1)))
 
     def leave(*_: object) -> None:
-        if threading.get_ident() == thread and calls:
-            calls.pop().close()
+        nonlocal depth
+        if threading.get_ident() == thread:
+            depth -= 1
+            if depth == 0:
+                mode.close()
 
     linecache.checkcache()
+    # Under export no hook runs after a forward that raises, so the mode is also left here.
     with (
+        fx_traceback.preserve_node_meta(),
+        mode,
         model.register_forward_pre_hook(enter, prepend=True),
-        model.register_forward_hook(leave, always_call=True),
+        model.register_forward_hook(leave),
     ):
         yield

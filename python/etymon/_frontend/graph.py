@@ -27,11 +27,17 @@ class Value(NamedTuple):
 
 
 class GraphWriter:
-    """Writes ``program``, the decomposed form of ``exported``. It judges no op."""
+    """Writes ``program``, the decomposed form of ``exported``. It judges no op.
 
-    def __init__(self, program: ExportedProgram, exported: ExportedProgram) -> None:
+    ``positional`` names the parameters that the model takes by position, where that is known.
+    """
+
+    def __init__(
+        self, program: ExportedProgram, exported: ExportedProgram, positional: list[str]
+    ) -> None:
         self.weights: list[tuple[str, torch.Tensor]] = []
         self._program = program
+        self._positional = positional
         self._meta = MetaReader(program, exported)
         self._lines: list[str] = []
         # For each node a Value, a list of them, or a constant.
@@ -54,7 +60,9 @@ class GraphWriter:
             "version": _core.SIGNATURE_VERSION,
             "inputs": [{"name": node.name, "dtype": _dtype(node)} for node in self._inputs],
             "outputs": fields,
-            "arguments": signature.describe_arguments(self._program, iter(self._input_leaves)),
+            "arguments": signature.describe_arguments(
+                self._program, self._positional, iter(self._input_leaves)
+            ),
             "result": signature.describe(self._program.call_spec.out_spec, iter(leaves)),
         }
         attributes = {
@@ -110,7 +118,10 @@ class GraphWriter:
     def _add_call(self, node: Node) -> None:
         example = node.meta.get("val")
         is_many = isinstance(example, list | tuple)
-        examples = example if is_many else [example] if example is not None or node.users else []
+        if isinstance(example, list | tuple):
+            examples = list(example)
+        else:
+            examples = [example] if example is not None or node.users else []
         name = self._new_name()
         results = [Value(f"{name}#{i}", type_of(item)) for i, item in enumerate(examples)]
         arguments = _bind(node)

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import operator
 import re
-from collections.abc import Iterator
 from typing import Any
 
 import torch
 from torch.export import ExportedProgram
 from torch.fx import Node
 
+from etymon._frontend.blocks import FlatGraph
 from etymon._frontend.frames import STACK_KEY
 
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
@@ -31,21 +31,26 @@ class MetaReader:
 
     def __init__(self, decomposed: ExportedProgram, exported: ExportedProgram) -> None:
         self._decomposed = decomposed
-        self._exported = exported
+        self._exported = FlatGraph(exported.graph_module)
+        self._output = exported.graph.output_node()
+        self._by_identity = {(id(node.graph), node.name): node for node in self._exported.nodes}
         self._graph_ids: dict[tuple[int, str], int] = {}
         self._scopes = {
-            scope["path"]: scope for node in exported.graph.nodes for scope in _module_stack(node)
+            scope["path"]: scope for node in self._exported.nodes for scope in _module_stack(node)
         }
 
     def read(self, node: Node) -> dict[str, Any]:
-        stack = (node.meta.get("custom") or {}).get(STACK_KEY) or node.meta.get("stack_trace")
+        # Tracing again makes up what a node lacks, so the facts are those of its ancestor.
+        facts = self._find_ancestor(node) or node
+        if node.meta.get("is_functional_regenerated") and facts is not node:
+            facts = _find_view(node, facts)
         fields = {
             "name": node.name,
             "op": node.op,
             "target": target_name(node),
-            "stack_trace": stack,
-            "nn_module_stack": _module_stack(node),
-            "torch_fn": node.meta.get("torch_fn"),
+            "stack_trace": _stack(facts),
+            "nn_module_stack": _module_stack(facts),
+            "torch_fn": facts.meta.get("torch_fn"),
             "from_node": [self._source(source) for source in node.meta.get("from_node") or ()],
         }
         return {key: value for key, value in fields.items() if value}
@@ -59,16 +64,29 @@ class MetaReader:
 
     def read_removed(self) -> list[dict[str, Any]]:
         """Returns the nodes with no path to an output that decomposition left out."""
-        kept = {name for node in self._decomposed.graph.nodes for name in _source_names(node)}
-        live: set[Node] = set()
-        for node in reversed(self._exported.graph.nodes):
-            if node.op == "output" or node.name in kept or not live.isdisjoint(node.users):
-                live.add(node)
+        live = {self._output, *map(self._find_ancestor, self._decomposed.graph.nodes)}
+        aliases = self._exported.aliases
+        for node in reversed(self._exported.nodes):
+            if node in live:
+                live.update([aliases[node]] if node in aliases else node.all_input_nodes)
         return [
             self.read(node) | {"graph": "exported"}
-            for node in self._exported.graph.nodes
-            if node.op == "call_function" and node not in live
+            for node in self._exported.nodes
+            if node.op == "call_function" and node not in live and node not in aliases
         ]
+
+    def _find_ancestor(self, node: Node) -> Node | None:
+        """Returns the node of the exported graph that became the call ``node``."""
+        if node.op != "call_function":
+            return None
+        if self._by_identity.get((id(node.graph), node.name)) is node:
+            return node
+        sources = list(node.meta.get("from_node") or ())
+        for source in sources:
+            if ancestor := self._by_identity.get((source.graph_id, source.name)):
+                return ancestor
+            sources.extend(source.from_node)
+        return None
 
     def _source(self, source: Any) -> dict[str, Any]:
         fields = source.to_dict() if hasattr(source, "to_dict") else source
@@ -84,6 +102,25 @@ class MetaReader:
         }
 
 
+def _stack(node: Node) -> str | None:
+    return (node.meta.get("custom") or {}).get(STACK_KEY) or node.meta.get("stack_trace")
+
+
+def _find_view(replay: Node, user: Node) -> Node:
+    """Returns the view that ``replay`` takes again for ``user``, after a write to its base.
+
+    Torch gives such a node the view's stack, if there is one, and all else of the user.
+    """
+    earlier, seen = list(user.all_input_nodes), set(user.all_input_nodes)
+    for node in earlier:
+        if node.op == "call_function" and _stack(node) == _stack(replay):
+            return node
+        earlier += [source for source in node.all_input_nodes if source not in seen]
+        seen.update(node.all_input_nodes)
+    calls = (node for node in user.all_input_nodes if node.op == "call_function")
+    return next((node for node in calls if not _stack(node)), replay)
+
+
 def _module_stack(node: Node) -> list[dict[str, str]]:
     return [
         {"key": key, "path": path, "class": kind if isinstance(kind, str) else _class_name(kind)}
@@ -93,9 +130,3 @@ def _module_stack(node: Node) -> list[dict[str, str]]:
 
 def _class_name(kind: type) -> str:
     return f"{kind.__module__}.{kind.__qualname__}"
-
-
-def _source_names(node: Node) -> Iterator[str]:
-    """Yields the nodes of the exported graph that ``node`` came from."""
-    for source in node.meta.get("from_node") or ():
-        yield source.name

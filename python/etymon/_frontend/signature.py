@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections import OrderedDict, defaultdict
 from collections.abc import Iterator
-from typing import Any
+from itertools import takewhile
 
 from torch.export import ExportedProgram
 from torch.utils._pytree import TreeSpec
 
-from etymon._calling import Tree
+from etymon._calling import Tree, field_names
 from etymon._errors import EtymonError
 
 
@@ -20,17 +20,24 @@ def constant(value: object) -> Tree:
     return {"constant": value}
 
 
-def describe_arguments(program: ExportedProgram, leaves: Iterator[Tree]) -> list[Tree]:
-    positional, keywords = _children(program.call_spec.in_spec)
+def describe_arguments(
+    program: ExportedProgram, positional: list[str], leaves: Iterator[Tree]
+) -> list[Tree]:
+    args, kwargs = _children(program.call_spec.in_spec)
     signature = program.module_call_graph[0].signature
     names = (signature and signature.forward_arg_names) or []
     arguments = [
         {"name": names[index] if index < len(names) else str(index), **describe(spec, leaves)}
-        for index, spec in enumerate(_children(positional))
+        for index, spec in enumerate(_children(args))
     ]
-    for name, spec in zip(keywords.context, _children(keywords), strict=True):
-        arguments.append({"name": name, "keyword": True, **describe(spec, leaves)})
-    return arguments
+    keywords = {
+        name: {"name": name, **describe(spec, leaves)}
+        for name, spec in zip(kwargs.context, _children(kwargs), strict=True)
+    }
+    # An example given by keyword can be passed by position, if no parameter before it is missing.
+    for name in takewhile(keywords.__contains__, positional[len(arguments) :]):
+        arguments.append(keywords.pop(name))
+    return arguments + [tree | {"keyword": True} for tree in keywords.values()]
 
 
 def describe(spec: TreeSpec, leaves: Iterator[Tree]) -> Tree:
@@ -42,23 +49,7 @@ def describe(spec: TreeSpec, leaves: Iterator[Tree]) -> Tree:
     if spec.type in (dict, OrderedDict, defaultdict):
         keys = spec.context[1] if spec.type is defaultdict else spec.context
         return {"kind": "dict", "keys": [constant(key)["constant"] for key in keys], "items": items}
-    return {"kind": "object", "keys": _field_names(spec, len(items)), "items": items}
-
-
-def _field_names(spec: TreeSpec, count: int) -> list[Any]:
-    """Finds the names of a custom container's items, or numbers them."""
-    context = spec.context
-    candidates = [
-        getattr(context, "_fields", None),  # a named tuple
-        getattr(spec.type, "__match_args__", None) if context is None else None,  # torch's tuples
-        context,  # a transformers output
-        context[0] if isinstance(context, list) and context else None,  # a dataclass
-    ]
-    for names in candidates:
-        is_sequence = isinstance(names, list | tuple) and len(names) == count
-        if is_sequence and all(isinstance(name, str) for name in names):
-            return list(names)
-    return list(range(count))
+    return {"kind": "object", "keys": field_names(spec, len(items)), "items": items}
 
 
 def _children(spec: TreeSpec) -> list[TreeSpec]:
