@@ -44,7 +44,8 @@ func.func @sqrt(%x: tensor<4xf32>) -> tensor<4xf32> {
 }
 
 // CHECK-LABEL: func @floor_of_integers(
-// CHECK-NEXT: return %arg0
+// CHECK-NEXT: tosa.identity %arg0 {{.*}} loc(value<n>{shape = [4]})
+// CHECK-NEXT: return
 func.func @floor_of_integers(%x: tensor<4xi32>) -> tensor<4xi32> {
   %0 = aten.op "aten.floor.default"(%x) {self = #aten.operand<0>}
       : (tensor<4xi32>) -> tensor<4xi32> loc("n")

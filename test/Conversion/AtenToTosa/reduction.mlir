@@ -33,7 +33,8 @@ func.func @count(%x: tensor<4xi1>) -> tensor<i64> {
 
 // For `any` alone, an empty list reduces nothing.
 // CHECK-LABEL: func @any_of_nothing(
-// CHECK-NEXT: return %arg0
+// CHECK-NEXT: tosa.identity %arg0 {{.*}} loc(value<n>{shape = [4]})
+// CHECK-NEXT: return
 func.func @any_of_nothing(%x: tensor<4xi1>) -> tensor<4xi1> {
   %0 = aten.op "aten.any.dims"(%x) {self = #aten.operand<0>, dim = []}
       : (tensor<4xi1>) -> tensor<4xi1> loc("n")
