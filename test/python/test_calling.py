@@ -303,7 +303,7 @@ def test_a_mutated_buffer_is_refused_with_its_line(place):
             return x * self.steps
 
     model = Counter()
-    with pytest.raises(etymon.UnsupportedOpError, match="changes a buffer") as raised:
+    with pytest.raises(etymon.UnsupportedOpError, match="'steps'") as raised:
         etymon.capture(model, (X,))
     assert place(Counter, "add_(1)") in str(raised.value)
     assert model.steps.item() == 0

@@ -198,6 +198,13 @@ def test_why_finds_what_find_does(command, sample, conditions):
     assert all(f"op {op.index}: {op.name}" in text for op in ops if "const" not in op.name)
 
 
+def test_why_shows_the_stack_of_a_call_once(command, sample):
+    text = command("why", sample, "--module", "fc").out
+    assert text.index("aten.permute") < text.index("aten.addmm") < text.index("self.fc(x)")
+    assert text.count("self.fc(x)") == 1
+    assert "    .../torch/nn/modules/linear.py:" in text
+
+
 def test_why_as_json(command, sample):
     answer = json.loads(command("why", sample, "--line", "net.py:15", "--json").out)
     assert (answer["dead"], answer["warnings"]) == ([], [])

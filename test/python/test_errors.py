@@ -96,11 +96,12 @@ def test_a_model_that_export_cannot_trace_names_the_line(place):
 
 
 def test_a_branch_on_data_is_refused_by_line(place):
-    def function(x):
-        return torch.cond(x.sum() > 0, lambda y: y.sin(), lambda y: y.nonzero().sum() * y, (x,))
+    class Model(nn.Module):
+        def forward(self, x):
+            return torch.cond(x.sum() > 0, lambda y: y.sin(), lambda y: y.sort()[0], (x,))
 
-    with pytest.raises(UnsupportedOpError, match=re.escape(place(function, "torch.cond"))):
-        etymon.capture(Wrapper(function), (X,))
+    with pytest.raises(UnsupportedOpError, match=re.escape(place(Model, "torch.cond"))):
+        etymon.capture(Model(), (X,))
 
 
 def test_a_python_number_from_a_tensor_is_refused_by_line(place):

@@ -375,17 +375,28 @@ class Blocks(nn.Module):
             return self.linear(y)
 
 
-@pytest.mark.parametrize("route", ["module", "exported", "saved", "with examples"])
+@pytest.mark.parametrize("route", ["module", "exported", "saved", "with examples", "unlifted"])
 def test_ops_in_no_grad_and_autocast_blocks_keep_their_origins(route, place):
     model = Blocks() if route == "module" else torch.export.export(Blocks(), (X,))
     if route == "saved":
         model = saved_and_loaded(model)
-    program = etymon.capture(model, (X,) if route in ("module", "with examples") else None)
+    if route == "unlifted":
+        model = model.module()
+    program = etymon.capture(model, None if route in ("exported", "saved") else (X,))
     for op, text in [("sin", "x.sin()"), ("cos", "y.cos()"), ("matmul", "self.linear(y)")]:
         assert str(origin_of(program, f"tosa.{op}").source) == place(Blocks, text)
     assert origin_of(program, "tosa.matmul").module == "linear"
     assert program.ops[-1].type.endswith("xbf16>")
     assert [origin.target for origin in program.dead if origin.graph == "exported"] == []
+
+
+def test_generated_code_is_no_source():
+    """Torch's own decomposition gives the nodes of a block the lines of generated code."""
+    program = etymon.capture(torch.export.export(Blocks(), (X,)).run_decompositions())
+    assert {frame.file for origin in origins(program) for frame in origin.frames} <= {
+        __file__,
+        nn.modules.linear.__file__,
+    }
 
 
 def test_parameters_name_themselves_and_their_modules(net):

@@ -61,13 +61,11 @@ def run(options: argparse.Namespace) -> None:
     if options.op is not None:
         print(renderer.op(matches[0][0]))
         return
-    # One node becomes several ops, and its stack is shown once for all of them.
     groups: dict[Origin, list[Op]] = {}
     for op, origins in sorted(matches, key=lambda match: match[0].name.startswith("tosa.const")):
         for origin in origins:
             groups.setdefault(origin, []).append(op)
-    blocks = [renderer.origin(origin, ops) for origin, ops in groups.items()]
-    print("\n\n".join(blocks + [renderer.origin(origin, []) for origin in dead]))
+    print(renderer.origins(groups | {origin: [] for origin in dead}))
 
 
 def _check_origins(program: Program, model: str) -> list[str]:

@@ -75,7 +75,7 @@ def _export(
     kwargs: Mapping[str, Any] | None,
 ) -> ExportedProgram:
     if isinstance(model, torch.nn.Module):
-        with record_frames(model):
+        with record_frames(model), interpret_blocks(model):
             return _trace(model, args, kwargs)
     if args is None and kwargs is None:
         if not _has_dynamic_inputs(model):

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 from torch.fx import GraphModule, Interpreter, Node
+from torch.nn import Module
 
 _WRAPPERS = ("wrap_with_set_grad_enabled", "wrap_with_autocast")
 
@@ -35,14 +36,14 @@ class FlatGraph:
 
 
 @contextmanager
-def interpret_blocks(module: GraphModule) -> Iterator[None]:
+def interpret_blocks(module: Module) -> Iterator[None]:
     """Keeps the metadata of the nodes in blocks while ``module`` is traced again.
 
     Tracing copies metadata from the node being interpreted. Left alone, it runs a block's
     generated code instead, and all its nodes get lines of that code.
     """
     with ExitStack() as undo:
-        for body in FlatGraph(module).bodies:
+        for body in FlatGraph(module).bodies if isinstance(module, GraphModule) else ():
             if "forward" not in vars(body):
                 vars(body)["forward"] = Interpreter(body).run
                 undo.callback(vars(body).pop, "forward")

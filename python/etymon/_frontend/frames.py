@@ -29,8 +29,7 @@ def _is_shown(file: str) -> bool:
     """Of torch's frames, those of its layers tell something; dispatch and tracing do not."""
     if file.startswith(TORCH_ROOT):
         return file.startswith(_LAYERS_ROOT) and file != _MODULE_PLUMBING
-    # FX numbers the code that it generates by how much it has generated before.
-    return file != __file__ and not file.startswith("<eval_with_key>")
+    return file != __file__
 
 
 class _FrameRecorder(TorchFunctionMode):

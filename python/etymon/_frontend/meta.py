@@ -14,6 +14,8 @@ from etymon._frontend.blocks import FlatGraph
 from etymon._frontend.frames import STACK_KEY
 
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
+# Code that FX generated is nobody's source, and its name differs from run to run.
+_GENERATED_FRAME = re.compile(r'^ *File "<eval_with_key>.*\n?(    .*\n?)*', re.MULTILINE)
 
 
 def target_name(node: Node) -> str:
@@ -103,7 +105,8 @@ class MetaReader:
 
 
 def _stack(node: Node) -> str | None:
-    return (node.meta.get("custom") or {}).get(STACK_KEY) or node.meta.get("stack_trace")
+    stack = (node.meta.get("custom") or {}).get(STACK_KEY) or node.meta.get("stack_trace")
+    return stack and _GENERATED_FRAME.sub("", stack).strip()
 
 
 def _find_view(replay: Node, user: Node) -> Node:
