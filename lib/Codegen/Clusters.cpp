@@ -7,6 +7,7 @@
 #include "Clusters.h"
 
 #include "etymon/Dialect/Tosa/TosaBuilder.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Matchers.h"
@@ -31,8 +32,8 @@ Value etymon::skipReshapes(Value value) {
 bool etymon::isInlined(OpOperand &use) {
   Operation *producer = use.get().getDefiningOp();
   Operation *user = use.getOwner();
-  if (!isa<TensorType>(use.get().getType()) ||
-      isa_and_present<tensor::EmptyOp, linalg::FillOp>(producer))
+  if (isa_and_present<tosa::ConstShapeOp, arith::ConstantOp, tensor::EmptyOp,
+                      linalg::FillOp>(producer))
     return true;
   DenseElementsAttr values;
   if (!matchPattern(use.get(), m_Constant(&values)))
@@ -45,7 +46,9 @@ bool etymon::isInlined(OpOperand &use) {
 }
 
 static bool needsKernel(Operation *op) {
-  return op->getNumResults() == 1 && !op->hasTrait<OpTrait::ConstantLike>() &&
+  return op->getNumResults() == 1 && areStaticTensors(op->getResultTypes()) &&
+         (op->getNumRegions() == 0 || isa<linalg::GenericOp>(op)) &&
+         !op->hasTrait<OpTrait::ConstantLike>() &&
          !isa<tosa::ReshapeOp, tensor::EmptyOp, linalg::FillOp>(op);
 }
 

@@ -52,8 +52,9 @@ static void guard(memref::LoadOp load) {
 static void guard(arith::DivSIOp division) {
   Value divisor = division.getRhs();
   APInt known;
-  if (matchPattern(divisor, m_ConstantInt(&known)) &&
-      known.isStrictlyPositive())
+  if (!divisor.getType().isIntOrIndex() ||
+      (matchPattern(divisor, m_ConstantInt(&known)) &&
+       known.isStrictlyPositive()))
     return;
   ImplicitLocOpBuilder b(division.getLoc(), division);
   Type type = divisor.getType();

@@ -90,6 +90,9 @@ LLVMFuncOp RuntimeLinker::defineUnpacker(const Twine &name, LLVMFuncOp callee,
 
 void RuntimeLinker::callInParallel(LLVM::CallOp call, LLVMFuncOp parallelFor) {
   auto task = symbols.lookup<LLVMFuncOp>(call.getCallee().value_or(""));
+  Type i64 = b.getI64Type();
+  if (!task || task.getArgumentTypes().take_front(2) != ArrayRef{i64, i64})
+    return;
   b.setLoc(call.getLoc());
   LLVMFuncOp unpacker = defineUnpacker(task.getName() + "_entry", task, 2);
   unpacker.setLinkage(LLVM::Linkage::Internal);

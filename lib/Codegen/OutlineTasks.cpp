@@ -23,6 +23,8 @@ using namespace etymon;
 namespace {
 /// Brings values of the enclosing function into a task function.
 struct Captures {
+  explicit Captures(Block *entry) : b(OpBuilder::atBlockEnd(entry)) {}
+
   /// Constants and views are made again inside, so that the buffers among the
   /// arguments are whole ones.
   void capture(Value value) {
@@ -46,8 +48,8 @@ struct Captures {
   }
 
   OpBuilder b;
-  IRMapping mapping = {};
-  SmallVector<Value> operands = {};
+  IRMapping mapping;
+  SmallVector<Value> operands;
 };
 } // namespace
 
@@ -60,7 +62,7 @@ static void outline(scf::ForOp loop, SymbolTable &symbols) {
   task.setPrivate();
   symbols.insert(task, parent->getIterator());
 
-  Captures inner{OpBuilder::atBlockEnd(task.addEntryBlock())};
+  Captures inner(task.addEntryBlock());
   Value begin = inner.addArgument(loop.getLowerBound());
   Value end = inner.addArgument(loop.getUpperBound());
   inner.capture(loop.getStep());
@@ -85,7 +87,7 @@ struct OutlineTasks : etymon::impl::OutlineTasksPassBase<OutlineTasks> {
     SmallVector<scf::ForOp> loops;
     getOperation().walk([&](scf::ForOp loop) {
       if (loop->hasAttr(kParallelAttr) && loop.getNumResults() == 0 &&
-          loop.getConstantStep() == 1)
+          loop.getConstantStep() == 1 && loop->getParentOfType<func::FuncOp>())
         loops.push_back(loop);
     });
     for (scf::ForOp loop : loops)

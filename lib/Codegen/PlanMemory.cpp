@@ -33,6 +33,12 @@ static MemRefType getBufferType(Type type) {
   return MemRefType::get(tensor.getShape(), element);
 }
 
+static bool isOnTensors(func::FuncOp function) {
+  return function.getBody().hasOneBlock() &&
+         areStaticTensors(function.getArgumentTypes()) &&
+         areStaticTensors(function.getResultTypes());
+}
+
 /// Makes `kernel` take buffers, the last of them for its result.
 static void passBuffers(func::FuncOp kernel) {
   Block &body = kernel.front();
@@ -133,6 +139,8 @@ void Planner::placeResults(ArrayRef<func::CallOp> calls,
 }
 
 LogicalResult Planner::plan() {
+  if (!isOnTensors(entry))
+    return entry.emitError("must be one block on tensors of static shape");
   for (BlockArgument input : entry.getArguments())
     places[input] = {Pool::Input, input.getArgNumber()};
   DenseSet<Value> fixed;
@@ -250,7 +258,10 @@ void Planner::rewrite() {
                              main.getArgument(entry.getNumArguments() + index));
   }
   func::ReturnOp::create(b, terminator->getLoc());
-  abi.attachTo(entry->getParentOfType<ModuleOp>());
+  auto module = entry->getParentOfType<ModuleOp>();
+  abi.attachTo(module);
+  // Tools for the LLVM dialect cannot parse it.
+  module->removeAttr(tosa::TargetEnvAttr::name);
   entry.erase();
 }
 
@@ -264,8 +275,7 @@ struct PlanMemory : etymon::impl::PlanMemoryPassBase<PlanMemory> {
     if (failed(planner.plan()))
       return signalPassFailure();
     for (auto kernel : getOperation().getOps<func::FuncOp>())
-      if (kernel != entry && !kernel.isExternal() &&
-          kernel.getNumResults() == 1)
+      if (kernel != entry && isOnTensors(kernel) && kernel.getNumResults() == 1)
         passBuffers(kernel);
     planner.rewrite();
   }

@@ -23,8 +23,6 @@ using namespace etymon;
 static constexpr double kMaxElements = 0x1p40;
 
 static bool isRunnable(Type type) {
-  if (isa<tosa::shapeType>(type))
-    return true;
   auto tensor = dyn_cast<RankedTensorType>(type);
   if (!tensor || !tensor.hasStaticShape() || tensor.getEncoding())
     return false;
@@ -50,7 +48,7 @@ static bool isRunnable(Operation *op) {
 
 static LogicalResult checkRunnable(Operation *op, TypeRange types) {
   for (Type type : types)
-    if (!isRunnable(type))
+    if (!isRunnable(type) && !isa<tosa::ConstShapeOp>(op))
       return emitUnsupported(getSourceLocation(op->getLoc()))
              << "cannot run '" << op->getName() << "' on " << type
              << ": a tensor needs a static shape of 1 to 2^40 elements of f32, "

@@ -146,14 +146,24 @@ Expected<const Signature &> Program::getSignature() const {
   return *signature;
 }
 
-Expected<OwningOpRef<ModuleOp>> Program::lower(Stage stage) {
-  OwningOpRef<ModuleOp> module = tosa->clone();
-  auto build =
-      stage == Stage::Linalg ? buildKernelPipeline : buildCodegenPipeline;
-  if (Error error =
-          runPasses(*module, [&](OpPassManager &pm) { build(pm, options); }))
+static Expected<OwningOpRef<ModuleOp>>
+lowerCopy(ModuleOp tosa, Program::Stage stage, CodegenOptions options) {
+  OwningOpRef<ModuleOp> module = tosa.clone();
+  auto build = stage == Program::Stage::Linalg ? buildKernelPipeline
+                                               : buildCodegenPipeline;
+  Error error =
+      runPasses(*module, [&](OpPassManager &pm) { build(pm, options); });
+  if (!error)
+    return module;
+  if (options.debug || error.isA<UnsupportedError>())
     return error;
-  return module;
+  // An error in a shared kernel has no place. Unshared, it has the op's.
+  options.debug = true;
+  Expected<OwningOpRef<ModuleOp>> again = lowerCopy(tosa, stage, options);
+  if (again)
+    return error;
+  consumeError(std::move(error));
+  return again;
 }
 
 Expected<std::string> Program::print(Stage stage, bool weights) {
@@ -164,7 +174,7 @@ Expected<std::string> Program::print(Stage stage, bool weights) {
         "the program was loaded as TOSA, so it has no aten stage");
   OwningOpRef<ModuleOp> lowered;
   if (stage > Stage::Tosa) {
-    if (Error error = lower(stage).moveInto(lowered))
+    if (Error error = lowerCopy(*tosa, stage, options).moveInto(lowered))
       return error;
     module = *lowered;
   }
@@ -215,7 +225,8 @@ Error Program::compile() {
     return Error::success();
   if (Error error = checkWeights(*tosa, /*requireData=*/true))
     return error;
-  Expected<OwningOpRef<ModuleOp>> module = lower(Stage::Llvm);
+  Expected<OwningOpRef<ModuleOp>> module =
+      lowerCopy(*tosa, Stage::Llvm, options);
   if (!module)
     return module.takeError();
   return Executable::create(module->get()).moveInto(executable);

@@ -23,6 +23,8 @@ public:
       : snapshot(snapshot), ops(snapshot.getOps()), fates(ops.size()) {
     findCarriers(root);
     findWiped(root);
+    for (const Fate &fate : fates)
+      survivors.insert(fate.survivor);
     for (Snapshot::Index index = ops.size(); index-- > 0;) {
       findEqualConstant(index);
       inferOperandReplacements(index);
@@ -42,6 +44,7 @@ private:
   void findWiped(Operation *root);
   void findRevived();
   Operation *getTwin(Snapshot::Index index) const;
+  bool canReplace(Value value, Snapshot::Index index) const;
   bool isRewired(Snapshot::Index index, Operation *twin) const;
   void inferOperandReplacements(Snapshot::Index index);
   void findEqualConstant(Snapshot::Index index);
@@ -50,6 +53,7 @@ private:
   const Snapshot &snapshot;
   ArrayRef<Snapshot::Op> ops;
   std::vector<Fate> fates;
+  DenseSet<Operation *> survivors;
 };
 } // namespace
 
@@ -120,12 +124,39 @@ Operation *FateFinder::getTwin(Snapshot::Index index) const {
   return twin;
 }
 
-/// Whether `twin` let go of a value that still exists, so that its operands no
-/// longer correspond to the old ones.
+/// Whether `value` can be the replacement of a result of the op `index`. One
+/// that existed before must come from an equal op, or be what the op folded to.
+bool FateFinder::canReplace(Value value, Snapshot::Index index) const {
+  // Keeps the search linear overall; a longer chain is given the benefit.
+  constexpr size_t kMaxSearched = 32;
+  Operation *owner = value.getDefiningOp();
+  if (owner &&
+      (!survivors.contains(owner) || owner->hasTrait<OpTrait::ConstantLike>()))
+    return true;
+  llvm::SmallSetVector<Snapshot::Index, 8> gone;
+  gone.insert(index);
+  for (size_t next = 0; next < gone.size(); ++next) {
+    const Snapshot::Op &op = ops[gone[next]];
+    if (next == kMaxSearched ||
+        (owner && Snapshot::getFingerprint(owner) == op.fingerprint))
+      return true;
+    for (const Snapshot::Operand &operand : op.operands) {
+      if (operand.producer && !fates[*operand.producer].survivor)
+        gone.insert(*operand.producer);
+      else if (operand.address == value.getAsOpaquePointer())
+        return true;
+    }
+  }
+  return false;
+}
+
+/// Whether the operands of `twin` no longer correspond to the old ones, as when
+/// a pattern swaps them.
 bool FateFinder::isRewired(Snapshot::Index index, Operation *twin) const {
   for (auto [old, now] : llvm::zip(ops[index].operands, twin->getOperands())) {
     bool stillExists = !old.producer || fates[*old.producer].survivor;
-    if (stillExists && old.address != now.getAsOpaquePointer())
+    if (stillExists ? old.address != now.getAsOpaquePointer()
+                    : !canReplace(now, *old.producer))
       return true;
   }
   return false;

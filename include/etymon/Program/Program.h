@@ -90,7 +90,6 @@ public:
 private:
   explicit Program(bool debug);
   llvm::Error adopt(mlir::OwningOpRef<mlir::ModuleOp> module);
-  llvm::Expected<mlir::OwningOpRef<mlir::ModuleOp>> lower(Stage stage);
 
   mlir::MLIRContext context;
   /// Null unless the program came from the aten dialect.

@@ -50,6 +50,8 @@ static Value floorDivide(Node &n, Value lhs, Value rhs) {
 
 static LogicalResult lowerDiv(Node &n) {
   StringRef mode = n.string("rounding_mode");
+  if (!llvm::is_contained({"", "floor", "trunc"}, mode))
+    return n.refuse("'" + mode + "' is not a rounding mode");
   if (!mode.empty() && isa<FloatType>(n.resultDtype()))
     return n.refuse("rounding a quotient of floats needs an exact division, "
                     "and TOSA has only a reciprocal");

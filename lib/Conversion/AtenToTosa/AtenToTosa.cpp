@@ -60,9 +60,12 @@ static std::string checkType(Type type) {
   return ("TOSA has no " + (name.empty() ? "such dtype" : name)).str();
 }
 
-static StringRef explainMissingLowering(StringRef target) {
-  if (target == "etymon.update_state")
-    return "it changes a buffer or parameter, and programs keep no state";
+static std::string explainMissingLowering(OperatorOp op) {
+  StringRef target = op.getTarget();
+  if (auto name = op.getArgs().getAs<StringAttr>("name");
+      name && target == "etymon.update_state")
+    return "it changes the buffer or parameter '" + name.str() +
+           "', and programs keep no state";
   if (target.contains("batch_norm_legit_functional") ||
       target.contains("dropout"))
     return "it belongs to training; call model.eval() first";
@@ -89,6 +92,8 @@ private:
   std::string lower(OperatorOp op);
   void convertReturn();
   void define(OpResult result, const LoweredValue &lowered);
+  void mark(OpResult result, const LoweredValue &lowered);
+  bool followsFromRefusal(Operation *op) const;
   void refuse(Operation *op, StringRef name, const Twine &why);
   void standIn(Value value);
 
@@ -113,13 +118,28 @@ void FunctionConverter::standIn(Value value) {
   values[value] = {cast.getResult(0), getPlainLayout(getShape(value).size())};
 }
 
+/// Whether `op` is no finding of its own: it only picks a result of a refused
+/// node, computes with its sizes, or cannot take its dynamic shape.
+bool FunctionConverter::followsFromRefusal(Operation *op) const {
+  auto node = dyn_cast<OperatorOp>(op);
+  return node && llvm::any_of(op->getOperands(), [&](Value operand) {
+           if (!refused.contains(operand.getDefiningOp()))
+             return false;
+           auto tensor = dyn_cast<RankedTensorType>(operand.getType());
+           bool isDynamic = !tensor || !tensor.hasStaticShape();
+           bool givesTensor =
+               llvm::any_of(op->getResultTypes(), llvm::IsaPred<TensorType>);
+           return node.getTarget() == kGetItem || op->getNumResults() == 0 ||
+                  (isDynamic &&
+                   (!givesTensor || table.contains(node.getTarget())));
+         });
+}
+
 void FunctionConverter::refuse(Operation *op, StringRef name,
                                const Twine &why) {
   refused.insert(op);
   llvm::for_each(op->getResults(), [&](Value result) { standIn(result); });
-  // Picking a result of a refused node is no further finding.
-  if (name == kGetItem && op->getNumOperands() == 1 &&
-      refused.contains(op->getOperand(0).getDefiningOp()))
+  if (followsFromRefusal(op))
     return;
   std::optional<Origin> origin = getPrimaryOrigin(op->getLoc());
   std::string described =
@@ -132,11 +152,15 @@ void FunctionConverter::refuse(Operation *op, StringRef name,
 
 void FunctionConverter::define(OpResult result, const LoweredValue &lowered) {
   values[result] = lowered;
+  mark(result, lowered);
+}
+
+void FunctionConverter::mark(OpResult result, const LoweredValue &lowered) {
   auto holder = cast<OpResult>(lowered.value);
-  ValueMark mark{result.getResultNumber(), holder.getResultNumber(),
+  ValueMark held{result.getResultNumber(), holder.getResultNumber(),
                  invertPermutationVector(lowered.layout),
                  Shape(getShape(result))};
-  marks[holder.getOwner()].push_back(addValueMark(result.getLoc(), mark));
+  marks[holder.getOwner()].push_back(addValueMark(result.getLoc(), held));
 }
 
 void FunctionConverter::convertArguments() {
@@ -175,7 +199,7 @@ void FunctionConverter::convertParameter(ParameterOp op) {
 std::string FunctionConverter::lower(OperatorOp op) {
   auto entry = table.find(op.getTarget());
   if (entry == table.end())
-    return explainMissingLowering(op.getTarget()).str();
+    return explainMissingLowering(op);
   if (op->getNumResults() == 0 && !entry->second.parameters.empty())
     return "it has no result";
   SmallVector<Value> tensors(op->getOperands());
@@ -222,8 +246,15 @@ void FunctionConverter::convertReturn() {
         pick && pick.getTarget() == kGetItem)
       made = pick->getOperand(0);
     b.setLoc(made.getLoc());
-    output.set(b.transpose(found->second.value,
-                           invertPermutationVector(found->second.layout)));
+    Value value = b.transpose(found->second.value,
+                              invertPermutationVector(found->second.layout));
+    // Nodes that only hand an input on to an output need an op to be found by.
+    if (auto node = dyn_cast<OpResult>(output.get());
+        node && value.getDefiningOp<UnrealizedConversionCastOp>()) {
+      value = tosa::IdentityOp::create(b, value.getType(), value);
+      mark(node, {value, getPlainLayout(getShape(value).size())});
+    }
+    output.set(value);
   }
 }
 

@@ -69,10 +69,10 @@ static LogicalResult lowerConvolution(Node &n) {
   shape[3] = outputs;
   SmallVector<Value> parts;
   for (int64_t group = 0; group < groups; ++group) {
-    Value groupInput = n.slice(input, 3, group * inputs, inputs);
-    Value groupWeight = n.slice(weight, 0, group * outputs, outputs);
+    Value groupInput = n.take(input, 3, group * inputs, inputs);
+    Value groupWeight = n.take(weight, 0, group * outputs, outputs);
     Value groupBias =
-        n.has("bias") ? n.slice(bias, 0, group * outputs, outputs) : zero;
+        n.has("bias") ? n.take(bias, 0, group * outputs, outputs) : zero;
     parts.push_back(n.make<tosa::Conv2DOp>(shape, f32, groupInput, groupWeight,
                                            groupBias, zero, zero, padding,
                                            stride, dilation, f32));

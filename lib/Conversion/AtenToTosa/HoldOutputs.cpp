@@ -26,7 +26,8 @@ static void holdOutputs(func::ReturnOp terminator) {
       llvm::map_to_vector(getOrigins(terminator.getLoc()),
                           [](Origin origin) { return origin.getLoc(); }));
   for (OpOperand &output : terminator->getOpOperands()) {
-    if (!isa<BlockArgument>(output.get()))
+    if (!isa<BlockArgument>(output.get()) ||
+        !isa<TensorType>(output.get().getType()))
       continue;
     output.set(
         tosa::IdentityOp::create(b, loc, output.get().getType(), output.get()));

@@ -72,7 +72,7 @@ static LogicalResult lowerGather(Node &n) {
   Value values = n.stored("self", layout);
   Value index = n.stored("index", layout);
   for (int64_t axis : getPlainLayout(rank - 1))
-    values = n.slice(values, axis, 0, getShape(index)[axis]);
+    values = n.take(values, axis, 0, getShape(index)[axis]);
   int64_t batch = ShapedType::getNumElements(getShape(index).drop_back());
   return n.setResult(
       lookUp(n, values, batch, getShape(values).back(), index, getShape(index)),

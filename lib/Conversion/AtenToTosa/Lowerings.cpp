@@ -13,12 +13,7 @@ using namespace etymon;
 using namespace etymon::aten;
 
 static bool isDimension(OperatorOp op, int64_t dim) {
-  if (op->getNumOperands() == 0)
-    return false;
-  // PyTorch lets a 0-d tensor be addressed as if it had one dimension.
-  int64_t rank = std::max<int64_t>(
-      cast<ShapedType>(op->getOperand(0).getType()).getRank(), 1);
-  return -rank <= dim && dim < rank;
+  return -countDims(op) <= dim && dim < countDims(op);
 }
 
 static bool fits(OperatorOp op, Attribute attr, StringRef type) {

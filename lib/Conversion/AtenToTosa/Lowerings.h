@@ -16,7 +16,7 @@ namespace etymon::aten {
 struct Lowering {
   /// The arguments that `lower` reads, as in "Tensor self, dim[]? dim". The
   /// types are Tensor, Scalar, Value (either of those), int, bool, str, and dim
-  /// (a dimension of the first operand). `[]` makes a list, and `?` allows
+  /// (see `countDims`). `[]` makes a list, and `?` allows
   /// None.
   llvm::StringRef parameters;
   mlir::LogicalResult (*lower)(Node &node);

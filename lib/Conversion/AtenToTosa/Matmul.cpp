@@ -17,6 +17,9 @@ static FailureOr<Value> multiply(Node &n, StringRef lhsName,
     return n.refuse("only floating-point matrices are supported");
   Value lhs = n.asF32(lhsName, getPlainLayout(3));
   Value rhs = n.asF32(rhsName, getPlainLayout(3));
+  if (getShape(lhs)[2] != getShape(rhs)[1] ||
+      getShape(lhs)[0] != getShape(rhs)[0])
+    return n.refuse("the shapes of its matrices do not fit");
   Value zero = n.zeroPoint(n.getF32Type());
   return n.make<tosa::MatMulOp>(
       {getShape(lhs)[0], getShape(lhs)[1], getShape(rhs)[2]}, n.getF32Type(),

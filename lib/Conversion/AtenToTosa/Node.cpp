@@ -20,6 +20,14 @@ int64_t aten::getAxis(const Layout &layout, int64_t dim) {
   return llvm::find(layout, dim) - layout.begin();
 }
 
+int64_t aten::countDims(OperatorOp op) {
+  if (op->getNumOperands() == 0)
+    return 0;
+  auto self = op.getArgs().getAs<OperandAttr>("self");
+  Value subject = op->getOperand(self ? self.getIndex() : 0);
+  return std::max<int64_t>(int64_t(getShape(subject).size()), 1);
+}
+
 static int64_t toInteger(Attribute attr) {
   if (auto flag = dyn_cast<BoolAttr>(attr))
     return flag.getValue();
@@ -62,8 +70,7 @@ Shape Node::integers(StringRef name, size_t count) const {
 }
 
 int64_t Node::wrapDim(int64_t dim) const {
-  int64_t rank = llvm::cast<ShapedType>(op->getOperand(0).getType()).getRank();
-  return dim < 0 ? dim + std::max<int64_t>(rank, 1) : dim;
+  return dim < 0 ? dim + countDims(op) : dim;
 }
 
 int64_t Node::dim(StringRef name) const { return wrapDim(integer(name)); }
@@ -178,6 +185,13 @@ Value Node::asF32(StringRef name, const Layout &layout) {
 
 Value Node::asF32(StringRef name) {
   return asF32(name, getPlainLayout(shape(name).size()));
+}
+
+Value Node::take(Value input, int64_t axis, int64_t start, int64_t size) {
+  if (start >= 0 && size > 0 && size <= getShape(input)[axis] - start)
+    return slice(input, axis, start, size);
+  (void)refuse("it reaches beyond its operand");
+  return input;
 }
 
 LogicalResult Node::setResult(Value value, Layout layout, unsigned index) {

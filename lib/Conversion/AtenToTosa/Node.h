@@ -20,6 +20,10 @@ Layout getPlainLayout(size_t rank);
 /// Returns the place of PyTorch's dimension `dim` in `layout`.
 int64_t getAxis(const Layout &layout, int64_t dim);
 
+/// The number of dimensions that a `dim` argument of `op` can name: those of
+/// `self`, or else of the first operand. A 0-d tensor counts as having one.
+int64_t countDims(OperatorOp op);
+
 /// The TOSA value that stands for a value of the aten dialect.
 struct LoweredValue {
   mlir::Value value;
@@ -44,7 +48,7 @@ public:
   llvm::StringRef string(llvm::StringRef name) const;
   /// A list of integers; a single one is repeated `count` times.
   Shape integers(llvm::StringRef name, size_t count = 1) const;
-  /// Dimensions of the first operand, counted from the front.
+  /// Dimensions, counted from the front.
   int64_t dim(llvm::StringRef name) const;
   Shape dims(llvm::StringRef name) const;
 
@@ -75,6 +79,10 @@ public:
                       const Layout &layout);
   mlir::Value asF32(llvm::StringRef name, const Layout &layout);
   mlir::Value asF32(llvm::StringRef name);
+
+  /// A slice that refuses the node if it does not lie inside `input`.
+  mlir::Value take(mlir::Value input, int64_t axis, int64_t start,
+                   int64_t size);
 
   unsigned getNumResults() const { return results.size(); }
   bool isUsed(unsigned index) const {

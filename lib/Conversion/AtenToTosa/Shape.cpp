@@ -50,13 +50,23 @@ static int64_t getStart(Node &n, StringRef name, int64_t size) {
   return std::clamp<int64_t>(start < 0 ? start + size : start, 0, size);
 }
 
+/// Unlike the start of a slice, an index is not clamped.
+static int64_t getIndex(Node &n, int64_t size) {
+  int64_t index = n.integer("index");
+  return index < 0 ? index + size : index;
+}
+
 /// TOSA's slice has no step: this takes the first of each `step` elements.
 static Value sliceWithStep(Node &n, Value x, int64_t axis, int64_t start,
                            int64_t count, int64_t step) {
   if (step == 1 || count == 1)
-    return n.slice(x, axis, start, count);
+    return n.take(x, axis, start, count);
+  if (step < 1 || (getShape(x)[axis] - start - 1) / step < count - 1) {
+    (void)n.refuse("it reaches beyond its operand");
+    return x;
+  }
   int64_t available = std::min(count * step, getShape(x)[axis] - start);
-  x = n.slice(x, axis, start, available);
+  x = n.take(x, axis, start, available);
   Shape padding(2 * getShape(x).size(), 0);
   padding[2 * axis + 1] = count * step - available;
   x = n.pad(x, padding, n.zeroPoint(getElementType(x)));
@@ -65,7 +75,7 @@ static Value sliceWithStep(Node &n, Value x, int64_t axis, int64_t start,
   shape[axis] = count;
   Shape grouped = shape;
   grouped.insert(grouped.begin() + axis + 1, step);
-  return n.reshape(n.slice(n.reshape(x, grouped), axis + 1, 0, 1), shape);
+  return n.reshape(n.take(n.reshape(x, grouped), axis + 1, 0, 1), shape);
 }
 
 static LogicalResult lowerSlice(Node &n) {
@@ -84,8 +94,8 @@ static LogicalResult lowerSelect(Node &n) {
   if (n.shape("self").empty())
     return n.refuse("its operand has no dimensions");
   int64_t dim = n.dim("dim");
-  int64_t index = getStart(n, "index", n.shape("self")[dim]);
-  Value row = n.slice(n.stored("self"), dim, index, 1);
+  int64_t index = getIndex(n, n.shape("self")[dim]);
+  Value row = n.take(n.stored("self"), dim, index, 1);
   return n.setResult(n.reshape(row, n.resultShape()));
 }
 
@@ -96,9 +106,9 @@ static LogicalResult overwrite(Node &n, Value part, int64_t start) {
   int64_t end = start + getShape(part)[dim], size = getShape(whole)[dim];
   SmallVector<Value> parts = {part};
   if (start > 0)
-    parts.insert(parts.begin(), n.slice(whole, dim, 0, start));
+    parts.insert(parts.begin(), n.take(whole, dim, 0, start));
   if (end < size)
-    parts.push_back(n.slice(whole, dim, end, size - end));
+    parts.push_back(n.take(whole, dim, end, size - end));
   return n.setResult(n.concat(parts, dim));
 }
 
@@ -116,7 +126,7 @@ static LogicalResult lowerSelectScatter(Node &n) {
     return n.refuse("its operand has no dimensions");
   int64_t size = std::exchange(shape[n.dim("dim")], 1);
   Value part = n.as("src", n.resultDtype(), getPlainLayout(shape.size() - 1));
-  return overwrite(n, n.reshape(part, shape), getStart(n, "index", size));
+  return overwrite(n, n.reshape(part, shape), getIndex(n, size));
 }
 
 static LogicalResult lowerSplit(Node &n) {
@@ -128,7 +138,7 @@ static LogicalResult lowerSplit(Node &n) {
   int64_t axis = getAxis(layout, n.dim("dim")), start = 0;
   for (auto [index, size] : llvm::enumerate(sizes)) {
     if (n.isUsed(index) &&
-        failed(n.setResult(n.slice(x, axis, start, size), layout, index)))
+        failed(n.setResult(n.take(x, axis, start, size), layout, index)))
       return failure();
     start += size;
   }
@@ -161,8 +171,8 @@ static LogicalResult lowerConstantPad(Node &n) {
   Value x = n.stored("self", layout);
   x = n.pad(x, grow, n.as("value", n.resultDtype(), {0}));
   for (int64_t axis : getPlainLayout(layout.size()))
-    x = n.slice(x, axis, crop[2 * axis],
-                getShape(x)[axis] - crop[2 * axis] - crop[2 * axis + 1]);
+    x = n.take(x, axis, crop[2 * axis],
+               getShape(x)[axis] - crop[2 * axis] - crop[2 * axis + 1]);
   return n.setResult(x, layout);
 }
 

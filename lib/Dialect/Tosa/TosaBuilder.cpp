@@ -23,13 +23,17 @@ Type etymon::getElementType(Value tensor) {
   return cast<ShapedType>(tensor.getType()).getElementType();
 }
 
-bool etymon::hasStaticTensors(Operation *op) {
-  auto isStatic = [](Type type) {
+bool etymon::areStaticTensors(TypeRange types) {
+  return llvm::all_of(types, [](Type type) {
     auto tensor = dyn_cast<RankedTensorType>(type);
-    return tensor && tensor.hasStaticShape();
-  };
-  return llvm::all_of(op->getOperandTypes(), isStatic) &&
-         llvm::all_of(op->getResultTypes(), isStatic);
+    return tensor && tensor.hasStaticShape() &&
+           tensor.getElementType().isIntOrFloat();
+  });
+}
+
+bool etymon::hasStaticTensors(Operation *op) {
+  return areStaticTensors(op->getOperandTypes()) &&
+         areStaticTensors(op->getResultTypes());
 }
 
 void etymon::eraseUnusedOps(Operation *root) {

@@ -17,7 +17,9 @@ using Shape = llvm::SmallVector<int64_t>;
 llvm::ArrayRef<int64_t> getShape(mlir::Value tensor);
 mlir::Type getElementType(mlir::Value tensor);
 
-/// Whether all operands and results of `op` are tensors of static shape.
+/// Whether all `types` are tensors of numbers, of static shape.
+bool areStaticTensors(mlir::TypeRange types);
+/// The same for the operands and results of `op`.
 bool hasStaticTensors(mlir::Operation *op);
 
 /// Erases the unused ops that building and folding leave behind. A tracked pass
