@@ -126,6 +126,15 @@ def test_attention_with_a_fully_masked_row():
     check(F.scaled_dot_product_attention, zeros, zeros.clone(), values, mask)
 
 
+def test_attention_whose_result_is_viewed_by_position():
+    def function(x):
+        q, k, v = (part.view(2, 5, 4, 4).transpose(1, 2) for part in x.split(16, 2))
+        y = F.scaled_dot_product_attention(q, k, v, is_causal=True)
+        return y.transpose(1, 2).contiguous().view(-1, 16)
+
+    check(function, torch.randn(2, 5, 48))
+
+
 def test_creation():
     def function(x):
         return [

@@ -18,6 +18,7 @@ from torch.utils import _pytree
 from etymon import _core
 from etymon._errors import EtymonError
 from etymon._frontend.blocks import interpret_blocks
+from etymon._frontend.decompose import decompose
 from etymon._frontend.frames import TORCH_ROOT, record_frames
 from etymon._frontend.graph import GraphWriter
 from etymon._program import Program
@@ -39,8 +40,7 @@ def capture(
         raise EtymonError("capturing an nn.Module needs example inputs")
     try:
         exported = _export(model, args, kwargs)
-        with interpret_blocks(exported.graph_module):
-            decomposed = exported.run_decompositions()
+        decomposed = decompose(exported)
     except EtymonError:
         raise
     except Exception as error:
