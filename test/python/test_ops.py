@@ -168,7 +168,7 @@ def test_indexing(dtype):
     def function(x, i, j):
         return [
             *(x[i], x[:, j], x[i, j], x[i, :, j], x[:, i, j], x[..., i, j - 3], x[-i, j.int()]),
-            *(x.index_select(2, j), F.embedding(i, x[0, 0])),
+            *(x.index_select(2, j.int()), F.embedding(i, x[0, 0])),
             *(x.gather(dim, i.expand(2, 3, 2, 4)) for dim in range(4)),
         ]
 
@@ -274,3 +274,26 @@ def test_narrow_floats_accumulate_in_f32(dtype):
         return x.sum(), x.mean(1), x @ x.T, x.softmax(1), F.layer_norm(x, [4096])
 
     check(function, torch.rand(3, 4096).to(dtype))
+
+
+@pytest.mark.parametrize("shape", [(), (1,), (1, 1), (2, 3)])
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float16, torch.int64, torch.bool])
+def test_weights_and_constants_as_operands(shape, dtype):
+    """Upstream's folders see these, and treat a resource of one element as a splat."""
+    weight = sample(dtype, *shape)
+
+    def function(x):
+        results = []
+        for w in (weight, torch.ones(shape, dtype=dtype), torch.zeros(shape, dtype=dtype)):
+            flat = w.flatten()
+            results += [
+                *(w, w.float(), w.int(), w.bool(), w + w, w * w, w * x, x / w, x - w * 1),
+                *(w == w, w > x, w.sum(), w.amax(), flat[0], flat.flip(0), flat.repeat(2)),
+                *(flat[None].T, F.pad(flat, (1, 2)), torch.cat([flat, flat])[1:]),
+                *(torch.where(w > 0, x, 1), torch.where(x > 0, w, w), flat[x.long() * 0]),
+                torch.where(torch.ones(5, 1, 1, 1, dtype=torch.bool), w, x),
+            ]
+        return results
+
+    x = torch.randn(4, 2, 3)
+    check(function, x)

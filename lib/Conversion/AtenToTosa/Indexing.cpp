@@ -26,6 +26,9 @@ static Value lookUp(Node &n, Value values, int64_t batch, int64_t rows,
   Type type = getElementType(values);
   if (type.isInteger(1))
     values = n.cast(values, n.getI8Type());
+  // Nor does it take i64 values with i32 indices.
+  if (type.isInteger(64))
+    indices = n.cast(indices, type);
   values = n.reshape(values, {batch, rows, width});
   Value found =
       n.make<tosa::GatherOp>({batch, count, width}, getElementType(values),

@@ -51,6 +51,12 @@ Shape TosaBuilder::getBroadcastShape(ArrayRef<Value> values) {
   return shape;
 }
 
+/// A resource of one element counts as a splat, but cannot be read as one.
+static bool isLoneResource(Value value) {
+  DenseResourceElementsAttr resource;
+  return matchPattern(value, m_Constant(&resource)) && resource.size() == 1;
+}
+
 Value TosaBuilder::fold(Operation *op) {
   // These fold into their producers, whose nodes would be left without an op.
   bool absorbsProducer = isa<tosa::ReshapeOp, tosa::ConcatOp>(op) &&
@@ -58,7 +64,8 @@ Value TosaBuilder::fold(Operation *op) {
   SmallVector<Value> folded;
   // Folders assume a valid op. An invalid one is the verifier's to report.
   ScopedDiagnosticHandler quiet(getContext(), [](Diagnostic &) {});
-  if (absorbsProducer || failed(op->getName().verifyInvariants(op)) ||
+  if (absorbsProducer || llvm::any_of(op->getOperands(), isLoneResource) ||
+      failed(op->getName().verifyInvariants(op)) ||
       failed(tryFold(op, folded)) || folded.empty())
     return op->getResult(0);
   op->erase();
@@ -66,7 +73,12 @@ Value TosaBuilder::fold(Operation *op) {
 }
 
 Value TosaBuilder::constant(ElementsAttr values) {
-  return tosa::ConstOp::create(*this, values.getType(), values);
+  Value value = tosa::ConstOp::create(*this, values.getType(), values);
+  // Upstream's folder of casts crashes on such a resource, in any tool that
+  // reads the result. It does not see through an identity.
+  if (isLoneResource(value))
+    return tosa::IdentityOp::create(*this, values.getType(), value);
+  return value;
 }
 
 Value TosaBuilder::splat(Type elementType, ArrayRef<int64_t> shape,

@@ -46,7 +46,8 @@ func.func @large_integer(%x: tensor<4xi64>) -> tensor<4xi64> {
 // NaN times 0 is NaN. Upstream would fold a product with a dense zero.
 // CHECK-LABEL: func @times_zero(
 // CHECK: %[[ZERO:.*]] = "tosa.const"() <{values = dense_resource<zero> : tensor<1xf32>}>
-// CHECK: %[[PRODUCT:.*]] = tosa.mul %arg0, %[[ZERO]]
+// CHECK: %[[OPAQUE:.*]] = tosa.identity %[[ZERO]]
+// CHECK: %[[PRODUCT:.*]] = tosa.mul %arg0, %[[OPAQUE]]
 // CHECK-NEXT: return %[[PRODUCT]]
 // FOLDED-LABEL: func @times_zero(
 // FOLDED: tosa.mul %arg0
