@@ -26,17 +26,17 @@ using namespace etymon::runtime;
 static constexpr int64_t kPartsPerThread = 8;
 static constexpr std::chrono::microseconds kSpinTime(500);
 
-static int countProcessors() {
+static int countProcessors() noexcept {
 #ifdef __linux__
   cpu_set_t allowed;
   if (sched_getaffinity(0, sizeof(allowed), &allowed) == 0)
-    return CPU_COUNT(&allowed);
+    return std::min(CPU_COUNT(&allowed), kMaxThreads);
 #endif
-  return static_cast<int>(std::thread::hardware_concurrency());
+  return std::clamp(static_cast<int>(std::thread::hardware_concurrency()), 1,
+                    kMaxThreads);
 }
 
-static std::atomic<int> threadCount{
-    std::clamp(countProcessors(), 1, kMaxThreads)};
+static std::atomic<int> threadCount{countProcessors()};
 
 namespace {
 struct Loop {

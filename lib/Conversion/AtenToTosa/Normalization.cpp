@@ -58,7 +58,8 @@ static Value standardize(Node &n, Value x, ArrayRef<int64_t> axes) {
 
 static LogicalResult lowerLayerNorm(Node &n) {
   Layout plain = getPlainLayout(n.shape("input").size());
-  Shape axes(ArrayRef(plain).take_back(n.integers("normalized_shape").size()));
+  ArrayRef<int64_t> axes =
+      ArrayRef(plain).take_back(n.integers("normalized_shape").size());
   Value x = standardize(n, n.asF32("input"), axes);
   if (n.has("weight"))
     x = n.mul(x, n.asF32("weight", plain));
