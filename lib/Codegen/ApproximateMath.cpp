@@ -7,8 +7,10 @@
 #include "etymon/Codegen/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Math/Transforms/Passes.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/Matchers.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 namespace etymon {
@@ -17,6 +19,17 @@ namespace etymon {
 } // namespace etymon
 
 using namespace mlir;
+
+/// TOSA writes a square root as the reciprocal of its reciprocal, which rounds
+/// three times and can miss the root of a perfect square.
+static LogicalResult restoreSquareRoot(arith::DivFOp op,
+                                       PatternRewriter &rewriter) {
+  auto root = op.getRhs().getDefiningOp<math::RsqrtOp>();
+  if (!root || !matchPattern(op.getLhs(), m_OneFloat()))
+    return failure();
+  rewriter.replaceOpWithNewOp<math::SqrtOp>(op, root.getOperand());
+  return success();
+}
 
 namespace {
 struct ApproximateMath
@@ -28,6 +41,7 @@ struct ApproximateMath
     RewritePatternSet patterns(&getContext());
     populateMathF32ExpansionPatterns(patterns, isChosen);
     populateMathPolynomialApproximationPatterns(patterns, isChosen);
+    patterns.add(restoreSquareRoot);
     arith::populateExpandBFloat16Patterns(patterns);
     if (failed(applyPatternsGreedily(getOperation(), std::move(patterns))))
       signalPassFailure();

@@ -25,6 +25,8 @@ using namespace mlir;
 using namespace etymon;
 using Combiner = arith::AtomicRMWKind;
 
+static constexpr int64_t kLongestSum = 1024, kSumBlock = 256;
+
 namespace {
 /// An input of a reduction, and its subscripts in terms of the loops.
 struct Input {
@@ -42,18 +44,21 @@ public:
   Value lower(tosa::DepthwiseConv2DOp op);
   Value lower(tosa::MatMulOp op);
   Value lower(tosa::MaxPool2dOp op);
+  Value lower(tosa::ArgMaxOp op);
   Value lowerAlong(Value input, unsigned axis, Combiner combiner);
 
 private:
   AffineExpr loop(unsigned index) { return getAffineDimExpr(index); }
   Value widen(Value tensor);
   Value addBias(Value result, Value bias);
+  Value sumInBlocks(Value input, unsigned axis);
   Input slideWindow(Value input, ArrayRef<int64_t> padding, double fill,
                     ArrayRef<int64_t> stride, ArrayRef<int64_t> dilation,
                     unsigned firstWindowLoop, AffineExpr channel);
   Input pack(Input input, int64_t axis, int64_t position, int64_t rows);
   Value build(ArrayRef<Input> inputs, unsigned reducedLoops, Combiner combiner);
 
+  /// Of the reduction being built.
   Shape shape;
   const VectorTarget &target;
 };
@@ -187,16 +192,81 @@ Value ReductionBuilder::lower(tosa::MatMulOp op) {
   return build({lhs, rhs}, 1, Combiner::addf);
 }
 
+template <typename OpTy>
+static bool ignoresNan(OpTy op) {
+  return op.getNanMode() == tosa::NanPropagationMode::IGNORE;
+}
+
+/// The combiner for the maximum, or the minimum, of the input of `op`.
+template <typename OpTy>
+static Combiner getExtreme(OpTy op, bool largest = true) {
+  Type type = getElementType(op.getInput());
+  if (type.isInteger(1))
+    return largest ? Combiner::ori : Combiner::andi;
+  if (isa<IntegerType>(type))
+    return largest ? Combiner::maxs : Combiner::mins;
+  if (ignoresNan(op))
+    return largest ? Combiner::maxnumf : Combiner::minnumf;
+  return largest ? Combiner::maximumf : Combiner::minimumf;
+}
+
 Value ReductionBuilder::lower(tosa::MaxPool2dOp op) {
-  Input input = slideWindow(op.getInput(), op.getPad(), -HUGE_VAL,
-                            op.getStride(), {1, 1}, 4, loop(3));
+  Input input =
+      slideWindow(op.getInput(), op.getPad(), ignoresNan(op) ? NAN : -HUGE_VAL,
+                  op.getStride(), {1, 1}, 4, loop(3));
   Input window = {tensor::EmptyOp::create(*this, op.getKernel(), getF32Type()),
                   {loop(4), loop(5)}};
-  return build({input, window}, 2, Combiner::maximumf);
+  return build({input, window}, 2, getExtreme(op));
+}
+
+/// The lowest index at which the maximum stands.
+Value ReductionBuilder::lower(tosa::ArgMaxOp op) {
+  Value input = widen(op.getInput());
+  unsigned axis = op.getAxis();
+  Value largest = lowerAlong(input, axis, getExtreme(op));
+  Value found = compare<tosa::EqualOp>(input, largest);
+  if (isa<FloatType>(getElementType(input)) && !ignoresNan(op))
+    found = binary<tosa::LogicalOrOp>(
+        found, unary<tosa::LogicalNotOp>(compare<tosa::EqualOp>(input, input)));
+
+  Shape along(getShape(input).size(), 1);
+  along[axis] = getShape(input)[axis];
+  Value indices = constant(DenseElementsAttr::get(
+      RankedTensorType::get(along, getI64Type()),
+      ArrayRef<int64_t>(llvm::to_vector(llvm::seq(along[axis])))));
+  Value none = scalarLike(indices, static_cast<double>(along[axis]));
+  Value first = lowerAlong(select(found, indices, none), axis, Combiner::mins);
+  // Nothing is found if NaN is ignored and there is nothing else.
+  first =
+      select(compare<tosa::EqualOp>(first, none), scalarLike(first, 0), first);
+  return reshape(first, getShape(op));
+}
+
+/// One running sum in f32 stops growing once it dwarfs its terms, so a long sum
+/// is a sum of shorter ones.
+Value ReductionBuilder::sumInBlocks(Value input, unsigned axis) {
+  Shape blocked(getShape(input));
+  int64_t size = blocked[axis], block = kSumBlock;
+  // A block that divides the axis saves padding it.
+  while (block >= kSumBlock / 4 && size % block)
+    --block;
+  block = size % block ? kSumBlock : block;
+  blocked[axis] = llvm::divideCeilSigned(size, block);
+  Shape padding(2 * blocked.size(), 0), partial = blocked;
+  padding[2 * axis + 1] = blocked[axis] * block - size;
+  blocked.insert(blocked.begin() + axis + 1, block);
+
+  input = reshape(pad(widen(input), padding, zeroPoint(getF32Type())), blocked);
+  Value sums = lowerAlong(input, axis + 1, Combiner::addf);
+  return lowerAlong(reshape(sums, partial), axis, Combiner::addf);
 }
 
 Value ReductionBuilder::lowerAlong(Value input, unsigned axis,
                                    Combiner combiner) {
+  if (combiner == Combiner::addf && getShape(input)[axis] > kLongestSum)
+    return sumInBlocks(input, axis);
+  shape.assign(getShape(input));
+  shape[axis] = 1;
   auto subscripts =
       llvm::to_vector(getMultiDimIdentityMap(shape.size()).getResults());
   subscripts[axis] = loop(shape.size());
@@ -205,9 +275,6 @@ Value ReductionBuilder::lowerAlong(Value input, unsigned axis,
 
 /// Returns the value that replaces `op`, or null to leave it.
 static Value lowerOp(Operation *op, const VectorTarget &target) {
-  if (auto mode = op->getAttrOfType<tosa::NanPropagationModeAttr>("nan_mode");
-      mode && mode.getValue() == tosa::NanPropagationMode::IGNORE)
-    return nullptr;
   ReductionBuilder b(op, target);
   bool isFloat = isa<FloatType>(getElementType(op->getResult(0)));
   auto along = [&](Combiner forFloats, Combiner forIntegers) {
@@ -222,8 +289,11 @@ static Value lowerOp(Operation *op, const VectorTarget &target) {
           [&](auto typed) { return isFloat ? b.lower(typed) : Value(); })
       .Case<tosa::ReduceSumOp>(along(Combiner::addf, Combiner::addi))
       .Case<tosa::ReduceProductOp>(along(Combiner::mulf, Combiner::muli))
-      .Case<tosa::ReduceMaxOp>(along(Combiner::maximumf, Combiner::maxs))
-      .Case<tosa::ReduceMinOp>(along(Combiner::minimumf, Combiner::mins))
+      .Case<tosa::ReduceMaxOp, tosa::ReduceMinOp>([&](auto reduce) {
+        return b.lowerAlong(reduce.getInput(), reduce.getAxis(),
+                            getExtreme(reduce, isa<tosa::ReduceMaxOp>(op)));
+      })
+      .Case([&](tosa::ArgMaxOp argmax) { return b.lower(argmax); })
       .Case<tosa::ReduceAnyOp>(along(Combiner::ori, Combiner::ori))
       .Case<tosa::ReduceAllOp>(along(Combiner::andi, Combiner::andi))
       .Default(Value());

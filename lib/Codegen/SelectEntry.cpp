@@ -59,6 +59,27 @@ static LogicalResult checkRunnable(Operation *op, TypeRange types) {
   return success();
 }
 
+/// Some of TOSA's verifiers do not compare the result with the operands.
+static LogicalResult checkResultShape(Operation *op) {
+  SmallVector<ShapedTypeComponents> inferred;
+  auto infer = dyn_cast<InferShapedTypeOpInterface>(op);
+  if (!infer ||
+      failed(infer.inferReturnTypeComponents(
+          op->getContext(), std::nullopt, op->getOperands(),
+          op->getRawDictionaryAttrs(), op->getPropertiesStorage(),
+          op->getRegions(), inferred)) ||
+      !inferred.front().hasRank())
+    return success();
+  auto type = cast<ShapedType>(op->getResultTypes().front());
+  if (succeeded(
+          verifyCompatibleShape(type.getShape(), inferred.front().getDims())))
+    return success();
+  return emitError(getSourceLocation(op->getLoc()))
+         << "'" << op->getName() << "' has the result " << type
+         << ", but its operands give "
+         << type.clone(inferred.front().getDims());
+}
+
 namespace {
 struct SelectEntry : etymon::impl::SelectEntryPassBase<SelectEntry> {
   void runOnOperation() override {
@@ -67,7 +88,8 @@ struct SelectEntry : etymon::impl::SelectEntryPassBase<SelectEntry> {
       return signalPassFailure();
     bool ok = succeeded(checkRunnable(entry, entry.getArgumentTypes()));
     for (Operation &op : entry.front())
-      ok &= succeeded(checkRunnable(&op, op.getResultTypes()));
+      ok &= succeeded(checkRunnable(&op, op.getResultTypes())) &&
+            succeeded(checkResultShape(&op));
     if (!ok)
       return signalPassFailure();
 

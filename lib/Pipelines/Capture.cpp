@@ -28,11 +28,12 @@ void etymon::buildCapturePipeline(OpPassManager &pm,
   dump("attach-provenance");
   pm.addPass(createTrackedPass(createConvertAtenToTosaPass()));
   dump("convert-aten-to-tosa");
+  pm.addPass(createHoldOutputsPass());
   pm.addPass(createTrackedPass(createCanonicalizerPass()));
   dump("canonicalize");
   pm.addPass(createTrackedPass(createCSEPass()));
   dump("cse");
-  pm.addPass(createHoldOutputsPass());
+  pm.addPass(createTrackedPass(createHoldOutputsPass({/*release=*/true})));
 
   // Token ids and indices are int64, which TOSA 1.0 lacks.
   tosa::TosaAttachTargetOptions target;

@@ -10,6 +10,8 @@
 #include "etymon/Codegen/Abi.h"
 #include "etymon/Provenance/Locations.h"
 #include "mlir/Bytecode/BytecodeReader.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Tosa/IR/TosaOps.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
@@ -42,6 +44,51 @@ static llvm::Error checkNesting(StringRef text) {
   return llvm::Error::success();
 }
 
+static LogicalResult checkWeight(Operation *op, DenseResourceElementsAttr attr,
+                                 bool requireData) {
+  DenseResourceElementsHandle handle = attr.getRawHandle();
+  if (!handle.getBlob()) {
+    if (!requireData)
+      return success();
+    return emitError(op->getLoc())
+           << "the data of weight '" << handle.getKey() << "' is missing: the "
+           << "file was cut short, or printed without its resources";
+  }
+  // Other element types are refused when the program is lowered.
+  ShapedType type = attr.getType();
+  size_t size = handle.getBlob()->getData().size();
+  if (!type.hasStaticShape() || !type.getElementType().isIntOrFloat() ||
+      (type.getElementType().isInteger(4) && size > 0) ||
+      int64_t(size) == getByteSize(type))
+    return success();
+  return emitError(op->getLoc())
+         << "weight '" << handle.getKey() << "' has " << size << " bytes, but "
+         << type << " needs " << getByteSize(type);
+}
+
+/// TOSA's verifiers crash on a zero point that is a resource, so a resource of
+/// one element that is used directly becomes a dense constant.
+static LogicalResult inlineLoneResources(ModuleOp module) {
+  WalkResult result = module.walk([](tosa::ConstOp op) {
+    auto attr = dyn_cast_if_present<DenseResourceElementsAttr>(
+        op.getProperties().getValues());
+    if (!attr || !attr.getType().hasStaticShape() || attr.size() != 1 ||
+        !attr.getType().getElementType().isIntOrFloat() ||
+        llvm::all_of(op->getUsers(),
+                     llvm::IsaPred<tosa::IdentityOp, func::ReturnOp>))
+      return WalkResult::advance();
+    if (failed(checkWeight(op, attr, /*requireData=*/true)))
+      return WalkResult::interrupt();
+    ShapedType type = attr.getType();
+    op.setValuesAttr(
+        type.getElementType().isInteger(1)
+            ? DenseElementsAttr::get(type, attr.getData().front() != 0)
+            : DenseElementsAttr::getFromRawBuffer(type, attr.getData()));
+    return WalkResult::advance();
+  });
+  return failure(result.wasInterrupted());
+}
+
 llvm::Expected<OwningOpRef<ModuleOp>>
 etymon::readModule(MLIRContext &context,
                    std::unique_ptr<llvm::MemoryBuffer> buffer) {
@@ -66,31 +113,11 @@ etymon::readModule(MLIRContext &context,
         module = parseSourceFile<ModuleOp>(
             sources, ParserConfig(&context, /*verifyAfterParse=*/false));
         return success(module && succeeded(verifyLocations(*module)) &&
+                       succeeded(inlineLoneResources(*module)) &&
                        succeeded(verify(*module)));
       }))
     return error;
   return module;
-}
-
-static LogicalResult checkWeight(Operation *op, DenseResourceElementsAttr attr,
-                                 bool requireData) {
-  DenseResourceElementsHandle handle = attr.getRawHandle();
-  if (!handle.getBlob()) {
-    if (!requireData)
-      return success();
-    return emitError(op->getLoc())
-           << "the data of weight '" << handle.getKey() << "' is missing: the "
-           << "file was cut short, or printed without its resources";
-  }
-  // Other element types are refused when the program is lowered.
-  ShapedType type = attr.getType();
-  size_t size = handle.getBlob()->getData().size();
-  if (!type.hasStaticShape() || !type.getElementType().isIntOrFloat() ||
-      type.getElementType().isInteger(4) || int64_t(size) == getByteSize(type))
-    return success();
-  return emitError(op->getLoc())
-         << "weight '" << handle.getKey() << "' has " << size << " bytes, but "
-         << type << " needs " << getByteSize(type);
 }
 
 llvm::Error etymon::checkWeights(ModuleOp module, bool requireData) {

@@ -279,6 +279,11 @@ static llvm::Error verifyNode(Location loc) {
     decodeMark(reader);
     return reader.takeError();
   }
+  if (DictionaryAttr cover = getTagged(loc, kCoverKey)) {
+    FieldReader reader(cover);
+    reader.checkVersion(kCoverKey, kLocationFormatVersion);
+    return reader.takeError();
+  }
   if (DictionaryAttr record = getTagged(loc, kRecordKey)) {
     FieldReader reader(record);
     for (const DeadOrigin &dead : decodeRecord(reader))

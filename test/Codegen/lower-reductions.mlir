@@ -80,14 +80,21 @@ func.func @integers(%x: tensor<8xi32>, %y: tensor<8xi1>) -> (tensor<1xi32>, tens
   return %0, %1 : tensor<1xi32>, tensor<1xi1>
 }
 
-// Quantized ops, those that ignore NaN and dynamic shapes are left alone.
+// Quantized ops and dynamic shapes are left for upstream.
 // CHECK-LABEL: func @left
 // CHECK-NEXT: tosa.matmul
-// CHECK-NEXT: tosa.reduce_max
 // CHECK-NEXT: tosa.reduce_sum
-func.func @left(%q: tensor<1x2x2xi8>, %z: tensor<1xi8>, %x: tensor<8xf32>, %y: tensor<?xf32>) -> (tensor<1x2x2xi32>, tensor<1xf32>, tensor<1xf32>) {
+func.func @left(%q: tensor<1x2x2xi8>, %z: tensor<1xi8>, %y: tensor<?xf32>) -> (tensor<1x2x2xi32>, tensor<1xf32>) {
   %0 = tosa.matmul %q, %q, %z, %z : (tensor<1x2x2xi8>, tensor<1x2x2xi8>, tensor<1xi8>, tensor<1xi8>) -> tensor<1x2x2xi32>
-  %1 = tosa.reduce_max %x {axis = 0 : i32, nan_mode = IGNORE} : (tensor<8xf32>) -> tensor<1xf32>
-  %2 = tosa.reduce_sum %y {axis = 0 : i32} : (tensor<?xf32>) -> tensor<1xf32>
-  return %0, %1, %2 : tensor<1x2x2xi32>, tensor<1xf32>, tensor<1xf32>
+  %1 = tosa.reduce_sum %y {axis = 0 : i32} : (tensor<?xf32>) -> tensor<1xf32>
+  return %0, %1 : tensor<1x2x2xi32>, tensor<1xf32>
+}
+
+// A long sum is a sum of short ones.
+// CHECK-LABEL: func @long_sum
+// CHECK: linalg.generic {{.*}} ins({{.*}} : tensor<16x256xf32>)
+// CHECK: linalg.generic {{.*}} ins({{.*}} : tensor<16xf32>)
+func.func @long_sum(%x: tensor<4096xf32>) -> tensor<1xf32> {
+  %0 = tosa.reduce_sum %x {axis = 0 : i32} : (tensor<4096xf32>) -> tensor<1xf32>
+  return %0 : tensor<1xf32>
 }

@@ -297,3 +297,35 @@ def test_weights_and_constants_as_operands(shape, dtype):
 
     x = torch.randn(4, 2, 3)
     check(function, x)
+
+
+def test_one_element_of_a_weight():
+    w, m = torch.randn(3), torch.randn(1, 3)
+
+    def function(x):
+        picks = [w[1], w[2:], m.chunk(3, 1)[0], F.pad(w, (-1, -1)), torch.cat([x, w])[-1]]
+        return [x * pick for pick in [*picks, m.T.T[0, 2], (w * 1)[0], x[0]]]
+
+    check(function, torch.randn(4))
+
+
+def test_roots_of_perfect_squares_are_exact():
+    check(lambda x: (x.sqrt(), (x + 0.0) ** 0.5), torch.arange(300.0) ** 2, rtol=0, atol=0)
+
+
+def test_long_sums_do_not_drift():
+    def function(x):
+        return x.mean(0), x.mean(), x.T.sum(1), x[:100003].sum(0)
+
+    check(function, torch.full((2**19, 3), 0.1), rtol=1e-5, atol=0)
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
+def test_a_zero_dimensional_factor_keeps_its_precision(dtype):
+    check(lambda x, y: (x * y, x / y), torch.tensor([1e-3, 0.1, 0.5]).to(dtype), torch.tensor(1e5))
+
+
+def test_argmax_tells_the_lowest_number_from_infinity():
+    lowest = torch.finfo(torch.float32).min
+    x = torch.tensor([[-INF, lowest, -INF], [1, NAN, NAN], [2, 5, 5]])
+    check(lambda x: (x.argmax(1), (-x).argmin(1), x.argmax(0)), x)

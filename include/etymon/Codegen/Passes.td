@@ -116,7 +116,7 @@ def ApproximateMathPass : Pass<"etymon-approximate-math"> {
   let description = [{
     So are casts to and from bf16. The other functions stay calls of the C
     library, since upstream's polynomials for them lose accuracy on large or
-    tiny arguments.
+    tiny arguments. The reciprocal of an `rsqrt` becomes an exact `sqrt`.
   }];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::vector::VectorDialect"];

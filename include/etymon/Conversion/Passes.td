@@ -22,9 +22,13 @@ def ConvertAtenToTosaPass
 def HoldOutputsPass : Pass<"etymon-hold-outputs", "::mlir::ModuleOp"> {
   let summary = "Give an op to the nodes between an input and an output";
   let description = [{
-    When a function returns an argument as it is, the nodes that folded away
-    between them leave their origins on the terminator. This pass moves them to
-    a `tosa.identity`, where queries and debug data find them.
+    If all ops between an input and an output fold away, their origins have no
+    op to go to. This pass puts a `tosa.identity` before each output to receive
+    them. With `release`, it removes those that are not needed after all: the
+    ones whose operand is not an input.
   }];
+  let options = [
+    Option<"release", "release", "bool", "false", "Remove unneeded holders">,
+  ];
   let dependentDialects = ["::mlir::tosa::TosaDialect"];
 }

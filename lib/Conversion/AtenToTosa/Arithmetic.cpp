@@ -10,23 +10,25 @@ using namespace mlir;
 using namespace etymon;
 using namespace etymon::aten;
 
-/// As in PyTorch, a number keeps f32's precision beside a narrower float.
-static Value getOperand(Node &n, StringRef name) {
-  if (!n.isTensor(name) && isa<FloatType>(n.resultDtype()))
+/// As in PyTorch, a number keeps f32's precision beside a narrower float, and
+/// so does a 0-d tensor that is a factor or a divisor.
+static Value getOperand(Node &n, StringRef name, bool isFactor = false) {
+  bool isNumber = !n.isTensor(name) || (isFactor && n.shape(name).empty());
+  if (isNumber && isa<FloatType>(n.resultDtype()))
     return n.asF32(name, n.resultLayout());
   return n.widened(name, n.resultDtype(), n.resultLayout());
 }
 
-static LogicalResult combine(Node &n,
+static LogicalResult combine(Node &n, bool isProduct,
                              function_ref<Value(Value, Value)> function) {
   Value lhs = getOperand(n, "self");
-  Value rhs = getOperand(n, "other");
+  Value rhs = getOperand(n, "other", isProduct);
   return n.setResult(function(lhs, rhs), n.resultLayout());
 }
 
 template <typename OpTy>
 static LogicalResult lowerBinary(Node &n) {
-  return combine(n, [&](Value lhs, Value rhs) {
+  return combine(n, /*isProduct=*/false, [&](Value lhs, Value rhs) {
     if (n.has("alpha") && n.real("alpha") != 1)
       rhs = n.mul(rhs, getOperand(n, "alpha"));
     return n.binary<OpTy>(lhs, rhs);
@@ -34,7 +36,8 @@ static LogicalResult lowerBinary(Node &n) {
 }
 
 static LogicalResult lowerMul(Node &n) {
-  return combine(n, [&](Value lhs, Value rhs) { return n.mul(lhs, rhs); });
+  return combine(n, /*isProduct=*/true,
+                 [&](Value lhs, Value rhs) { return n.mul(lhs, rhs); });
 }
 
 /// `tosa.intdiv` rounds toward zero, which is one too high where the division
@@ -55,7 +58,7 @@ static LogicalResult lowerDiv(Node &n) {
   if (!mode.empty() && isa<FloatType>(n.resultDtype()))
     return n.refuse("rounding a quotient of floats needs an exact division, "
                     "and TOSA has only a reciprocal");
-  return combine(n, [&](Value lhs, Value rhs) {
+  return combine(n, /*isProduct=*/true, [&](Value lhs, Value rhs) {
     if (mode.empty())
       return n.mul(lhs, n.unary<tosa::ReciprocalOp>(rhs));
     return mode == "floor" ? floorDivide(n, lhs, rhs)

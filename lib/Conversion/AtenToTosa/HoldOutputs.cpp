@@ -17,26 +17,35 @@ namespace etymon {
 using namespace mlir;
 using namespace etymon;
 
-static void holdOutputs(func::ReturnOp terminator) {
-  if (!getPrimaryOrigin(terminator.getLoc()))
+static void hold(OpOperand &output) {
+  Value value = output.get();
+  std::optional<Origin> origin = getPrimaryOrigin(value.getLoc());
+  if (!origin || !isa<TensorType>(value.getType()) ||
+      isa<BlockArgument>(value) || value.getDefiningOp<tosa::IdentityOp>())
     return;
-  OpBuilder b(terminator);
-  Location loc = fuseLocations(
-      b.getContext(),
-      llvm::map_to_vector(getOrigins(terminator.getLoc()),
-                          [](Origin origin) { return origin.getLoc(); }));
-  for (OpOperand &output : terminator->getOpOperands()) {
-    if (!isa<BlockArgument>(output.get()) ||
-        !isa<TensorType>(output.get().getType()))
-      continue;
-    output.set(
-        tosa::IdentityOp::create(b, loc, output.get().getType(), output.get()));
-    terminator->setLoc(b.getUnknownLoc());
-  }
+  OpBuilder b(output.getOwner());
+  output.set(
+      tosa::IdentityOp::create(b, origin->getLoc(), value.getType(), value));
+}
+
+static void letGo(OpOperand &output) {
+  auto holder = output.get().getDefiningOp<tosa::IdentityOp>();
+  if (!holder || isa<BlockArgument>(holder.getInput1()) ||
+      holder.getInput1().getType() != holder.getType())
+    return;
+  output.set(holder.getInput1());
+  if (holder->use_empty())
+    holder.erase();
 }
 
 namespace {
 struct HoldOutputs : etymon::impl::HoldOutputsPassBase<HoldOutputs> {
-  void runOnOperation() override { getOperation().walk(holdOutputs); }
+  using Base::Base;
+
+  void runOnOperation() override {
+    getOperation().walk([&](func::ReturnOp terminator) {
+      llvm::for_each(terminator->getOpOperands(), release ? letGo : hold);
+    });
+  }
 };
 } // namespace

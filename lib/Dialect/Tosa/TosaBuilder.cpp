@@ -140,6 +140,13 @@ Value TosaBuilder::slice(Value input, int64_t axis, int64_t start,
     return input;
   shape[axis] = size;
   starts[axis] = start;
+  // Upstream's folder crashes when it takes one element from a resource, which
+  // other folds may yet make the operand of this slice.
+  DenseElementsAttr dense;
+  if (ShapedType::getNumElements(shape) == 1 &&
+      input.getDefiningOp<tosa::TosaOp>() &&
+      !matchPattern(input, m_Constant(&dense)))
+    input = tosa::IdentityOp::create(*this, input.getType(), input);
   Value startValue = shapeConstant(starts);
   return make<tosa::SliceOp>(shape, getElementType(input), input, startValue,
                              shapeConstant(shape));

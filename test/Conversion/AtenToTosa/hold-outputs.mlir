@@ -1,30 +1,38 @@
-// RUN: etymon-opt %s --etymon-hold-outputs --mlir-print-debuginfo --mlir-print-local-scope \
+// RUN: etymon-opt %s --etymon-attach-provenance --etymon-hold-outputs \
+// RUN:   --mlir-print-debuginfo --mlir-print-local-scope \
+// RUN:   | sed -Ef %S/../../Inputs/short-origins.sed | FileCheck %s --check-prefix=HELD
+// RUN: etymon-opt %s --etymon-attach-provenance --etymon-hold-outputs \
+// RUN:   --etymon-tracked=pipeline=canonicalize --etymon-hold-outputs=release \
+// RUN:   --mlir-print-debuginfo --mlir-print-local-scope \
 // RUN:   | sed -Ef %S/../../Inputs/short-origins.sed | FileCheck %s
 
-#a = loc(fused<{etymon.origin = 1, kind = "location", node = "a"}>["a"])
-#b = loc(fused<{etymon.origin = 1, kind = "location", node = "b"}>["b"])
+!t = tensor<2x2xf32>
 
-// The origins move from the terminator to an op. A result with an op stays.
-// CHECK-LABEL: func @passed_through
-// CHECK-NEXT: %[[ABS:.*]] = tosa.abs {{.*}} loc("abs")
-// CHECK-NEXT: %[[HELD:.*]] = tosa.identity %arg0 {{.*}} loc(fused[<a>, <b>])
-// CHECK-NEXT: return %[[ABS]], %[[HELD]]
-// CHECK-NOT: <a>
-func.func @passed_through(%x: tensor<f32>) -> (tensor<f32>, tensor<f32>) {
-  %0 = tosa.abs %x : (tensor<f32>) -> tensor<f32> loc("abs")
-  return %0, %x : tensor<f32>, tensor<f32> loc(fused["end", #a, #b])
-}
+// Each output that an op makes gets a holder with that op's origin.
+// HELD-LABEL: func @outputs
+// HELD: %[[FIRST:.*]] = tosa.identity {{.*}} loc(<b>)
+// HELD-NEXT: %[[SECOND:.*]] = tosa.identity {{.*}} loc(<c>)
+// HELD-NEXT: %[[THIRD:.*]] = tosa.identity {{.*}} loc(<d>)
+// HELD-NEXT: return %[[FIRST]], %[[SECOND]], %[[THIRD]], %arg0
 
-// With no node in between there is nothing to hold.
-// CHECK-LABEL: func @no_nodes
-// CHECK-NEXT: return %arg0 {{.*}} loc("end")
-func.func @no_nodes(%x: tensor<f32>) -> tensor<f32> {
-  return %x : tensor<f32> loc("end")
+// A holder stays only where all ops before it folded away, and has their origins alone.
+// CHECK-LABEL: func @outputs
+// CHECK-NEXT: %[[ABS:.*]] = tosa.abs {{.*}} loc(<d>)
+// CHECK-NEXT: %[[FIRST:.*]] = tosa.identity %arg0 {{.*}} loc(fused[<b>, <a>])
+// CHECK-NEXT: %[[SECOND:.*]] = tosa.identity %arg1 {{.*}} loc(<c>)
+// CHECK-NEXT: return %[[FIRST]], %[[SECOND]], %[[ABS]], %arg0
+func.func @outputs(%x: !t, %y: !t) -> (!t, !t, !t, !t) {
+  %0 = tosa.transpose %x {perms = array<i32: 1, 0>} : (!t) -> !t loc("a")
+  %1 = tosa.transpose %0 {perms = array<i32: 1, 0>} : (!t) -> !t loc("b")
+  %2 = tosa.cast %y : (!t) -> !t loc("c")
+  %3 = tosa.abs %y : (!t) -> !t loc("d")
+  return %1, %2, %3, %x : !t, !t, !t, !t
 }
 
 // An identity takes only tensors.
-// CHECK-LABEL: func @scalar
-// CHECK-NEXT: return %arg0
+// HELD-LABEL: func @scalar
+// HELD-NOT: tosa.identity
 func.func @scalar(%x: i32) -> i32 {
-  return %x : i32 loc(#a)
+  %0 = arith.muli %x, %x : i32 loc("a")
+  return %0 : i32
 }
