@@ -11,13 +11,15 @@ from etymon._frontend.blocks import interpret_blocks
 
 
 def decompose(exported: ExportedProgram) -> ExportedProgram:
+    decomposed: ExportedProgram
     with interpret_blocks(exported.graph_module):
         try:
-            return exported.run_decompositions()
+            decomposed = exported.run_decompositions()
         except ValueError as error:
             if "Cannot view" not in str(error):
                 raise
-        return exported.run_decompositions(_make_table_with_eager_strides())
+            decomposed = exported.run_decompositions(_make_table_with_eager_strides())
+    return decomposed
 
 
 def _make_table_with_eager_strides() -> Any:
