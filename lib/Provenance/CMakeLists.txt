@@ -1,5 +1,6 @@
 etymon_add_library(Provenance
   AttachProvenance.cpp
+  DebugEvents.cpp
   Fates.cpp
   FxMeta.cpp
   Locations.cpp

@@ -1,5 +1,6 @@
 find_package(GTest REQUIRED)
 add_executable(etymon-unit-tests
+  DebugEventsTest.cpp
   LocationsTest.cpp
   QueryTest.cpp
   RuntimeTest.cpp
