@@ -50,14 +50,26 @@ function(etymon_add_passes group)
   add_dependencies(etymon-headers Etymon${group}PassesIncGen)
 endfunction()
 
+# Makes the library EtymonName a part of the package, as Etymon::Name.
+function(etymon_export_library name)
+  add_library(Etymon::${name} ALIAS Etymon${name})
+  set_target_properties(Etymon${name} PROPERTIES EXPORT_NAME ${name})
+  target_include_directories(Etymon${name} INTERFACE
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+    $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>
+    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  install(TARGETS Etymon${name} EXPORT EtymonTargets)
+endfunction()
+
 # etymon_add_library(Name sources... [LINK Other...]) defines Etymon::Name, a
 # library that uses MLIR.
 function(etymon_add_library name)
   cmake_parse_arguments(ARG "" "" "LINK" ${ARGN})
   add_library(Etymon${name} STATIC ${ARG_UNPARSED_ARGUMENTS})
-  add_library(Etymon::${name} ALIAS Etymon${name})
+  etymon_export_library(${name})
+  target_compile_features(Etymon${name} PUBLIC cxx_std_17)
   list(TRANSFORM ARG_LINK PREPEND Etymon::)
-  target_link_libraries(Etymon${name} PUBLIC ${ARG_LINK} MLIR LLVM)
+  target_link_libraries(Etymon${name} PUBLIC ${ARG_LINK} Etymon::MLIR)
   add_dependencies(Etymon${name} etymon-headers)
   if(ETYMON_USE_PCH)
     target_precompile_headers(Etymon${name} REUSE_FROM EtymonPch)

@@ -17,6 +17,8 @@ if(NOT TARGET MLIR OR NOT TARGET LLVM)
     "one, or build it with -DLLVM_LINK_LLVM_DYLIB=ON.")
 endif()
 
+include(${CMAKE_CURRENT_LIST_DIR}/EtymonMLIR.cmake)
+
 list(APPEND CMAKE_MODULE_PATH ${MLIR_CMAKE_DIR} ${LLVM_CMAKE_DIR})
 include(TableGen)
 include(AddLLVM)

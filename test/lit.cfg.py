@@ -12,5 +12,8 @@ config.test_exec_root = os.path.join(config.etymon_binary_dir, "test")
 config.environment["PATH"] = os.pathsep.join(
     [os.path.join(config.etymon_binary_dir, "bin"), config.llvm_tools_dir, os.environ["PATH"]]
 )
+config.substitutions.append(
+    ("%plugin", os.path.join(config.etymon_binary_dir, "lib", "EtymonPlugin.so"))
+)
 # The packaged LLVM is not instrumented, so the poisoning in its headers gives false alarms.
 config.environment["ASAN_OPTIONS"] = "allow_user_poisoning=0"

@@ -1,1 +1,2 @@
 add_subdirectory(etymon-opt)
+add_subdirectory(etymon-plugin)
