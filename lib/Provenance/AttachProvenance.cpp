@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "FxMeta.h"
+#include "etymon/Provenance/History.h"
 #include "etymon/Provenance/Locations.h"
 #include "etymon/Provenance/Passes.h"
 #include "etymon/Support/FieldReader.h"
@@ -17,6 +18,9 @@ namespace etymon {
 
 using namespace mlir;
 using namespace etymon;
+
+/// The pass that is named for what PyTorch did before the graph reached MLIR.
+static constexpr StringLiteral kDecomposition = "decomposition";
 
 /// Makes an origin of `loc`, or of each part of a plain fusion.
 static Location adopt(Location loc) {
@@ -50,20 +54,30 @@ static LogicalResult attachInScope(Operation *scope) {
   FieldReader attrs(scope->getAttrDictionary());
   FxMetaReader reader(attrs.getString("sym_name").value_or(""),
                       attrs.getStrings("fx.libraries"));
+  auto takeNodes = [&](StringRef key) {
+    SmallVector<Origin> origins;
+    for (Attribute meta : attrs.getArray(key)) {
+      if (llvm::Expected<Origin> origin = reader.read(meta))
+        origins.push_back(*origin);
+      else
+        attrs.fail("in " + key + ", " + toString(origin.takeError()));
+    }
+    scope->removeDiscardableAttr(key);
+    return origins;
+  };
   SmallVector<DeadOrigin> removed;
-  for (Attribute meta : attrs.getArray("fx.removed")) {
-    llvm::Expected<Origin> origin = reader.read(meta);
-    if (origin)
-      removed.push_back({*origin, "decomposition"});
-    else
-      attrs.fail("in fx.removed, " + toString(origin.takeError()));
-  }
+  for (Origin origin : takeNodes("fx.removed"))
+    removed.push_back({origin, kDecomposition});
+  SmallVector<Move> elided;
+  for (Origin origin : takeNodes("fx.elided"))
+    elided.push_back(
+        {origin, std::nullopt, MoveKind::Folded, "", kDecomposition, ""});
   if (llvm::Error error = attrs.takeError())
     return emitError(scope->getLoc())
            << "malformed FX metadata: " << toString(std::move(error));
   addDeadOrigins(scope, removed);
+  addHistory(scope, elided);
   scope->removeDiscardableAttr("fx.libraries");
-  scope->removeDiscardableAttr("fx.removed");
 
   bool ok = true;
   scope->walk<WalkOrder::PreOrder>([&](Operation *op) {

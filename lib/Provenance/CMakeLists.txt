@@ -1,13 +1,30 @@
 etymon_add_library(Provenance
   AttachProvenance.cpp
+  Audit.cpp
+  AuditReport.cpp
+  Audited.cpp
   DebugEvents.cpp
+  Discards.cpp
   Fates.cpp
   FxMeta.cpp
+  InnerPipeline.cpp
+  Inventory.cpp
+  Liveness.cpp
+  LocationTree.cpp
   Locations.cpp
   Origin.cpp
+  PatternLog.cpp
   Query.cpp
+  Record.cpp
+  Remains.cpp
+  Repair.cpp
+  Replacements.cpp
   Snapshot.cpp
+  Stamps.cpp
+  Step.cpp
   Tracked.cpp
   Tracking.cpp
+  Units.cpp
+  Unstamping.cpp
   VerifyProvenance.cpp
   LINK Support)

@@ -4,215 +4,205 @@
 //
 //===----------------------------------------------------------------------===//
 
-// No pass reports what it replaced, so this is inferred from the users. If an
-// op is unchanged but for an operand whose producer is gone, the new operand is
-// that producer's exact replacement. Going from users to producers carries the
-// inference through whole chains that were merged.
+// An op that is gone has, in this order of preference, the following heirs: its
+// exact replacements, the last op that holds its stamp, a blank op that stands
+// where it stood, and the heirs of its users.
 
 #include "Fates.h"
 
-#include "etymon/Provenance/Locations.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
 
 using namespace mlir;
 using namespace etymon;
 
-namespace {
-class FateFinder {
-public:
-  FateFinder(const Snapshot &snapshot, Operation *root)
-      : snapshot(snapshot), ops(snapshot.getOps()), fates(ops.size()) {
-    findCarriers(root);
-    findWiped(root);
-    for (const Fate &fate : fates)
-      survivors.insert(fate.survivor);
-    for (Snapshot::Index index = ops.size(); index-- > 0;) {
-      findEqualConstant(index);
-      inferOperandReplacements(index);
-      fates[index].heir = findHeir(index);
-    }
-    // What fed nothing that is left was part of the work of its parent.
-    for (auto [op, fate] : llvm::zip(ops, fates))
-      if (!fate.heir && op.isLive && op.parent && ops[*op.parent].doesWork)
-        fate.heir = fates[*op.parent].heir;
-    findRevived();
-  }
+static constexpr Snapshot::Index kNone = Snapshot::kNone;
 
-  std::vector<Fate> takeFates() { return std::move(fates); }
-
-private:
-  void findCarriers(Operation *root);
-  void findWiped(Operation *root);
-  void findRevived();
-  Operation *getTwin(Snapshot::Index index) const;
-  bool canReplace(Value value, Snapshot::Index index) const;
-  bool isRewired(Snapshot::Index index, Operation *twin) const;
-  void inferOperandReplacements(Snapshot::Index index);
-  void findEqualConstant(Snapshot::Index index);
-  Operation *findHeir(Snapshot::Index index) const;
-
-  const Snapshot &snapshot;
-  ArrayRef<Snapshot::Op> ops;
-  std::vector<Fate> fates;
-  DenseSet<Operation *> survivors;
-};
-} // namespace
-
-void FateFinder::findCarriers(Operation *root) {
-  root->walk([&](Operation *op) {
-    mapLocation(op->getLoc(), [&](Location part) -> LocationAttr {
-      std::optional<Snapshot::Index> index = snapshot.matchStamp(part);
-      if (!index)
-        return nullptr;
-      fates[*index].carriers.push_back(op);
-      const Snapshot::Op &old = ops[*index];
-      if (old.address == op && old.name == op->getName() &&
-          old.resultTypes == Snapshot::hashResultTypes(op))
-        fates[*index].survivor = op;
-      return part;
-    });
-  });
-}
-
-/// Finds the ops that only lost their locations. Constants are left out: the
-/// address of an erased one may well go to an equal one.
-void FateFinder::findWiped(Operation *root) {
-  DenseMap<const Operation *, Operation *> unknown;
-  root->walk([&](Operation *op) {
-    if (isa<UnknownLoc>(op->getLoc()))
-      unknown[op] = op;
-  });
-  for (auto [old, fate] : llvm::zip(ops, fates)) {
-    Operation *op = unknown.lookup(old.address);
-    if (op && !old.isConstant && fate.carriers.empty() &&
-        Snapshot::getFingerprint(op) == old.fingerprint &&
-        llvm::equal(old.operands, op->getOperands(),
-                    [](const Snapshot::Operand &was, Value now) {
-                      return was.address == now.getAsOpaquePointer();
-                    })) {
-      fate.survivor = op;
-      fate.carriers.push_back(op);
-    }
-  }
-}
-
-/// Of two equal ops CSE keeps the first, even if only the second was live. What
-/// is left is then the second one in all but its address.
-void FateFinder::findRevived() {
-  DenseSet<Operation *> replacing;
-  for (const Fate &fate : fates)
-    for (auto [result, value] : fate.replacements)
-      replacing.insert(value.getOwner());
-  for (auto [old, fate] : llvm::zip(ops, fates))
-    if (!old.isLive && replacing.contains(fate.survivor))
-      fate.heir = nullptr;
-}
-
-/// Returns the op that is, or exactly replaces, the old one and looks the same.
-Operation *FateFinder::getTwin(Snapshot::Index index) const {
-  const Fate &fate = fates[index];
-  Operation *twin = fate.survivor;
-  if (!twin && !fate.replacements.empty()) {
-    twin = fate.replacements.front().second.getOwner();
-    // A rebuilt op may look the same and yet have absorbed its producer, as
-    // when two equal clamps become one.
-    if (llvm::is_contained(fate.carriers, twin))
-      return nullptr;
-  }
-  if (!twin || twin->getNumOperands() != ops[index].operands.size() ||
-      Snapshot::getFingerprint(twin) != ops[index].fingerprint)
-    return nullptr;
-  return twin;
-}
-
-/// Whether `value` can be the replacement of a result of the op `index`. One
-/// that existed before must come from an equal op, or be what the op folded to.
-bool FateFinder::canReplace(Value value, Snapshot::Index index) const {
-  // Keeps the search linear overall; a longer chain is given the benefit.
-  constexpr size_t kMaxSearched = 32;
-  Operation *owner = value.getDefiningOp();
-  if (owner &&
-      (!survivors.contains(owner) || owner->hasTrait<OpTrait::ConstantLike>()))
-    return true;
-  llvm::SmallSetVector<Snapshot::Index, 8> gone;
-  gone.insert(index);
-  for (size_t next = 0; next < gone.size(); ++next) {
-    const Snapshot::Op &op = ops[gone[next]];
-    if (next == kMaxSearched ||
-        (owner && Snapshot::getFingerprint(owner) == op.fingerprint))
-      return true;
-    for (const Snapshot::Operand &operand : op.operands) {
-      if (operand.producer && !fates[*operand.producer].survivor)
-        gone.insert(*operand.producer);
-      else if (operand.address == value.getAsOpaquePointer())
-        return true;
-    }
-  }
-  return false;
-}
-
-/// Whether the operands of `twin` no longer correspond to the old ones, as when
-/// a pattern swaps them.
-bool FateFinder::isRewired(Snapshot::Index index, Operation *twin) const {
-  for (auto [old, now] : llvm::zip(ops[index].operands, twin->getOperands())) {
-    bool stillExists = !old.producer || fates[*old.producer].survivor;
-    if (stillExists ? old.address != now.getAsOpaquePointer()
-                    : !canReplace(now, *old.producer))
-      return true;
-  }
-  return false;
-}
-
-void FateFinder::inferOperandReplacements(Snapshot::Index index) {
-  Operation *twin = getTwin(index);
-  if (!twin || !ops[index].isLive || isRewired(index, twin))
-    return;
-  for (auto [old, now] : llvm::zip(ops[index].operands, twin->getOperands())) {
-    auto result = dyn_cast<OpResult>(now);
-    if (!old.producer || !result || old.type != now.getType())
+Fates::Fates(const Snapshot &snapshot, const Remains &remains)
+    : snapshot(snapshot), ops(snapshot.getOps()), remains(remains),
+      discards(snapshot, remains), fates(ops.size()),
+      replacements(snapshot.getValues().size()), settled(ops.size()) {
+  // This order reaches users before producers, and parents before their bodies.
+  while (settled-- > 0) {
+    if (!ops[settled].isLive)
       continue;
-    Fate &fate = fates[*old.producer];
-    if (!fate.survivor &&
-        !llvm::is_contained(llvm::make_first_range(fate.replacements),
-                            old.result))
-      fate.replacements.emplace_back(old.result, result);
+    if (!remains[settled].stays())
+      settle(settled);
+    passUp(settled);
+  }
+  settled = 0;
+  revisit();
+  followBuffers();
+  revisit();
+}
+
+void Fates::revisit() {
+  while (!late.empty())
+    passUp(late.pop_back_val());
+}
+
+ArrayRef<Operation *> Fates::getHeirs(Index index) const {
+  if (remains[index].stays())
+    return remains[index].survivor;
+  return fates[index].heirs;
+}
+
+void Fates::settle(Index index) {
+  Fate &fate = fates[index];
+  if (fate.isReplaced || fate.hasStandIn)
+    return;
+  if (!remains[index].carriers.empty()) {
+    fate.heirs.clear();
+    fate.heirs.push_back(remains[index].carriers.back());
+  } else if (fate.heirs.empty() && ops[index].isKeptForEffect) {
+    inheritFromParent(index);
   }
 }
 
-/// The folder erases the location of each constant that it moves or merges, so
-/// a constant is also looked for among the operands of what its users became.
-void FateFinder::findEqualConstant(Snapshot::Index index) {
-  Fate &fate = fates[index];
-  if (!ops[index].isConstant || !ops[index].isLive || fate.survivor ||
-      !fate.replacements.empty())
+/// Finds heirs for a vanished terminator, or for an op with an effect.
+void Fates::inheritFromParent(Index index) {
+  const Snapshot::Op &op = ops[index], &parent = ops[op.parent];
+  ArrayRef<Operation *> heirs = getHeirs(op.parent);
+  if (heirs.empty() || discards.isInDroppedRegion(index))
     return;
-  for (Snapshot::Index user : ops[index].users) {
-    for (Operation *carrier : fates[user].carriers) {
-      for (Value operand : carrier->getOperands()) {
-        auto result = dyn_cast<OpResult>(operand);
-        if (result && Snapshot::getFingerprint(result.getOwner()) ==
-                          ops[index].fingerprint) {
-          fate.replacements.emplace_back(0, result);
+  const Remains::Trace &trace = remains[op.parent];
+  if (op.traits.isTerminator && !op.hasSuccessors && !trace.isVanished()) {
+    Operation *now = trace.stays() ? trace.survivor : trace.carriers.back();
+    for (Operation *carrier : trace.carriers)
+      if (!trace.stays() && isa<FunctionOpInterface>(carrier))
+        now = carrier;
+    if ((now->getName() == parent.name || isa<FunctionOpInterface>(now)) &&
+        op.region < now->getNumRegions())
+      for (Block &block : llvm::reverse(now->getRegion(op.region)))
+        if (!block.empty() && !block.back().hasSuccessors()) {
+          fates[index].hasStandIn = true;
+          fates[index].heirs.push_back(&block.back());
           return;
         }
-      }
+  }
+  if (!parent.traits.doesWork || trace.stays())
+    return;
+  // A value that was there before has no effects to take over.
+  Discards::Rewrite rewrite = findRewrite(op.parent);
+  if (op.traits.isTerminator || !trace.isVanished() ||
+      !discards.isFold(rewrite))
+    addHeirs(index, op.parent, rewrite);
+  fates[index].consumer = fates[op.parent].consumer;
+}
+
+Discards::Rewrite Fates::findRewrite(Index index) {
+  const Snapshot::Op &op = ops[index];
+  const Remains::Trace &trace = remains[index];
+  if (!trace.isVanished()) {
+    Operation *now = trace.stays() ? trace.survivor : trace.carriers.back();
+    bool isAlike = now->getName() == op.name && !op.traits.isTerminator &&
+                   op.firstInside == index &&
+                   trace.carriers.size() == (trace.stays() ? 0 : 1);
+    return isAlike ? discards.noteRebuilt(index, now)
+                   : Discards::kUnknownRewrite;
+  }
+  if (Value value = op.numResults == 1 ? getReplacements(op)[0] : nullptr) {
+    Operation *owner = value.getDefiningOp();
+    bool isOld = !owner || (remains.isSurvivor(owner) &&
+                            !owner->hasTrait<OpTrait::ConstantLike>());
+    return isOld ? discards.noteFolded(index, value)
+                 : Discards::kUnknownRewrite;
+  }
+  return fates[index].isReplaced || fates[index].hasStandIn
+             ? Discards::kUnknownRewrite
+             : fates[index].rewrite;
+}
+
+bool Fates::hasGoneInput(Index index) const {
+  return llvm::any_of(snapshot.getOperands(ops[index]), [&](auto operand) {
+    Index producer = getProducer(operand);
+    return producer == kNone ? !snapshot.getForwarders(operand.value).empty()
+                             : !remains[producer].stays();
+  });
+}
+
+/// Hands the heirs of the op `index` on to the vanished ops that fed it.
+void Fates::passUp(Index index) {
+  if (!hasGoneInput(index) || getHeirs(index).empty())
+    return;
+  inferReplacements(index);
+  Discards::Rewrite rewrite = findRewrite(index);
+  for (auto [position, operand] :
+       llvm::enumerate(snapshot.getOperands(ops[index]))) {
+    if (!operand.isLive)
+      continue;
+    if (Index producer = getProducer(operand); producer != kNone) {
+      if (remains[producer].isVanished())
+        passToProducer(index, position, rewrite);
+      continue;
     }
+    // The argument of a block that was merged into its predecessor.
+    for (auto [branch, place] : snapshot.getForwarders(operand.value))
+      if (ops[branch].hasSuccessors && remains[branch].isVanished())
+        addHeirs(branch, index, Discards::kUnknownRewrite);
   }
 }
 
-Operation *FateFinder::findHeir(Snapshot::Index index) const {
-  const Fate &fate = fates[index];
-  if (fate.survivor)
-    return fate.survivor;
-  if (!fate.replacements.empty())
-    return fate.replacements.front().second.getOwner();
-  if (!fate.carriers.empty())
-    return fate.carriers.back();
-  for (Snapshot::Index user : ops[index].users)
-    if (ops[user].isLive && fates[user].heir)
-      return fates[user].heir;
-  return nullptr;
+void Fates::passToProducer(Index index, size_t position,
+                           Discards::Rewrite rewrite) {
+  const Snapshot::Operand &operand = snapshot.getOperands(ops[index])[position];
+  Index producer = getProducer(operand);
+  Fate &fate = fates[producer];
+  Operation *consumer = discards.isFold(rewrite) ? fates[index].consumer
+                                                 : getHeirs(index).front();
+  fate.consumer = fate.consumer ? fate.consumer : consumer;
+
+  auto isOpen = [&] { return !fate.isReplaced && !fate.hasStandIn; };
+  if (isOpen() && producer < settled)
+    findSuccessor(index, position);
+  if (!isOpen())
+    return;
+  if (ops[producer].traits.isConstant || replacements[operand.value])
+    return addHeirs(producer, index, Discards::kUnknownRewrite);
+  Discards::Verdict verdict = discards.judge(rewrite, index, operand.value);
+  if (verdict == Discards::Verdict::Absorbed)
+    addHeirs(producer, index, rewrite);
+  else if (verdict == Discards::Verdict::Cancelled && consumer)
+    addHeirs(producer, index, Discards::kUnknownRewrite, consumer);
 }
 
-std::vector<Fate> etymon::findFates(const Snapshot &snapshot, Operation *root) {
-  return FateFinder(snapshot, root).takeFates();
+void Fates::addHeirs(Index index, Index from, Discards::Rewrite rewrite,
+                     ArrayRef<Operation *> heirs) {
+  // Without a bound, a chain whose links each feed an op of their own would
+  // put a quadratic number of origins on those ops.
+  constexpr size_t kMaxHeirs = 8;
+  Fate &fate = fates[index];
+  if (fate.heirs.empty()) {
+    fate.absorber = from;
+    fate.rewrite = rewrite;
+    if (index > settled || settled == 0)
+      late.push_back(index);
+  } else if (fate.rewrite != rewrite) {
+    fate.rewrite = Discards::kUnknownRewrite;
+  }
+  if (index == from)
+    return;
+  for (Operation *heir : heirs)
+    if (fate.heirs.size() < kMaxHeirs && !llvm::is_contained(fate.heirs, heir))
+      fate.heirs.push_back(heir);
+}
+
+/// A store has no users. If its buffer is gone too, the ops that now stand for
+/// the reads of that buffer do its work.
+void Fates::followBuffers() {
+  for (auto [index, op] : llvm::enumerate(ops)) {
+    if (!op.isKeptForEffect || op.traits.isTerminator ||
+        !remains[index].isVanished() || !fates[index].heirs.empty() ||
+        discards.isInDroppedRegion(index))
+      continue;
+    for (const Snapshot::Operand &operand :
+         llvm::reverse(snapshot.getOperands(op))) {
+      const Snapshot::Value &value = snapshot.getValues()[operand.value];
+      if (value.type.isIntOrIndexOrFloat() || isa<VectorType>(value.type))
+        continue;
+      if (value.producer != kNone && remains[value.producer].isVanished() &&
+          !fates[value.producer].heirs.empty())
+        addHeirs(index, value.producer, Discards::kUnknownRewrite);
+      break;
+    }
+  }
 }

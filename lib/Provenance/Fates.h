@@ -7,26 +7,83 @@
 #ifndef ETYMON_LIB_PROVENANCE_FATES_H
 #define ETYMON_LIB_PROVENANCE_FATES_H
 
-#include "Snapshot.h"
+#include "Discards.h"
+#include "etymon/Provenance/History.h"
 
 namespace etymon {
 
-/// What became of one op of a snapshot.
-struct Fate {
-  /// The ops whose locations hold its stamp, in post-order.
-  llvm::SmallVector<mlir::Operation *, 1> carriers;
-  /// The op itself, if it is still there.
-  mlir::Operation *survivor = nullptr;
-  /// For some of its results, the value that took its place exactly.
-  llvm::SmallVector<std::pair<unsigned, mlir::OpResult>, 1> replacements;
-  /// The op that now does its work. Null if all that it fed is gone, or if
-  /// it was dead and is gone or now stands for a live op.
-  mlir::Operation *heir = nullptr;
-};
+/// Infers which ops now do the work of each op of a snapshot, in time linear in
+/// the IR before and after the pass.
+class Fates {
+public:
+  struct Fate {
+    /// The ops that now do the work of one that does not stay. None if it was
+    /// dead, or if the pass threw it away.
+    llvm::TinyPtrVector<mlir::Operation *> heirs;
+    /// The nearest op that is left among those that it fed.
+    mlir::Operation *consumer = nullptr;
+    /// The user through which it got its first heir, or `kNone`.
+    Snapshot::Index absorber = Snapshot::kNone;
+    Discards::Rewrite rewrite = Discards::kUnknownRewrite;
+    MoveKind kind = MoveKind::Absorbed;
+    /// Whether some result has an exact replacement that is an op's result.
+    bool isReplaced = false;
+    /// Whether its heir is a blank op that stands where it stood.
+    bool hasStandIn = false;
+    /// Whether it was dead, and stays only because it now stands for a live op.
+    bool isRevived = false;
+  };
 
-/// Compares the IR under `root`, still stamped, with `snapshot`. Returns one
-/// fate for each op of the snapshot, in time linear in both.
-std::vector<Fate> findFates(const Snapshot &snapshot, mlir::Operation *root);
+  Fates(const Snapshot &snapshot, const Remains &remains);
+
+  const Fate &operator[](Snapshot::Index index) const { return fates[index]; }
+  /// For each result of `op`, the value that took its place exactly, or null.
+  llvm::ArrayRef<mlir::Value> getReplacements(const Snapshot::Op &op) const {
+    return llvm::ArrayRef(replacements).slice(op.firstResult, op.numResults);
+  }
+
+private:
+  using Index = Snapshot::Index;
+
+  Index getProducer(const Snapshot::Operand &operand) const {
+    return snapshot.getValues()[operand.value].producer;
+  }
+  llvm::ArrayRef<mlir::Operation *> getHeirs(Index index) const;
+  bool hasGoneInput(Index index) const;
+
+  // These find exact replacements, and are in Replacements.cpp.
+  mlir::Operation *getTwin(Index index) const;
+  bool canReplace(mlir::Value value, Index index) const;
+  void setReplacement(Index value, mlir::Value replacement);
+  void inferReplacements(Index index);
+  void findSuccessor(Index user, size_t position);
+
+  void settle(Index index);
+  void inheritFromParent(Index index);
+  Discards::Rewrite findRewrite(Index index);
+  void passUp(Index index);
+  void passToProducer(Index index, size_t position, Discards::Rewrite rewrite);
+  void addHeirs(Index index, Index from, Discards::Rewrite rewrite) {
+    addHeirs(index, from, rewrite, getHeirs(from));
+  }
+  void addHeirs(Index index, Index from, Discards::Rewrite rewrite,
+                llvm::ArrayRef<mlir::Operation *> heirs);
+  void followBuffers();
+  void revisit();
+
+  const Snapshot &snapshot;
+  llvm::ArrayRef<Snapshot::Op> ops;
+  const Remains &remains;
+  Discards discards;
+  std::vector<Fate> fates;
+  /// By the index of the old value.
+  std::vector<mlir::Value> replacements;
+  llvm::DenseSet<mlir::Operation *> standIns;
+  /// The ops from this one on are settled.
+  Index settled;
+  /// Settled ops that got their first heir afterwards.
+  llvm::SmallVector<Index> late;
+};
 
 } // namespace etymon
 

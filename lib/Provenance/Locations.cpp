@@ -6,71 +6,18 @@
 
 #include "etymon/Provenance/Locations.h"
 
+#include "LocationTree.h"
+#include "Record.h"
+#include "Stamps.h"
 #include "etymon/Support/FieldReader.h"
 #include "mlir/IR/Builders.h"
-#include "llvm/ADT/MapVector.h"
 
 using namespace mlir;
 using namespace etymon;
 
-static constexpr StringLiteral kMarkKey = "etymon.value";
-static constexpr StringLiteral kCoverKey = "etymon.cover";
-static constexpr StringLiteral kRecordKey = "etymon.record";
-
-/// Returns the metadata of `loc` if it is a dictionary with `key`.
-static DictionaryAttr getTagged(Location loc, StringRef key) {
-  auto fused = dyn_cast<FusedLocWith<DictionaryAttr>>(loc);
-  return fused && fused.getMetadata().contains(key) ? fused.getMetadata()
-                                                    : DictionaryAttr();
-}
-
-/// The parts of `loc`, the one that matters most first.
-static SmallVector<Location> getChildren(Location loc) {
-  if (DictionaryAttr cover = getTagged(loc, kCoverKey))
-    if (auto covered = cover.getAs<LocationAttr>("covered"))
-      return {covered};
-  if (auto fused = dyn_cast<FusedLoc>(loc))
-    return llvm::to_vector(fused.getLocations());
-  if (auto call = dyn_cast<CallSiteLoc>(loc))
-    return {call.getCallee(), call.getCaller()};
-  if (auto name = dyn_cast<NameLoc>(loc))
-    return {name.getChildLoc()};
-  if (auto opaque = dyn_cast<OpaqueLoc>(loc))
-    return {opaque.getFallbackLocation()};
-  return {};
-}
-
 //===----------------------------------------------------------------------===//
 // Origins and value marks
 //===----------------------------------------------------------------------===//
-
-/// Returns the distinct outermost parts of `roots` that satisfy `isLeaf`, in
-/// order, each with its first value mark.
-static llvm::MapVector<Location, DictionaryAttr>
-flatten(ArrayRef<Location> roots, function_ref<bool(Location)> isLeaf) {
-  using Item = std::pair<Location, DictionaryAttr>;
-  llvm::MapVector<Location, DictionaryAttr> leaves;
-  llvm::SmallDenseSet<Item> seen;
-  SmallVector<Item> pending;
-  for (Location root : llvm::reverse(roots))
-    pending.emplace_back(root, nullptr);
-  while (!pending.empty()) {
-    auto [loc, mark] = pending.pop_back_val();
-    if (!seen.insert({loc, mark}).second)
-      continue;
-    if (DictionaryAttr own = getTagged(loc, kMarkKey)) {
-      mark = mark ? mark : own;
-    } else if (isLeaf(loc)) {
-      DictionaryAttr &known = leaves[loc];
-      known = known ? known : mark;
-      continue;
-    }
-    SmallVector<Location> children = getChildren(loc);
-    for (size_t index = children.size(); index-- > 0;)
-      pending.emplace_back(children[index], index == 0 ? mark : nullptr);
-  }
-  return leaves;
-}
 
 static bool isOrigin(Location loc) { return Origin::match(loc).has_value(); }
 
@@ -94,6 +41,8 @@ static ValueMark decodeMark(FieldReader &reader) {
 }
 
 SmallVector<MarkedOrigin> etymon::getMarkedOrigins(Location loc) {
+  if (std::optional<Origin> origin = Origin::match(loc))
+    return {{*origin, std::nullopt}};
   SmallVector<MarkedOrigin> origins;
   for (auto [leaf, mark] : flatten(loc, isOrigin)) {
     std::optional<Origin> origin = Origin::match(leaf);
@@ -128,13 +77,18 @@ std::optional<Origin> etymon::getPrimaryOrigin(Location loc) {
 
 Location etymon::fuseLocations(MLIRContext *context, ArrayRef<Location> locs) {
   auto isLeaf = [](Location loc) {
-    auto fused = dyn_cast<FusedLoc>(loc);
-    return fused ? fused.getMetadata() != nullptr : !isa<UnknownLoc>(loc);
+    return !isPlainFusion(loc) && !isa<UnknownLoc>(loc);
   };
   SmallVector<Location> parts;
   for (auto [leaf, mark] : flatten(locs, isLeaf))
     parts.push_back(mark ? FusedLoc::get(context, {leaf}, mark) : leaf);
-  return FusedLoc::get(parts, Attribute(), context);
+  if (parts.size() < 2)
+    return parts.empty() ? UnknownLoc::get(context) : parts.front();
+  return FusedLoc::get(context, parts, Attribute());
+}
+
+void etymon::addOrigin(Operation *op, Origin origin) {
+  op->setLoc(fuseLocations(op->getContext(), {op->getLoc(), origin.getLoc()}));
 }
 
 Location etymon::addValueMark(Location loc, const ValueMark &mark) {
@@ -154,6 +108,8 @@ Location etymon::addValueMark(Location loc, const ValueMark &mark) {
 }
 
 Location etymon::dropValueMarks(Location loc) {
+  if (isOrigin(loc))
+    return loc;
   return mapLocation(loc, [](Location part) -> LocationAttr {
     if (!getTagged(part, kMarkKey))
       return nullptr;
@@ -197,7 +153,7 @@ Location etymon::coverLocation(Location loc, Location cover) {
   Builder b(loc.getContext());
   DictionaryAttr fields = b.getDictionaryAttr(
       {b.getNamedAttr(kCoverKey, b.getI64IntegerAttr(kLocationFormatVersion)),
-       b.getNamedAttr("covered", LocationAttr(loc))});
+       b.getNamedAttr("covered", LocationAttr(removeStamps(loc)))});
   return FusedLoc::get(b.getContext(), {cover}, fields);
 }
 
@@ -211,59 +167,6 @@ Location etymon::getSourceLocation(Location loc) {
   if (!source || info.kind == OriginKind::Location)
     return loc;
   return FileLineColLoc::get(loc.getContext(), source->file, source->line, 0);
-}
-
-//===----------------------------------------------------------------------===//
-// Dead origins
-//===----------------------------------------------------------------------===//
-
-static SmallVector<DeadOrigin> decodeRecord(FieldReader &reader) {
-  SmallVector<DeadOrigin> dead;
-  reader.checkVersion(kRecordKey, kLocationFormatVersion);
-  reader.forEach("dead", [&](FieldReader &entry) {
-    auto loc = dyn_cast_if_present<LocationAttr>(entry.get("origin"));
-    std::optional<Origin> origin = loc ? Origin::match(loc) : std::nullopt;
-    if (!origin)
-      return entry.fail("'origin' must be an origin");
-    dead.push_back({*origin, entry.getString("pass").value_or("")});
-  });
-  return dead;
-}
-
-SmallVector<DeadOrigin> etymon::getDeadOrigins(Operation *function) {
-  SmallVector<DeadOrigin> dead;
-  auto isRecord = [](Location loc) { return !!getTagged(loc, kRecordKey); };
-  for (auto [record, mark] : flatten(function->getLoc(), isRecord)) {
-    FieldReader reader(getTagged(record, kRecordKey));
-    llvm::append_range(dead, decodeRecord(reader));
-  }
-  return dead;
-}
-
-void etymon::addDeadOrigins(Operation *function, ArrayRef<DeadOrigin> dead) {
-  if (dead.empty())
-    return;
-  Builder b(function->getContext());
-  SmallVector<DeadOrigin> all = getDeadOrigins(function);
-  llvm::append_range(all, dead);
-  SmallVector<Attribute> entries;
-  DenseSet<Location> seen;
-  for (auto [origin, pass] : all)
-    if (seen.insert(origin.getLoc()).second)
-      entries.push_back(b.getDictionaryAttr(
-          {b.getNamedAttr("origin", LocationAttr(origin.getLoc())),
-           b.getNamedAttr("pass", b.getStringAttr(pass))}));
-
-  Location bare =
-      mapLocation(function->getLoc(), [&](Location part) -> LocationAttr {
-        if (!getTagged(part, kRecordKey))
-          return nullptr;
-        return fuseLocations(b.getContext(), getChildren(part));
-      });
-  DictionaryAttr record = b.getDictionaryAttr(
-      {b.getNamedAttr(kRecordKey, b.getI64IntegerAttr(kLocationFormatVersion)),
-       b.getNamedAttr("dead", b.getArrayAttr(entries))});
-  function->setLoc(FusedLoc::get(b.getContext(), {bare}, record));
 }
 
 //===----------------------------------------------------------------------===//
@@ -284,13 +187,6 @@ static llvm::Error verifyNode(Location loc) {
     reader.checkVersion(kCoverKey, kLocationFormatVersion);
     return reader.takeError();
   }
-  if (DictionaryAttr record = getTagged(loc, kRecordKey)) {
-    FieldReader reader(record);
-    for (const DeadOrigin &dead : decodeRecord(reader))
-      if (llvm::Error error = dead.origin.verify())
-        return error;
-    return reader.takeError();
-  }
   return llvm::Error::success();
 }
 
@@ -303,11 +199,17 @@ static llvm::Error verifyTree(Location loc, unsigned depth,
   if (heights.contains(loc))
     return llvm::Error::success();
   unsigned height = 1;
-  for (Location child : getChildren(loc)) {
-    if (llvm::Error error = verifyTree(child, depth + 1, heights))
+  auto verifyPart = [&](Location part) {
+    llvm::Error error = verifyTree(part, depth + 1, heights);
+    height = std::max(height, heights.lookup(part) + 1);
+    return error;
+  };
+  for (Location child : getChildren(loc))
+    if (llvm::Error error = verifyPart(child))
       return error;
-    height = std::max(height, heights.lookup(child) + 1);
-  }
+  if (DictionaryAttr record = getTagged(loc, kRecordKey))
+    if (llvm::Error error = verifyRecord(record, verifyPart))
+      return error;
   heights[loc] = height;
   return verifyNode(loc);
 }

@@ -6,6 +6,7 @@
 
 #include "etymon/Provenance/Origin.h"
 
+#include "Stamps.h"
 #include "etymon/Support/FieldReader.h"
 #include "mlir/IR/Builders.h"
 
@@ -128,6 +129,9 @@ Origin Origin::get(MLIRContext *context, const OriginInfo &info) {
 }
 
 Origin Origin::adopt(Location loc) {
+  loc = removeStamps(loc);
+  if (std::optional<Origin> origin = match(loc))
+    return *origin;
   Builder b(loc.getContext());
   OriginInfo info;
   if (auto name = dyn_cast<NameLoc>(loc))

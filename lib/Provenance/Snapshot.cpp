@@ -7,88 +7,113 @@
 #include "Snapshot.h"
 
 #include "etymon/Provenance/Passes.h"
-#include "mlir/Interfaces/SideEffectInterfaces.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
 
 using namespace mlir;
 using namespace etymon;
 
-MLIR_DECLARE_EXPLICIT_TYPE_ID(etymon::Snapshot)
-MLIR_DEFINE_EXPLICIT_TYPE_ID(etymon::Snapshot)
-
-llvm::hash_code Snapshot::hashResultTypes(Operation *op) {
-  return llvm::hash_combine_range(op->getResultTypes());
-}
-
-llvm::hash_code Snapshot::getFingerprint(Operation *op) {
-  return llvm::hash_combine(op->getName(), op->getRawDictionaryAttrs(),
-                            op->hashProperties(), hashResultTypes(op));
+static uint32_t hashAttributes(Operation *op) {
+  uint32_t hash =
+      llvm::DenseMapInfo<Attribute>::getHashValue(op->getRawDictionaryAttrs());
+  if (op->getPropertiesStorageSize())
+    hash ^= static_cast<uint32_t>(op->hashProperties());
+  return hash;
 }
 
 Snapshot::Snapshot(Operation *root) {
-  SmallVector<Operation *> originals;
-  DenseMap<Operation *, Index> indices;
-  root->walk<WalkOrder::PreOrder>([&](Operation *op) {
-    if (op == root)
-      return;
-    indices[op] = ops.size();
-    originals.push_back(op);
-    ops.push_back({op, op->getName(), op->getLoc(), getFingerprint(op),
-                   hashResultTypes(op), op->hasTrait<OpTrait::ConstantLike>(),
-                   needsOrigin(op)});
+  size_t numOps = 0, numOperands = 0, numValues = 0;
+  root->walk([&](Operation *op) {
+    ++numOps;
+    numOperands += op->getNumOperands();
+    numValues += op->getNumResults();
+    for (Region &region : op->getRegions())
+      for (Block &block : region)
+        numValues += block.getNumArguments();
   });
-  auto find = [&](Operation *op) -> std::optional<Index> {
-    auto found = indices.find(op);
-    return found == indices.end() ? std::nullopt : std::optional(found->second);
-  };
+  ops.reserve(numOps);
+  indices.reserve(numOps);
+  operands.reserve(numOperands);
+  values.reserve(numValues);
 
-  for (auto [index, op] : llvm::enumerate(originals)) {
-    ops[index].parent = find(op->getParentOp());
-    for (Value value : op->getOperands()) {
-      std::optional<Index> producer = find(value.getDefiningOp());
-      unsigned result = producer ? cast<OpResult>(value).getResultNumber() : 0;
-      ops[index].operands.push_back(
-          {producer, result, value.getType(), value.getAsOpaquePointer()});
-      if (producer)
-        ops[*producer].users.push_back(index);
-    }
-    // The record's address also tells this snapshot's stamps from those of an
-    // enclosing one.
-    op->setLoc(OpaqueLoc::get(reinterpret_cast<uintptr_t>(&ops[index]),
-                              TypeID::get<Snapshot>(), op->getLoc()));
-  }
-  markLive(originals);
+  add(root);
+  for (auto [operand, value] : pendingOperands)
+    operands[operand].value = getValue(value);
+  markLive();
 }
 
-void Snapshot::markLive(ArrayRef<Operation *> originals) {
-  // An op that is kept for its own sake is live once its parent is.
-  std::vector<SmallVector<Index, 1>> keptChildren(ops.size());
-  SmallVector<Index> pending;
-  for (auto [index, op] : llvm::enumerate(originals)) {
-    if (wouldOpBeTriviallyDead(op))
-      continue;
-    if (std::optional<Index> parent = ops[index].parent)
-      keptChildren[*parent].push_back(index);
-    else
-      pending.push_back(index);
-  }
-  while (!pending.empty()) {
-    Index index = pending.pop_back_val();
-    if (std::exchange(ops[index].isLive, true))
-      continue;
-    llvm::append_range(pending, keptChildren[index]);
-    for (const Operand &operand : ops[index].operands)
-      if (operand.producer)
-        pending.push_back(*operand.producer);
-  }
+Snapshot::Traits Snapshot::getTraits(Operation *op) {
+  auto [known, isNew] = traits.try_emplace(op->getName());
+  if (isNew)
+    known->second = {op->hasTrait<OpTrait::ConstantLike>(),
+                     isa<FunctionOpInterface>(op),
+                     op->hasTrait<OpTrait::IsTerminator>(), needsOrigin(op)};
+  return known->second;
 }
 
-std::optional<Snapshot::Index> Snapshot::matchStamp(Location loc) const {
-  auto opaque = dyn_cast<OpaqueLoc>(loc);
-  if (!opaque || opaque.getUnderlyingTypeID() != TypeID::get<Snapshot>())
-    return std::nullopt;
-  uintptr_t offset =
-      opaque.getUnderlyingLocation() - reinterpret_cast<uintptr_t>(ops.data());
-  if (offset >= ops.size() * sizeof(Op))
-    return std::nullopt;
-  return offset / sizeof(Op);
+Snapshot::Index Snapshot::add(Operation *op) {
+  Index firstInside = ops.size();
+  for (auto [number, region] : llvm::enumerate(op->getRegions()))
+    for (Operation &child : region.getOps())
+      ops[add(&child)].region = number;
+
+  Index index = ops.size();
+  for (Index end = index; end > firstInside; end = ops[end - 1].firstInside)
+    ops[end - 1].parent = index;
+  ops.push_back({op, op->getName(), op->getLoc(), hashAttributes(op),
+                 firstInside, Index(operands.size()), Index(values.size()),
+                 op->getNumOperands(), op->getNumResults(), getTraits(op),
+                 op->hasSuccessors()});
+  indices[op] = index;
+  if (op->getNumRegions() || op->hasSuccessors())
+    branches.push_back(index);
+  for (OpResult result : op->getResults())
+    values.push_back({result.getAsOpaquePointer(), result.getType(), index});
+
+  for (mlir::Value value : op->getOperands()) {
+    auto result = dyn_cast<OpResult>(value);
+    Index producer = result ? find(result.getOwner()) : kNone;
+    if (producer == kNone)
+      pendingOperands.emplace_back(operands.size(), value);
+    operands.push_back({producer == kNone ? kNone
+                                          : ops[producer].firstResult +
+                                                result.getResultNumber()});
+  }
+  return index;
+}
+
+Snapshot::Index Snapshot::getValue(mlir::Value value) {
+  if (auto result = dyn_cast<OpResult>(value))
+    if (Index producer = find(result.getOwner()); producer != kNone)
+      return ops[producer].firstResult + result.getResultNumber();
+  auto [known, isNew] = otherValues.try_emplace(value, values.size());
+  if (isNew)
+    values.push_back({value.getAsOpaquePointer(), value.getType(), kNone});
+  return known->second;
+}
+
+ArrayRef<Snapshot::Forwarder> Snapshot::getForwarders(Index value) const {
+  auto found = forwarders.find(value);
+  return found == forwarders.end() ? ArrayRef<Forwarder>() : found->second;
+}
+
+bool Snapshot::hasSameKind(const Op &old, Operation *op) const {
+  if (old.name != op->getName() || old.numResults != op->getNumResults())
+    return false;
+  for (uint32_t number = 0; number < old.numResults; ++number)
+    if (values[old.firstResult + number].type !=
+        op->getResult(number).getType())
+      return false;
+  return true;
+}
+
+bool Snapshot::looksSame(const Op &old, Operation *op) const {
+  return hasSameKind(old, op) && old.attributeHash == hashAttributes(op);
+}
+
+bool Snapshot::hasSameOperands(const Op &old, Operation *op) const {
+  return llvm::equal(getOperands(old), op->getOperands(),
+                     [&](const Operand &was, mlir::Value now) {
+                       return values[was.value].address ==
+                              now.getAsOpaquePointer();
+                     });
 }

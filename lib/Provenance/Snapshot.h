@@ -9,62 +9,116 @@
 
 #include "mlir/IR/Operation.h"
 
-#include <optional>
 #include <vector>
 
 namespace etymon {
 
-/// Records the ops under a root and stamps each: its location becomes an
-/// opaque one that holds its index. Passes copy locations onto the ops that
-/// they make, so afterwards the stamps tell what came from what. A stamp falls
-/// back to the real location, which is what diagnostics show.
+/// The ops under a root, their operands, and which of them are live. It stays
+/// valid when the IR changes. One is taken around every tracked pass, so it is
+/// a few flat arrays.
 class Snapshot {
 public:
-  using Index = unsigned;
+  using Index = uint32_t;
+  static constexpr Index kNone = ~Index(0);
 
-  struct Operand {
-    /// Empty for a block argument or a value from outside the root.
-    std::optional<Index> producer;
-    unsigned result;
-    mlir::Type type;
+  struct Value {
     /// For comparison only: the value may be gone.
     const void *address;
+    mlir::Type type;
+    /// `kNone` for a block argument or a value from outside the root.
+    Index producer;
+    bool isLive = false;
+  };
+
+  struct Operand {
+    Index value;
+    /// Whether it is only handed on, to a block or to a result of its parent.
+    bool isForwarded = false;
+    bool isLive = false;
+  };
+
+  struct Traits {
+    bool isConstant : 1;
+    bool isFunction : 1;
+    bool isTerminator : 1;
+    /// See `needsOrigin`.
+    bool doesWork : 1;
   };
 
   struct Op {
-    /// For comparison only, and proof of nothing without the stamp: a new op
-    /// may lie where an erased one did.
-    const mlir::Operation *address;
+    /// Proof of nothing after the pass: a new op may lie where an erased one
+    /// did.
+    mlir::Operation *address;
     mlir::OperationName name;
     mlir::Location loc;
-    llvm::hash_code fingerprint;
-    llvm::hash_code resultTypes;
-    bool isConstant;
-    bool doesWork;
-    /// Whether the op has an effect or a path to an output.
+    uint32_t attributeHash;
+    /// The ops inside this one are those from `firstInside` up to itself.
+    Index firstInside;
+    Index firstOperand;
+    Index firstResult;
+    uint32_t numOperands;
+    uint32_t numResults;
+    Traits traits;
+    bool hasSuccessors;
+    /// Whether it has a path to an output, or an effect.
     bool isLive = false;
-    std::optional<Index> parent = std::nullopt;
-    llvm::SmallVector<Operand, 2> operands = {};
-    llvm::SmallVector<Index, 2> users = {};
+    /// Whether it is live for its effect alone.
+    bool isKeptForEffect = false;
+    Index parent = kNone;
+    uint32_t region = 0;
+  };
+
+  /// An operand that is handed on, and the op that has it.
+  struct Forwarder {
+    Index op;
+    Index operand;
   };
 
   explicit Snapshot(mlir::Operation *root);
   Snapshot(const Snapshot &) = delete;
   Snapshot &operator=(const Snapshot &) = delete;
 
-  /// In pre-order, without the root.
+  /// In post-order, so the root is the last.
   llvm::ArrayRef<Op> getOps() const { return ops; }
-  /// Returns the op that `loc` stamps, if it is a stamp of this snapshot.
-  std::optional<Index> matchStamp(mlir::Location loc) const;
+  Index getRoot() const { return ops.size() - 1; }
+  llvm::ArrayRef<Value> getValues() const { return values; }
+  llvm::ArrayRef<Operand> getOperands(const Op &op) const {
+    return llvm::ArrayRef(operands).slice(op.firstOperand, op.numOperands);
+  }
+  /// The operands that reach `value` through control flow.
+  llvm::ArrayRef<Forwarder> getForwarders(Index value) const;
+  /// Returns the op that lay at the address of `op`, or `kNone`.
+  Index find(const mlir::Operation *op) const {
+    return indices.lookup_or(op, kNone);
+  }
 
-  /// Hashes the name, attributes and result types of `op`.
-  static llvm::hash_code getFingerprint(mlir::Operation *op);
-  static llvm::hash_code hashResultTypes(mlir::Operation *op);
+  /// Whether `op` has the name and the result types of `old`.
+  bool hasSameKind(const Op &old, mlir::Operation *op) const;
+  /// Whether it has the same attributes too.
+  bool looksSame(const Op &old, mlir::Operation *op) const;
+  bool hasSameOperands(const Op &old, mlir::Operation *op) const;
 
 private:
-  void markLive(llvm::ArrayRef<mlir::Operation *> originals);
+  Index add(mlir::Operation *op);
+  Traits getTraits(mlir::Operation *op);
+  Index getValue(mlir::Value value);
+
+  // These are in Liveness.cpp.
+  void addForwarder(mlir::OpOperand &operand, mlir::Value target);
+  void findControlFlow(Index index, std::vector<bool> &unreachable);
+  void markLive();
 
   std::vector<Op> ops;
+  std::vector<Value> values;
+  std::vector<Operand> operands;
+  llvm::DenseMap<const mlir::Operation *, Index> indices;
+  llvm::DenseMap<mlir::Value, Index> otherValues;
+  llvm::DenseMap<Index, llvm::SmallVector<Forwarder, 2>> forwarders;
+  llvm::DenseMap<mlir::OperationName, Traits> traits;
+  /// The ops with regions or successors.
+  llvm::SmallVector<Index> branches;
+  /// Operands whose producers come later, as they may in a graph or a loop.
+  llvm::SmallVector<std::pair<Index, mlir::Value>> pendingOperands;
 };
 
 } // namespace etymon

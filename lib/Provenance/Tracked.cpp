@@ -4,9 +4,10 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "InnerPipeline.h"
+#include "Step.h"
 #include "etymon/Provenance/Passes.h"
-#include "etymon/Provenance/Tracking.h"
-#include "mlir/Pass/PassManager.h"
+#include "mlir/IR/BuiltinDialect.h"
 
 namespace etymon {
 #define GEN_PASS_DEF_TRACKEDPASS
@@ -36,24 +37,28 @@ public:
       function_ref<LogicalResult(const Twine &)> errorHandler) override {
     if (failed(TrackedPassBase::initializeOptions(options, errorHandler)))
       return failure();
-    std::string message;
-    llvm::raw_string_ostream os(message);
-    passes.clear();
-    if (failed(parsePassPipeline(pipeline, passes, os)))
-      return errorHandler(message);
-    return success();
+    return parseInnerPipeline(pipeline, passes, errorHandler);
   }
 
   void getDependentDialects(DialectRegistry &registry) const override {
     passes.getDependentDialects(registry);
+    // Extensions are applied before any thread starts.
+    registry.addExtension(+[](MLIRContext *context, BuiltinDialect *) {
+      PatternLog::install(*context);
+    });
+  }
+
+  LogicalResult initialize(MLIRContext *) override {
+    inner.reset();
+    return success();
   }
 
   void runOnOperation() override {
-    StringRef name = pipeline;
-    if (passes.size() == 1 && !passes.begin()->getArgument().empty())
-      name = passes.begin()->getArgument();
-    auto run = [&] { return runPipeline(passes, getOperation()); };
-    if (failed(trackOrigins(getOperation(), name, run)))
+    if (!inner) {
+      inner.emplace(&getContext(), passes);
+      inner->getManager().addInstrumentation(createTracker());
+    }
+    if (failed(inner->run(this, getOperation(), getAnalysisManager())))
       signalPassFailure();
   }
 
@@ -61,6 +66,8 @@ private:
   Option<std::string> pipeline{*this, "pipeline",
                                llvm::cl::desc("The passes to run")};
   OpPassManager passes;
+  /// Kept from one op to the next, since passes are slow to initialize.
+  std::optional<InnerPipeline> inner;
 };
 } // namespace
 

@@ -2,11 +2,13 @@
 // DEFINE: %{short} = sed -Ef %S/../Inputs/short-origins.sed
 
 // RUN: %{opt} --etymon-tracked=pipeline=canonicalize --etymon-tracked=pipeline=cse --etymon-verify-provenance \
-// RUN:   | %{short} | FileCheck %s -DNAME=canonicalize --implicit-check-not=dead
+// RUN:   | %{short} | FileCheck %s --implicit-check-not=dead
 
-// Two passes tracked as one step, and one tracker inside another.
-// RUN: %{opt} --etymon-tracked='pipeline={canonicalize,cse}' | %{short} | FileCheck %s -DNAME=canonicalize,cse --implicit-check-not=dead
-// RUN: %{opt} --etymon-tracked='pipeline={etymon-tracked{pipeline=canonicalize},cse}' | %{short} | FileCheck %s -DNAME=canonicalize --implicit-check-not=dead
+// Two passes in one tracker, one tracker inside another, and the flag.
+// RUN: %{opt} --etymon-tracked='pipeline={canonicalize,cse}' | %{short} | FileCheck %s --implicit-check-not=dead
+// RUN: %{opt} --etymon-tracked='pipeline={etymon-tracked{pipeline=canonicalize},cse}' | %{short} | FileCheck %s --implicit-check-not=dead
+// RUN: %{opt} --etymon-track --canonicalize --cse | %{short} | FileCheck %s --implicit-check-not=dead
+// RUN: %{opt} --etymon-track --etymon-tracked=pipeline=canonicalize --cse | %{short} | FileCheck %s --implicit-check-not=dead
 
 // Only locations differ from an untracked run.
 // RUN: etymon-opt %s --canonicalize --cse -o %t.plain
@@ -144,7 +146,7 @@ func.func @absorbed(%x: !t) -> !t {
 // CHECK-LABEL: func @unused
 // CHECK-NEXT: tosa.sin {{.*}} loc(<live>)
 // CHECK-NEXT: return {{.*}} loc("end")
-// CHECK-NEXT: } loc(fused<{dead = [{origin = loc(<equal>), pass = "[[NAME]]"}, {origin = loc(<user>), pass = "[[NAME]]"}], etymon.record = 1 : i64}>["f"])
+// CHECK-NEXT: } loc(fused<{dead = [{origin = loc(<equal>), pass = "canonicalize"}, {origin = loc(<user>), pass = "canonicalize"}], etymon.record = 1 : i64}>["f"])
 func.func @unused(%x: !t) -> !t {
   %0 = tosa.sin %x : (!t) -> !t loc("live")
   %1 = tosa.sin %x : (!t) -> !t loc("equal")

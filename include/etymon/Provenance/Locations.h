@@ -41,6 +41,9 @@ std::optional<Origin> getPrimaryOrigin(mlir::Location loc);
 mlir::Location fuseLocations(mlir::MLIRContext *context,
                              llvm::ArrayRef<mlir::Location> locs);
 
+/// Gives `op` the origin `origin`, after those that it has.
+void addOrigin(mlir::Operation *op, Origin origin);
+
 /// Puts `mark` on the primary origin of `loc`.
 mlir::Location addValueMark(mlir::Location loc, const ValueMark &mark);
 mlir::Location dropValueMarks(mlir::Location loc);
@@ -66,7 +69,8 @@ struct DeadOrigin {
   llvm::StringRef pass;
 };
 
-/// Reads and extends the record in the location of a function.
+/// Reads and extends the record in the location of a function, or of a module
+/// whose function is gone.
 llvm::SmallVector<DeadOrigin> getDeadOrigins(mlir::Operation *function);
 void addDeadOrigins(mlir::Operation *function, llvm::ArrayRef<DeadOrigin> dead);
 

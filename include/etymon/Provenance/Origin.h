@@ -90,7 +90,8 @@ struct OriginInfo {
 class Origin {
 public:
   static Origin get(mlir::MLIRContext *context, const OriginInfo &info);
-  /// Makes an origin of kind `Location` that keeps `loc` as it is.
+  /// Makes an origin of kind `Location` that keeps `loc` as it is, unless `loc`
+  /// is an origin already.
   static Origin adopt(mlir::Location loc);
   /// Returns the origin if `loc` itself is one; does not look inside `loc`.
   static std::optional<Origin> match(mlir::Location loc);

@@ -1,4 +1,4 @@
-//===- Tracking.h - Keeping origins through a rewrite ---------------------===//
+//===- Tracking.h - Keeping origins through passes ------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -9,21 +9,33 @@
 
 #include "mlir/IR/Operation.h"
 
+namespace mlir {
+class PassManager;
+} // namespace mlir
+
 namespace etymon {
+
+/// Tracks each pass that `pm` runs, at any depth, as `trackOrigins` does.
+///
+/// To name patterns in the history, this registers an action handler with the
+/// context, unless that has one. No pass may be running in it.
+void enableTracking(mlir::PassManager &pm);
 
 /// Runs `rewrite`, which may change anything under `root`, and then repairs
 /// the locations there, whether it failed or not:
 ///
 ///  - the origins of an op that was folded, merged or replaced go to the op
-///    that now does its work, after that op's own;
+///    that now does its work, after that op's own, and the history says so;
 ///  - a value mark is kept only on the op itself or its exact replacement;
-///  - a new op without a location gets the primary origin of the op that it
-///    sits in, or else of one that it feeds;
+///  - a new op without an origin gets those of the op that it replaces, or else
+///    of one that it feeds, sits in or reads;
 ///  - an origin with no path to an output that is on no op any more is recorded
 ///    in its function, as removed by `name`.
 ///
-/// During `rewrite`, locations are opaque stand-ins that `getOrigins` and
-/// diagnostics see through.
+/// If no op under `root` has an origin, plain locations are kept in this way.
+///
+/// During `rewrite`, a location that several ops share is wrapped in an opaque
+/// one, which `getOrigins`, the printer and diagnostics see through.
 mlir::LogicalResult
 trackOrigins(mlir::Operation *root, llvm::StringRef name,
              llvm::function_ref<mlir::LogicalResult()> rewrite);

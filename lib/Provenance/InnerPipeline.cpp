@@ -1,0 +1,87 @@
+//===- InnerPipeline.cpp - Passes that a pass runs and watches ------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "InnerPipeline.h"
+
+#include "mlir/Pass/Pass.h"
+#include "llvm/Support/Threading.h"
+
+using namespace mlir;
+using namespace etymon;
+
+StringRef etymon::getPassName(const Pass &pass) {
+  return pass.getArgument().empty() ? pass.getName() : pass.getArgument();
+}
+
+bool etymon::onlyRunsOthers(const Pass &pass) {
+  // The class that runs nested pipelines is private to MLIR.
+  StringRef name = getPassName(pass);
+  return name.ends_with("::OpToOpPassAdaptor") || name == "etymon-tracked" ||
+         name == "etymon-audited";
+}
+
+LogicalResult etymon::parseInnerPipeline(
+    StringRef text, OpPassManager &passes,
+    function_ref<LogicalResult(const Twine &)> errorHandler) {
+  std::string message;
+  llvm::raw_string_ostream os(message);
+  passes.clear();
+  if (failed(parsePassPipeline(text, passes, os)))
+    return errorHandler(message);
+  return success();
+}
+
+/// Tells the outer instrumentations about the inner passes.
+class InnerPipeline::Relay : public PassInstrumentation {
+public:
+  explicit Relay(PassInstrumentor *const &outer) : outer(outer) {}
+
+  void runBeforePipeline(std::optional<OperationName> name,
+                         const PipelineParentInfo &parent) override {
+    if (outer)
+      outer->runBeforePipeline(name, parent);
+  }
+  void runAfterPipeline(std::optional<OperationName> name,
+                        const PipelineParentInfo &parent) override {
+    if (outer)
+      outer->runAfterPipeline(name, parent);
+  }
+  void runBeforePass(Pass *pass, Operation *op) override {
+    if (outer)
+      outer->runBeforePass(pass, op);
+  }
+  void runAfterPass(Pass *pass, Operation *op) override {
+    if (outer)
+      outer->runAfterPass(pass, op);
+  }
+  void runAfterPassFailed(Pass *pass, Operation *op) override {
+    if (outer)
+      outer->runAfterPassFailed(pass, op);
+  }
+
+private:
+  PassInstrumentor *const &outer;
+};
+
+InnerPipeline::InnerPipeline(MLIRContext *context, const OpPassManager &passes)
+    : manager(context) {
+  static_cast<OpPassManager &>(manager) = passes;
+  manager.addInstrumentation(std::make_unique<Relay>(outer));
+  // The outer pass manager verifies the result, so one pass needs no more.
+  manager.enableVerifier(passes.size() != 1 ||
+                         onlyRunsOthers(*manager.begin()));
+}
+
+LogicalResult InnerPipeline::run(Pass *parent, Operation *op,
+                                 AnalysisManager analyses) {
+  outer = analyses.getPassInstrumentor();
+  PassInstrumentation::PipelineParentInfo info = {llvm::get_threadid(), parent};
+  Relay relay(outer);
+  relay.runBeforePipeline(std::nullopt, info);
+  LogicalResult result = manager.run(op);
+  relay.runAfterPipeline(std::nullopt, info);
+  return result;
+}

@@ -1,0 +1,205 @@
+//===- Inventory.cpp - The origins in the IR before a pass ----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Inventory.h"
+
+#include "Stamps.h"
+#include "etymon/Provenance/Locations.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
+
+using namespace mlir;
+using namespace etymon;
+
+using Index = Snapshot::Index;
+static constexpr Index kNone = Snapshot::kNone;
+
+static StringAttr getSymbolName(Operation *op) {
+  return op->getAttrOfType<StringAttr>(SymbolTable::getSymbolAttrName());
+}
+
+/// Returns the private symbols of `table` that nothing else in it leads to.
+static DenseSet<Operation *> findUnreferenced(Operation *table) {
+  DenseMap<StringAttr, Operation *> candidates;
+  SmallVector<Operation *> pending;
+  for (Operation &op : table->getRegion(0).getOps()) {
+    auto symbol = dyn_cast<SymbolOpInterface>(op);
+    if (symbol && symbol.isPrivate())
+      candidates[symbol.getNameAttr()] = &op;
+    else
+      pending.push_back(&op);
+  }
+  while (!pending.empty() && !candidates.empty()) {
+    std::optional<SymbolTable::UseRange> uses =
+        SymbolTable::getSymbolUses(pending.pop_back_val());
+    if (!uses)
+      return {};
+    for (const SymbolTable::SymbolUse &use : *uses) {
+      StringAttr name = use.getSymbolRef().getRootReference();
+      if (Operation *used = candidates.lookup(name)) {
+        candidates.erase(name);
+        pending.push_back(used);
+      }
+    }
+  }
+  return {llvm::from_range, llvm::make_second_range(candidates)};
+}
+
+/// Returns the nearest of the op `index` and its ancestors that passes `test`.
+static Index findEnclosing(const Snapshot &snapshot, Index index,
+                           function_ref<bool(Index)> test) {
+  while (index != kNone && !test(index))
+    index = snapshot.getOps()[index].parent;
+  return index;
+}
+
+static Index findFunction(const Snapshot &snapshot, Index index) {
+  return findEnclosing(snapshot, index, [&](Index each) {
+    return snapshot.getOps()[each].traits.isFunction;
+  });
+}
+
+static Finding makeFinding(OperationName op, StringAttr function,
+                           LocationAttr unit) {
+  Finding finding;
+  finding.op = op.getStringRef();
+  finding.function = function ? function.getValue() : "";
+  if (!unit)
+    return finding;
+  OriginInfo info = Origin::adopt(unit).getInfo();
+  finding.kind = stringifyOriginKind(info.kind);
+  finding.graph = info.graph;
+  finding.node = info.node;
+  finding.target = info.target;
+  finding.module = info.modules.empty() ? "" : info.modules.back().path;
+  if (const Frame *source = info.getSource()) {
+    finding.file = source->file;
+    finding.line = source->line;
+  }
+  return finding;
+}
+
+Inventory::Inventory(Operation *root) : before(root), units(before) {
+  for (auto [index, op] : llvm::enumerate(before.getOps())) {
+    if (op.traits.isFunction)
+      symbols[index] = getSymbolName(op.address);
+    if (op.traits.doesWork || !op.address->hasTrait<OpTrait::SymbolTable>())
+      continue;
+    for (Operation *symbol : findUnreferenced(op.address)) {
+      unreferenced.insert(before.find(symbol));
+      symbols[before.find(symbol)] = getSymbolName(symbol);
+    }
+  }
+}
+
+void Inventory::excuse(const Inventory &inner) {
+  reportedUnits.insert_range(inner.reportedUnits);
+  reportedOps.insert_range(inner.reportedOps);
+}
+
+void Inventory::compare(PassReport &report) {
+  Snapshot after(before.getOps().back().address);
+  Units unitsAfter(after);
+  // A pass that attaches origins is meant to replace plain locations.
+  if (units.areOrigins() || !unitsAfter.areOrigins())
+    findLost(after, report);
+  findWithoutOrigin(after, units.areOrigins() ? units : unitsAfter, report);
+}
+
+void Inventory::findLost(const Snapshot &after, PassReport &report) {
+  DenseSet<Location> seen, held;
+  DenseSet<StringAttr> symbolsLeft;
+  auto add = [&](Location loc) {
+    units.forEachHeld(loc, seen, [&](Location unit) { held.insert(unit); });
+  };
+  for (const Snapshot::Op &op : after.getOps()) {
+    if (op.isLive)
+      add(op.loc);
+    if (!unreferenced.empty() && isa<SymbolOpInterface>(op.address))
+      symbolsLeft.insert(getSymbolName(op.address));
+    if (!op.traits.doesWork && !op.traits.isTerminator)
+      for (const DeadOrigin &dead : getDeadOrigins(op.address))
+        add(dead.origin.getLoc());
+  }
+
+  auto isDroppedSymbol = [&](Index index) {
+    return unreferenced.contains(index) &&
+           !symbolsLeft.contains(symbols[index]);
+  };
+  DenseSet<Location> visited;
+  for (auto [index, op] : llvm::enumerate(before.getOps())) {
+    if (!op.isLive || held.contains(op.loc) ||
+        findEnclosing(before, index, isDroppedSymbol) != kNone ||
+        !visited.insert(op.loc).second)
+      continue;
+    for (Location unit : units.get(op.loc, op.traits.doesWork)) {
+      if (held.contains(unit) || !reportedUnits.insert(unit).second)
+        continue;
+      Index function = findFunction(before, index);
+      report.lost.push_back(makeFinding(
+          op.name, function == kNone ? nullptr : symbols[function], unit));
+    }
+  }
+}
+
+void Inventory::findWithoutOrigin(const Snapshot &after,
+                                  const Units &unitsAfter, PassReport &report) {
+  auto getUnit = [&](const Snapshot::Op &op) {
+    return unitsAfter.getPrimary(op.loc, op.traits.doesWork);
+  };
+  // What had no origin before is no finding, and neither are the ops made of
+  // it.
+  DenseSet<Location> knownPlaces;
+  DenseSet<StringAttr> hadOrigins;
+  for (auto [index, op] : llvm::enumerate(before.getOps())) {
+    if (!op.traits.doesWork)
+      continue;
+    if (!getUnit(op))
+      knownPlaces.insert(removeStamps(op.loc));
+    else if (Index function = findFunction(before, index); function != kNone)
+      hadOrigins.insert(symbols[function]);
+  }
+  auto hadNone = [&](const Snapshot::Op &op) {
+    Location loc = removeStamps(op.loc);
+    if (!isa<UnknownLoc>(loc))
+      return knownPlaces.contains(loc);
+    Index self = before.find(op.address);
+    return self != kNone && !getUnit(before.getOps()[self]) &&
+           before.hasSameKind(before.getOps()[self], op.address);
+  };
+  // A private function without any origin is shared code, whose calls have
+  // them.
+  DenseMap<Index, bool> verdicts;
+  auto isShared = [&](Index index) {
+    auto [verdict, isNew] = verdicts.try_emplace(index);
+    const Snapshot::Op &function = after.getOps()[index];
+    if (isNew)
+      verdict->second =
+          cast<SymbolOpInterface>(function.address).isPrivate() &&
+          !hadOrigins.contains(getSymbolName(function.address)) &&
+          llvm::none_of(after.getOps().slice(function.firstInside,
+                                             index - function.firstInside),
+                        getUnit);
+    return verdict->second;
+  };
+
+  for (auto [index, op] : llvm::enumerate(after.getOps())) {
+    if (!op.traits.doesWork || op.parent == kNone || getUnit(op) || hadNone(op))
+      continue;
+    Index function = findFunction(after, index);
+    if ((function != kNone && isShared(function)) ||
+        !reportedOps.insert(op.address).second)
+      continue;
+    LocationAttr fed;
+    for (Operation *user : op.address->getUsers())
+      if (Index place = after.find(user); !fed && place != kNone)
+        fed = getUnit(after.getOps()[place]);
+    report.withoutOrigin.push_back(makeFinding(
+        op.name,
+        function == kNone ? nullptr
+                          : getSymbolName(after.getOps()[function].address),
+        fed));
+  }
+}

@@ -1,0 +1,102 @@
+//===- PatternLog.cpp - Which pattern rewrote an op -----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "PatternLog.h"
+
+#include "mlir/Rewrite/PatternApplicator.h"
+#include "llvm/ADT/SmallString.h"
+
+using namespace mlir;
+using namespace etymon;
+
+static thread_local PatternLog *currentLog = nullptr;
+
+static bool isConstant(Operation *op) {
+  return op && op->hasTrait<OpTrait::ConstantLike>();
+}
+
+/// Takes a pattern's name from the text of its action.
+static std::string parseName(StringRef action) {
+  std::string name = action.split("pattern: ").second.str();
+  // A pattern made of a function is named after the class that wraps it.
+  if (StringRef(name).contains("FnPattern"))
+    return "";
+  for (StringRef noise : {"(anonymous namespace)::", "{anonymous}::"})
+    for (size_t at = name.find(noise); at != std::string::npos;
+         at = name.find(noise, at))
+      name.erase(at, noise.size());
+  return name;
+}
+
+void PatternLog::install(MLIRContext &context) {
+  if (context.hasActionHandler())
+    return;
+  context.registerActionHandler(
+      [](function_ref<void()> run, const tracing::Action &action) {
+        if (currentLog && action.getTag() == ApplyPatternAction::tag)
+          currentLog->note(action);
+        run();
+      });
+}
+
+PatternLog::PatternLog(const Snapshot &snapshot, const Stamps &stamps)
+    : snapshot(snapshot), stamps(stamps),
+      outer(std::exchange(currentLog, this)) {}
+
+PatternLog::~PatternLog() {
+  // After a crash in a pass, another thread may be the one to clean up.
+  if (currentLog == this)
+    currentLog = outer;
+}
+
+void PatternLog::note(const tracing::Action &action) {
+  ArrayRef<IRUnit> units = action.getContextIRUnits();
+  auto *op = units.empty() ? nullptr : dyn_cast<Operation *>(units.front());
+  Snapshot::Index index = op ? stamps.match(op->getLoc()) : Snapshot::kNone;
+  if (index == Snapshot::kNone)
+    return;
+  attempts.resize(snapshot.getOps().size());
+  Attempt &attempt = attempts[index];
+  attempt.isRebuilt |= op != snapshot.getOps()[index].address;
+  if (attempt.isRebuilt)
+    return;
+
+  SmallString<256> text;
+  llvm::raw_svector_ostream os(text);
+  action.print(os);
+  auto [number, isNew] = numbers.try_emplace(text, 0);
+  if (isNew && llvm::isUInt<16>(names.size())) {
+    number->second = names.size();
+    names.push_back(parseName(text));
+  }
+  attempt.pattern = number->second;
+  attempt.isOnConstants = llvm::all_of(op->getOperands(), [](Value operand) {
+    return operand && isConstant(operand.getDefiningOp());
+  });
+}
+
+void PatternLog::resolve(const Remains &remains, const Fates &fates) {
+  auto getMatched = [&](Snapshot::Index index) -> uint16_t {
+    const Attempt &attempt = attempts[index];
+    const Remains::Trace &trace = remains[index];
+    // The folder builds constants and nothing else.
+    bool isShown = attempt.isRebuilt ||
+                   !llvm::all_of(trace.carriers, isConstant) ||
+                   (attempt.isOnConstants && !trace.carriers.empty());
+    return isShown && !trace.stays() ? attempt.pattern : 0;
+  };
+  for (Snapshot::Index index = attempts.size(); index-- > 0;) {
+    const Fates::Fate &fate = fates[index];
+    uint16_t &cause = attempts[index].cause;
+    if (fate.kind == MoveKind::Folded) {
+      cause = getMatched(index);
+    } else if (fate.kind == MoveKind::Absorbed && remains[index].isVanished() &&
+               fate.absorber != Snapshot::kNone) {
+      cause = getMatched(fate.absorber);
+      cause = cause ? cause : attempts[fate.absorber].cause;
+    }
+  }
+}

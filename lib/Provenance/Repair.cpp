@@ -1,0 +1,358 @@
+//===- Repair.cpp - Locations that account for each op --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Repair.h"
+
+#include "Record.h"
+#include "Units.h"
+#include "Unstamping.h"
+#include "etymon/Provenance/Locations.h"
+#include "etymon/Provenance/Passes.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
+#include "llvm/ADT/MapVector.h"
+
+using namespace mlir;
+using namespace etymon;
+
+using Index = Snapshot::Index;
+static constexpr Index kNone = Snapshot::kNone;
+
+namespace {
+/// How well a unit is placed. Each level implies those before it.
+enum class Held : uint8_t { Nowhere, OnUnusedOp, Accounted, OnWorkingOp };
+
+class Repair {
+public:
+  Repair(const Snapshot &snapshot, const Stamps &stamps, StringRef passName,
+         bool hasInnerSteps)
+      : snapshot(snapshot), ops(snapshot.getOps()), root(ops.back().address),
+        passName(passName), hasInnerSteps(hasInnerSteps), units(snapshot),
+        remains(snapshot, stamps), fates(snapshot, remains),
+        hasMoved(ops.size()) {
+    restoreLocations(snapshot, stamps, remains);
+    for (auto [index, op] : llvm::enumerate(ops)) {
+      if (fates[index].isRevived)
+        remains[index].survivor->setLoc(UnknownLoc::get(root->getContext()));
+      if (fates[index].isRevived || !remains[index].stays())
+        gone.push_back(index);
+    }
+  }
+
+  void run(PatternLog &patterns) {
+    keepOwnOrigins();
+    passToReplacements();
+    passToOtherHeirs();
+    SmallVector<std::pair<Index, Location>> dead = findDead();
+    applyBequests();
+    fillLocations();
+    keepRecords();
+    recordDead(dead);
+    patterns.resolve(remains, fates);
+    recordHistory(patterns);
+  }
+
+private:
+  SmallVector<Location, 2> getUnits(Index index) const {
+    return units.get(ops[index].loc, ops[index].traits.doesWork);
+  }
+  Held getHeld(Location unit);
+  void endPhase();
+  bool isSettledInside(Location unit) {
+    return hasInnerSteps && getHeld(unit) >= Held::Accounted;
+  }
+
+  void bequeath(Index index, Operation *heir, Location unit) {
+    bequests.emplace_back(heir, unit);
+    hasMoved[index] = true;
+  }
+  void keepOwnOrigins();
+  void passToReplacement(Index index, unsigned result, OpResult value);
+  void passToReplacements();
+  void passToOtherHeirs();
+  void applyBequests();
+  void fillLocations();
+
+  Operation *getFunction(Index index);
+  void keepRecords();
+  SmallVector<std::pair<Index, Location>> findDead();
+  void recordDead(ArrayRef<std::pair<Index, Location>> dead);
+  void recordHistory(const PatternLog &patterns);
+
+  const Snapshot &snapshot;
+  ArrayRef<Snapshot::Op> ops;
+  Operation *root;
+  StringRef passName;
+  bool hasInnerSteps;
+  Units units;
+  Remains remains;
+  Fates fates;
+  std::vector<Index> gone;
+  /// For each op, whether it had something to pass on.
+  std::vector<bool> hasMoved;
+  /// Gathered first and fused once, since fusing op by op is quadratic.
+  std::vector<std::pair<Operation *, Location>> bequests;
+  /// Built on demand. It counts the bequests of the phases that have ended.
+  std::optional<DenseMap<Location, Held>> held;
+  size_t bequestsEnded = 0, bequestsCounted = 0;
+  DenseMap<Index, Operation *> functions;
+};
+} // namespace
+
+Held Repair::getHeld(Location unit) {
+  if (held && bequestsCounted == bequestsEnded)
+    return held->lookup(unit);
+  std::array<DenseSet<Location>, 4> seen;
+  auto add = [&](Location loc, Held level) {
+    units.forEachHeld(loc, seen[size_t(level)], [&](Location each) {
+      Held &known = (*held)[each];
+      known = std::max(known, level);
+    });
+  };
+  auto getLevel = [&](Operation *op) {
+    if (remains.isUnused(op))
+      return Held::OnUnusedOp;
+    return op->hasTrait<OpTrait::ConstantLike>() ? Held::Accounted
+                                                 : Held::OnWorkingOp;
+  };
+  if (!held) {
+    held.emplace(ops.size());
+    root->walk([&](Operation *op) { add(op->getLoc(), getLevel(op)); });
+    if (hasInnerSteps)
+      for (Operation *op : remains.getOpsWithRegions())
+        for (const DeadOrigin &dead : getDeadOrigins(op))
+          add(dead.origin.getLoc(), Held::Accounted);
+  }
+  for (; bequestsCounted < bequestsEnded; ++bequestsCounted)
+    add(bequests[bequestsCounted].second,
+        getLevel(bequests[bequestsCounted].first));
+  return held->lookup(unit);
+}
+
+/// Within a phase, no op's bequests depend on another's.
+void Repair::endPhase() { bequestsEnded = bequests.size(); }
+
+/// A pass may overwrite the location of an op that it keeps.
+void Repair::keepOwnOrigins() {
+  for (auto [op, self, model] : remains.getRelocated()) {
+    if (self == kNone || model != kNone || op->getLoc() == ops[self].loc)
+      continue;
+    DenseSet<Location> seen, present;
+    units.forEachHeld(op->getLoc(), seen,
+                      [&](Location unit) { present.insert(unit); });
+    for (Location unit : getUnits(self))
+      if (!present.contains(unit))
+        bequests.emplace_back(op, unit);
+  }
+}
+
+void Repair::passToReplacement(Index index, unsigned result, OpResult value) {
+  const Snapshot::Op &op = ops[index];
+  Operation *heir = value.getOwner();
+  bool isCarried = llvm::is_contained(remains[index].carriers, heir);
+  // A step that turned out to do nothing is no work of its operand's.
+  bool wasIdle = !op.traits.isConstant && op.name != heir->getName() &&
+                 !remains.isBlank(heir);
+  auto pass = [&](Location unit) {
+    if (!isCarried && !(wasIdle && getHeld(unit) == Held::OnWorkingOp) &&
+        !isSettledInside(unit))
+      bequeath(index, heir, unit);
+  };
+  if (!units.areOrigins()) {
+    llvm::for_each(getUnits(index), pass);
+    return;
+  }
+  for (auto &[origin, mark] : getMarkedOrigins(op.loc)) {
+    if (!mark || mark->opResult != result) {
+      pass(origin.getLoc());
+      continue;
+    }
+    mark->opResult = value.getResultNumber();
+    bequeath(index, heir, addValueMark(origin.getLoc(), *mark));
+  }
+}
+
+void Repair::passToReplacements() {
+  for (Index index : gone) {
+    if (fates[index].hasStandIn && !ops[index].traits.isTerminator)
+      for (Location unit : getUnits(index))
+        bequeath(index, fates[index].heirs.front(), unit);
+    if (!fates[index].isReplaced)
+      continue;
+    for (auto [result, value] :
+         llvm::enumerate(fates.getReplacements(ops[index])))
+      if (auto replacement = dyn_cast_if_present<OpResult>(value))
+        passToReplacement(index, result, replacement);
+  }
+}
+
+void Repair::passToOtherHeirs() {
+  // Constants and terminators come last. One constant serves many nodes, and
+  // its users did not do their work: they get only what would be lost
+  // otherwise.
+  for (bool asLastResort : {false, true}) {
+    endPhase();
+    for (Index index : gone) {
+      Snapshot::Traits traits = ops[index].traits;
+      const Fates::Fate &fate = fates[index];
+      if ((traits.isConstant || traits.isTerminator) != asLastResort ||
+          fate.isReplaced || (fate.hasStandIn && !traits.isTerminator) ||
+          fate.heirs.empty() || !remains[index].isVanished())
+        continue;
+      for (Location unit : getUnits(index))
+        if (asLastResort ? getHeld(unit) < Held::Accounted
+                         : !isSettledInside(unit))
+          for (Operation *heir : fate.heirs)
+            bequeath(index, heir, unit);
+    }
+  }
+  endPhase();
+}
+
+void Repair::applyBequests() {
+  llvm::MapVector<Operation *, SmallVector<Location, 3>> locations;
+  for (auto [heir, unit] : bequests) {
+    SmallVector<Location, 3> &parts = locations[heir];
+    if (parts.empty())
+      parts.push_back(heir->getLoc());
+    parts.push_back(unit);
+  }
+  for (auto &[heir, parts] : locations)
+    // An origin that the pass attached says more than a plain location.
+    if (units.areOrigins() || !getPrimaryOrigin(parts.front()))
+      heir->setLoc(fuseLocations(root->getContext(), parts));
+}
+
+/// Gives each new op without a unit those of an op that it feeds, sits in or
+/// reads.
+void Repair::fillLocations() {
+  DenseMap<Location, LocationAttr> copies;
+  auto copyFrom = [&](Operation *op) -> LocationAttr {
+    if (!op || isa<UnknownLoc>(op->getLoc()))
+      return nullptr;
+    auto [copy, isNew] = copies.try_emplace(op->getLoc());
+    if (isNew && units.getPrimary(op->getLoc(), needsOrigin(op)))
+      copy->second = dropValueMarks(op->getLoc());
+    return copy->second;
+  };
+  // This order reaches parents before their bodies and users before producers.
+  for (auto [op, self, model] : llvm::reverse(remains.getRelocated())) {
+    bool isCopy = model != kNone && ops[model].traits.doesWork;
+    if (self != kNone || units.getPrimary(op->getLoc(), /*doesWork=*/true) ||
+        !needsOrigin(op))
+      continue;
+    // What was made of an op without an origin does not get a neighbour's.
+    LocationAttr loc;
+    for (auto user = op->user_begin();
+         !loc && !isCopy && user != op->user_end(); ++user)
+      loc = copyFrom(*user);
+    if (!loc && needsOrigin(op->getParentOp()))
+      loc = copyFrom(op->getParentOp());
+    for (Value operand : op->getOperands())
+      if (!loc && !isCopy && operand)
+        loc = copyFrom(operand.getDefiningOp());
+    if (loc)
+      op->setLoc(isa<UnknownLoc>(op->getLoc())
+                     ? Location(loc)
+                     : fuseLocations(op->getContext(), {loc, op->getLoc()}));
+  }
+}
+
+//===----------------------------------------------------------------------===//
+// Records
+//===----------------------------------------------------------------------===//
+
+/// Returns the function that the op `index` is or lay in. For one that is gone,
+/// that is a function that it was inlined into, or else the root.
+Operation *Repair::getFunction(Index index) {
+  while (index != snapshot.getRoot() && !ops[index].traits.isFunction)
+    index = ops[index].parent;
+  if (Operation *survivor = remains[index].survivor)
+    return survivor;
+  auto [known, isNew] = functions.try_emplace(index, root);
+  for (Index inner = index + 1; isNew && inner-- > ops[index].firstInside;) {
+    const Remains::Trace &trace = remains[inner];
+    if (trace.isVanished())
+      continue;
+    Operation *op = trace.stays() ? trace.survivor : trace.carriers.back();
+    while (op != root && !isa<FunctionOpInterface>(op))
+      op = op->getParentOp();
+    return known->second = op;
+  }
+  return known->second;
+}
+
+void Repair::keepRecords() {
+  auto keep = [&](Index index) {
+    const Snapshot::Op &op = ops[index];
+    auto holdsOne = [](Operation *now) {
+      return now && hasRecord(now->getLoc());
+    };
+    if (!op.traits.doesWork && !op.traits.isTerminator && hasRecord(op.loc) &&
+        !holdsOne(remains[index].survivor) &&
+        llvm::none_of(remains[index].carriers, holdsOne))
+      copyRecords(op.loc, getFunction(index));
+  };
+  for (const Remains::Relocated &entry : remains.getRelocated())
+    if (entry.self != kNone)
+      keep(entry.self);
+  llvm::for_each(gone, keep);
+}
+
+SmallVector<std::pair<Index, Location>> Repair::findDead() {
+  SmallVector<std::pair<Index, Location>> dead;
+  for (Index index : gone) {
+    if (!fates[index].heirs.empty() || !remains[index].carriers.empty())
+      continue;
+    // Dead code that is still there is recorded by the pass that erases it.
+    Held enough = ops[index].isLive ? Held::Accounted : Held::OnUnusedOp;
+    for (Location unit : getUnits(index))
+      if (getHeld(unit) < enough)
+        dead.emplace_back(index, unit);
+  }
+  return dead;
+}
+
+void Repair::recordDead(ArrayRef<std::pair<Index, Location>> dead) {
+  llvm::MapVector<Operation *, SmallVector<DeadOrigin>> byFunction;
+  for (auto [index, unit] : dead)
+    byFunction[getFunction(index)].push_back({Origin::adopt(unit), passName});
+  for (auto &[function, origins] : byFunction)
+    addDeadOrigins(function, origins);
+}
+
+void Repair::recordHistory(const PatternLog &patterns) {
+  llvm::MapVector<Operation *, HistoryWriter> writers;
+  Location unknown = UnknownLoc::get(root->getContext());
+  for (Index index : gone) {
+    const Snapshot::Op &op = ops[index];
+    const Fates::Fate &fate = fates[index];
+    // An op that others carry first was rebuilt, and its origins did not move.
+    bool isMove = remains[index].carriers.empty()
+                      ? hasMoved[index]
+                      : !remains[index].isPrimary && !hasInnerSteps;
+    if (!isMove || !op.traits.doesWork)
+      continue;
+    LocationAttr unit = units.getPrimary(op.loc, /*doesWork=*/true);
+    for (Operation *heir : fate.heirs) {
+      // What a terminator holds came from other ops.
+      LocationAttr into = heir->getNumResults() || needsOrigin(heir)
+                              ? units.getPrimary(heir->getLoc(), true)
+                              : nullptr;
+      if (unit && into != unit)
+        writers[getFunction(index)].add({fate.kind, op.name.stripDialect(),
+                                         passName, patterns.getCause(index)},
+                                        unit, into ? Location(into) : unknown);
+    }
+  }
+  for (auto &[function, writer] : writers)
+    writer.appendTo(function);
+}
+
+void etymon::repairLocations(const Snapshot &snapshot, const Stamps &stamps,
+                             PatternLog &patterns, StringRef passName,
+                             bool hasInnerSteps) {
+  Repair(snapshot, stamps, passName, hasInnerSteps).run(patterns);
+}

@@ -1,0 +1,60 @@
+//===- Step.cpp - One tracked rewrite -------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Step.h"
+
+#include "Repair.h"
+
+#include <mutex>
+
+using namespace mlir;
+using namespace etymon;
+
+namespace {
+/// Nested steps may belong to different pass managers and threads, which share
+/// nothing but the IR.
+struct ActiveSteps {
+  static ActiveSteps &get() {
+    static ActiveSteps instance;
+    return instance;
+  }
+
+  std::mutex mutex;
+  SmallVector<Step *> steps;
+};
+} // namespace
+
+Step::Step(Operation *root, StringRef name, const Pass *pass)
+    : root(root), name(name), pass(pass), state(std::in_place, root) {
+  auto &[mutex, steps] = ActiveSteps::get();
+  std::lock_guard lock(mutex);
+  for (Step *outer : steps)
+    if (outer->root->isAncestor(root))
+      outer->hasInnerSteps = true;
+  steps.push_back(this);
+}
+
+Step::~Step() {
+  auto &[mutex, steps] = ActiveSteps::get();
+  std::lock_guard lock(mutex);
+  llvm::erase(steps, this);
+}
+
+Step *Step::find(const Pass *pass, Operation *root) {
+  auto &[mutex, steps] = ActiveSteps::get();
+  std::lock_guard lock(mutex);
+  for (Step *step : steps)
+    if (step->pass == pass && step->root == root)
+      return step;
+  return nullptr;
+}
+
+void Step::finish() {
+  if (state)
+    repairLocations(state->snapshot, state->stamps, state->patterns, name,
+                    hasInnerSteps);
+  state.reset();
+}

@@ -1,0 +1,55 @@
+//===- Step.h - One tracked rewrite ---------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ETYMON_LIB_PROVENANCE_STEP_H
+#define ETYMON_LIB_PROVENANCE_STEP_H
+
+#include "PatternLog.h"
+
+namespace mlir {
+class Pass;
+class PassInstrumentation;
+} // namespace mlir
+
+namespace etymon {
+
+/// Tracks what happens under a root from now until `finish`. Steps may nest, as
+/// when a pass runs a pipeline, and may run on several threads at once.
+class Step {
+public:
+  /// `pass` only tells steps apart, and may be null.
+  Step(mlir::Operation *root, llvm::StringRef name, const mlir::Pass *pass);
+  ~Step();
+
+  /// Returns the step that is tracking `pass` on `root`, or null.
+  static Step *find(const mlir::Pass *pass, mlir::Operation *root);
+
+  /// Repairs the locations, unless that is done.
+  void finish();
+
+private:
+  struct State {
+    explicit State(mlir::Operation *root)
+        : snapshot(root), stamps(snapshot), patterns(snapshot, stamps) {}
+
+    Snapshot snapshot;
+    Stamps stamps;
+    PatternLog patterns;
+  };
+
+  mlir::Operation *root;
+  std::string name;
+  const mlir::Pass *pass;
+  bool hasInnerSteps = false;
+  std::optional<State> state;
+};
+
+/// Returns an instrumentation that makes a step of each pass.
+std::unique_ptr<mlir::PassInstrumentation> createTracker();
+
+} // namespace etymon
+
+#endif // ETYMON_LIB_PROVENANCE_STEP_H

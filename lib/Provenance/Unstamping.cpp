@@ -1,0 +1,66 @@
+//===- Unstamping.cpp - Real locations in place of stamps -----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Unstamping.h"
+
+#include "Record.h"
+#include "etymon/Provenance/Locations.h"
+#include "etymon/Provenance/Passes.h"
+
+using namespace mlir;
+using namespace etymon;
+
+using Index = Snapshot::Index;
+static constexpr Index kNone = Snapshot::kNone;
+
+void etymon::restoreLocations(const Snapshot &snapshot, const Stamps &stamps,
+                              const Remains &remains) {
+  ArrayRef<Snapshot::Op> ops = snapshot.getOps();
+  // A lowering copies one location many times, and it may be a long one.
+  std::vector<LocationAttr> copies;
+  auto getCopy = [&](Index index) {
+    copies.resize(ops.size());
+    if (!copies[index]) {
+      Location loc = dropValueMarks(ops[index].loc);
+      copies[index] = ops[index].traits.doesWork ? loc : dropRecords(loc);
+    }
+    return copies[index];
+  };
+  auto restore = [&](Location loc, Index self, bool holdsRecords) -> Location {
+    auto getReal = [&](Location part) -> LocationAttr {
+      Index index = stamps.match(part);
+      if (index == kNone)
+        return nullptr;
+      bool isWhole =
+          index == self || (holdsRecords && !ops[index].traits.doesWork);
+      return isWhole ? LocationAttr(ops[index].loc) : getCopy(index);
+    };
+    if (LocationAttr real = getReal(loc))
+      return real;
+    if (isa<UnknownLoc, FileLineColRange>(loc))
+      return loc;
+    Location restored = mapLocation(loc, getReal);
+    return restored == loc ? loc : fuseLocations(loc.getContext(), restored);
+  };
+
+  for (auto [index, op] : llvm::enumerate(ops)) {
+    Operation *survivor = remains[index].survivor;
+    Location stamp = stamps.get(index);
+    if (stamp != op.loc && survivor && survivor->getLoc() == stamp)
+      survivor->setLoc(op.loc);
+  }
+  for (auto [op, self, model] : remains.getRelocated()) {
+    op->setLoc(
+        restore(op->getLoc(), self, op->getNumRegions() && !needsOrigin(op)));
+    if (self != kNone && isa<UnknownLoc>(op->getLoc()))
+      op->setLoc(ops[self].loc);
+  }
+  for (Operation *op : remains.getOpsWithRegions())
+    for (Region &region : op->getRegions())
+      for (Block &block : region)
+        for (BlockArgument argument : block.getArguments())
+          argument.setLoc(restore(argument.getLoc(), kNone, false));
+}
