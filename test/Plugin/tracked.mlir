@@ -8,6 +8,13 @@
 // RUN: %{opt} --pass-pipeline='builtin.module(etymon-attach-provenance,canonicalize,cse)' \
 // RUN:   | %{short} | FileCheck %s --check-prefix=PLAIN --implicit-check-not='<b>' --implicit-check-not='<unused>'
 
+// The audit names the pass that lost them.
+// RUN: %{opt} --pass-pipeline='builtin.module(etymon-attach-provenance,etymon-audited{pipeline=cse output=%t.json})' -o /dev/null
+// RUN: FileCheck %s --check-prefix=AUDIT < %t.json
+// AUDIT: "pass": "cse"
+// AUDIT: "lost"
+// AUDIT: "node": "b"
+
 !t = tensor<2x3xf32>
 
 // CHECK-LABEL: func @merged
