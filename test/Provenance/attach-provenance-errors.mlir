@@ -49,3 +49,10 @@ func.func @newer() {
   %0 = arith.constant 0 : i32 loc(fused<{etymon.origin = 2, kind = "fx", node = "a"}>["a"])
   return
 }
+
+// -----
+
+// expected-error @+1 {{malformed FX metadata: in fx.elided, 'name' is missing}}
+func.func @elided() attributes {fx.elided = [{target = "aten.dropout.default"}]} {
+  return
+}

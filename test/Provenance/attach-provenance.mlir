@@ -136,3 +136,10 @@ func.func @adoption(%x: tensor<f32>) -> tensor<f32> {
 func.func @removed() attributes {fx.removed = [{name = "cos"}, {name = "cos"}]} {
   return
 } loc("function")
+
+// Live nodes that it found to do nothing are in the history, and are not dead.
+// CHECK-LABEL: func @elided() {
+// CHECK: } loc(fused<{etymon.record = 1 : i64, history = [{into = [loc(unknown)], kind = "folded", origins = [loc(fused<{etymon.origin = 1 : i64, graph = "elided", kind = "fx", node = "dropout"}>["dropout"])], pass = "decomposition"}]}>["function"])
+func.func @elided() attributes {fx.elided = [{name = "dropout"}]} {
+  return
+} loc("function")
