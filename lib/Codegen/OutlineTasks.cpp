@@ -36,6 +36,7 @@ struct Captures {
       for (Value operand : producer->getOperands())
         capture(operand);
       b.clone(*producer, mapping);
+      copied.push_back(producer);
     } else {
       mapping.map(value, addArgument(value));
     }
@@ -50,6 +51,8 @@ struct Captures {
   OpBuilder b;
   IRMapping mapping;
   SmallVector<Value> operands;
+  /// Producers before their users.
+  SmallVector<Operation *> copied;
 };
 } // namespace
 
@@ -78,6 +81,11 @@ static void outline(scf::ForOp loop, SymbolTable &symbols) {
   func::CallOp::create(b, loop.getLoc(), task, inner.operands)
       ->setAttr(kParallelAttr, b.getUnitAttr());
   loop.erase();
+  // Left to a pass that sees this function alone, their origins would look
+  // dead.
+  for (Operation *op : llvm::reverse(inner.copied))
+    if (op->use_empty())
+      op->erase();
 }
 
 namespace {

@@ -8,6 +8,7 @@
 #include "etymon/Codegen/Abi.h"
 #include "etymon/Codegen/Passes.h"
 #include "etymon/Dialect/Tosa/TosaBuilder.h"
+#include "etymon/Provenance/Locations.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -229,8 +230,12 @@ Value Planner::getBuffer(ImplicitLocOpBuilder &b, Value tensor) {
 
 void Planner::emitCalls(func::FuncOp function, ArrayRef<func::CallOp> calls) {
   for (func::CallOp call : calls) {
+    // Equal offsets are merged later, and would gather the origins of all
+    // calls.
+    std::optional<Origin> primary = getPrimaryOrigin(call.getLoc());
     auto b = ImplicitLocOpBuilder::atBlockEnd(
-        UnknownLoc::get(entry.getContext()), &function.front());
+        primary ? primary->getLoc() : UnknownLoc::get(entry.getContext()),
+        &function.front());
     SmallVector<Value> buffers;
     for (Value tensor : llvm::concat<Value>(ValueRange(call->getOperands()),
                                             ValueRange(call->getResults())))

@@ -9,7 +9,7 @@
 // CHECK-NEXT: memref.store %[[VALUE]], %[[FLAT]]{{.*}} loc("store")
 // CHECK-NEXT: } loc("loop")
 // CHECK-LABEL: func @kernel(
-// CHECK-NOT: scf.for
+// CHECK-NOT: {{scf.for|collapse_shape|constant 1 }}
 // CHECK: call @kernel_task(%c0, %c8, %arg1, %arg0) {etymon.parallel} {{.*}} loc("loop")
 func.func @kernel(%buffer: memref<2x4xf32>, %value: f32) {
   %c0 = arith.constant 0 : index
