@@ -15,6 +15,7 @@ etymon_add_library(Codegen
   Schedule.cpp
   SelectEntry.cpp
   SinkReshapes.cpp
+  Stops.cpp
   TileEmitter.cpp
   VectorTarget.cpp
   LINK Provenance TosaBuilder)

@@ -12,6 +12,7 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Matchers.h"
+#include "llvm/ADT/StringExtras.h"
 
 namespace etymon {
 #define GEN_PASS_DEF_OUTLINEKERNELSPASS
@@ -91,6 +92,24 @@ static std::string anonymize(func::FuncOp kernel) {
   return text;
 }
 
+/// Returns `.MODULE.NODE` of the primary origin, in characters that a debugger
+/// takes for part of a name.
+static std::string getNameSuffix(Location loc) {
+  std::optional<Origin> origin = getPrimaryOrigin(loc);
+  if (!origin)
+    return "";
+  OriginInfo info = origin->getInfo();
+  std::string suffix;
+  for (StringRef part :
+       {info.modules.empty() ? "" : info.modules.back().path, info.node})
+    if (!part.empty())
+      suffix += ("." + part).str();
+  std::replace_if(
+      suffix.begin(), suffix.end(),
+      [](char c) { return !llvm::isAlnum(c) && c != '.'; }, '_');
+  return suffix;
+}
+
 namespace {
 struct OutlineKernels : etymon::impl::OutlineKernelsPassBase<OutlineKernels> {
   using Base::Base;
@@ -102,20 +121,21 @@ struct OutlineKernels : etymon::impl::OutlineKernelsPassBase<OutlineKernels> {
     SymbolTable symbols(getOperation());
     llvm::StringMap<func::FuncOp> kernels;
     for (const Cluster &cluster : formClusters(entry.front())) {
-      KernelBuilder built(cluster);
-      func::FuncOp &kernel = kernels[share ? anonymize(*built.kernel)
-                                           : std::to_string(kernels.size())];
-      if (!kernel) {
-        kernel = built.kernel.release();
-        kernel.setName("kernel" + std::to_string(kernels.size() - 1));
-        symbols.insert(kernel);
-      }
-
       Operation *last = cluster.ops.back();
       SmallVector<Location> locs = {
           (cluster.reduction ? cluster.reduction : last)->getLoc()};
       for (Operation *op : cluster.ops)
         locs.push_back(op->getLoc());
+
+      KernelBuilder built(cluster);
+      func::FuncOp &kernel = kernels[share ? anonymize(*built.kernel)
+                                           : std::to_string(kernels.size())];
+      if (!kernel) {
+        kernel = built.kernel.release();
+        kernel.setName("kernel" + std::to_string(kernels.size() - 1) +
+                       (share ? "" : getNameSuffix(locs.front())));
+        symbols.insert(kernel);
+      }
       OpBuilder b(last);
       last->replaceAllUsesWith(func::CallOp::create(
           b, fuseLocations(&getContext(), locs), kernel, built.operands));

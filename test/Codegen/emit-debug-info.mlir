@@ -1,6 +1,9 @@
 // RUN: etymon-opt %s --etymon-emit-debug-info --mlir-print-debuginfo -o %t
 // RUN: mlir-translate %t --mlir-to-llvmir | FileCheck %s
 
+// Only `main` and `prepare` get stops; see emit-debug-info-stops.mlir.
+// RUN: etymon-opt %s --etymon-emit-debug-info=stops --mlir-print-debuginfo | diff %t -
+
 // The origins stay readable under the debug info, all of them.
 // RUN: etymon-opt %t --mlir-print-debuginfo --mlir-print-local-scope | FileCheck %s --check-prefix=ORIGINS
 // ORIGINS: llvm.fadd {{.*}} node = "add"{{.*}} node = "absorbed"

@@ -78,3 +78,15 @@ func.func @main(%x: !t, %y: tensor<1xf32>) -> !t {
   %3 = tosa.sub %2, %1 : (!t, tensor<1xf32>) -> !t loc("sub")
   return %3 : !t
 }
+
+// -----
+
+// A kernel of its own is named after the module and node of its primary origin.
+// CHECK-LABEL: func @main
+// SHARED-NEXT: call @kernel0(
+// OWN-NEXT: call @kernel0.heads.a_b.abs_1(
+func.func @main(%x: tensor<4xf32>) -> tensor<4xf32> {
+  %0 = tosa.abs %x : (tensor<4xf32>) -> tensor<4xf32>
+      loc(fused<{etymon.origin = 1, kind = "fx", node = "abs_1", modules = [{path = ""}, {path = "heads.a b"}]}>["abs_1"])
+  return %0 : tensor<4xf32>
+}

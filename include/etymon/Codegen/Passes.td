@@ -50,7 +50,8 @@ def OutlineKernelsPass : Pass<"etymon-outline-kernels", "::mlir::ModuleOp"> {
     A kernel is a reduction with the elementwise ops around it, a group of
     elementwise ops and transposes, or one other op. Work on weights alone is
     never mixed with work on inputs. The call carries the origins of all the
-    kernel's ops, the reduction's first.
+    kernel's ops, the reduction's first. A kernel that is not shared is named
+    after the module and the node of that origin.
   }];
   let options = [
     Option<"share", "share", "bool", "true",
@@ -133,4 +134,14 @@ def LinkRuntimePass : Pass<"etymon-link-runtime", "::mlir::ModuleOp"> {
 
 def EmitDebugInfoPass : Pass<"etymon-emit-debug-info", "::mlir::ModuleOp"> {
   let summary = "Describe each op's Python frames as inlined DWARF frames";
+  let description = [{
+    A debugger finds a line only in the line table, which has the innermost
+    frame of each instruction's primary origin. With `stops`, every other line
+    gets there too: `main` gets a `nop` for each frame of each origin, before
+    the first call that does the origin's work. Only these have a column.
+  }];
+  let options = [
+    Option<"stops", "stops", "bool", "false",
+           "Give each line of the model an instruction to stop at">,
+  ];
 }
