@@ -1,1 +1,1 @@
-etymon_add_library(Jit Jit.cpp LINK Runtime)
+etymon_add_library(Jit Debugging.cpp Jit.cpp LINK Runtime)

@@ -6,6 +6,7 @@
 
 #include "etymon/Jit/Jit.h"
 
+#include "Debugging.h"
 #include "etymon/Runtime/Runtime.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
@@ -45,7 +46,7 @@ static Error optimize(Module &module, TargetMachine &machine) {
 }
 
 static Expected<std::unique_ptr<MemoryBuffer>>
-compileObject(mlir::ModuleOp source, TargetMachine &machine) {
+compileObject(mlir::ModuleOp source, TargetMachine &machine, bool debug) {
   mlir::registerBuiltinDialectTranslation(*source.getContext());
   mlir::registerLLVMDialectTranslation(*source.getContext());
   LLVMContext context;
@@ -57,7 +58,8 @@ compileObject(mlir::ModuleOp source, TargetMachine &machine) {
   module->setTargetTriple(machine.getTargetTriple());
   if (Error error = optimize(*module, machine))
     return error;
-  return orc::SimpleCompiler(machine)(*module);
+  return debug ? emitDebuggableObject(*module, machine)
+               : orc::SimpleCompiler(machine)(*module);
 }
 
 static Error defineRuntime(orc::LLJIT &session) {
@@ -69,9 +71,10 @@ static Error defineRuntime(orc::LLJIT &session) {
       orc::absoluteSymbols(std::move(symbols)));
 }
 
-Expected<std::unique_ptr<Jit>> Jit::compile(mlir::ModuleOp module) {
-  static const bool noTarget =
-      InitializeNativeTarget() || InitializeNativeTargetAsmPrinter();
+Expected<std::unique_ptr<Jit>> Jit::compile(mlir::ModuleOp module, bool debug) {
+  static const bool noTarget = InitializeNativeTarget() ||
+                               InitializeNativeTargetAsmPrinter() ||
+                               InitializeNativeTargetAsmParser();
   if (noTarget)
     return createStringError("this LLVM cannot generate code for the host");
 
@@ -84,11 +87,15 @@ Expected<std::unique_ptr<Jit>> Jit::compile(mlir::ModuleOp module) {
   auto machine = host->createTargetMachine();
   if (!machine)
     return machine.takeError();
-  auto object = compileObject(module, **machine);
+  auto object = compileObject(module, **machine, debug);
   if (!object)
     return object.takeError();
 
-  auto session = orc::LLJITBuilder().setJITTargetMachineBuilder(*host).create();
+  orc::LLJITBuilder builder;
+  builder.setJITTargetMachineBuilder(*host);
+  if (debug)
+    builder.setObjectLinkingLayerCreator(createAnnouncingLinker);
+  auto session = builder.create();
   if (!session)
     return session.takeError();
   if (Error error = defineRuntime(**session))

@@ -1,4 +1,5 @@
 etymon_add_library(Program
+  Account.cpp
   Diagnostics.cpp
   Executable.cpp
   Program.cpp

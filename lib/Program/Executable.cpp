@@ -49,8 +49,8 @@ llvm::Error Executable::addWeight(ElementsAttr weight) {
   return llvm::Error::success();
 }
 
-llvm::Expected<std::unique_ptr<Executable>>
-Executable::create(ModuleOp module) {
+llvm::Expected<std::unique_ptr<Executable>> Executable::create(ModuleOp module,
+                                                               bool debug) {
   auto self = std::make_unique<Executable>();
   module.walk([&](Operation *op) {
     if (auto site = op->getAttrOfType<IntegerAttr>(kSiteAttr))
@@ -68,7 +68,7 @@ Executable::create(ModuleOp module) {
     return error;
   if (llvm::Error error = allocate(abi.prepareArenaBytes).moveInto(arena))
     return error;
-  if (llvm::Error error = Jit::compile(module).moveInto(self->jit))
+  if (llvm::Error error = Jit::compile(module, debug).moveInto(self->jit))
     return error;
   if (llvm::Error error = self->jit->lookup(kMainSymbol).moveInto(self->entry))
     return error;

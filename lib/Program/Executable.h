@@ -19,7 +19,7 @@ namespace etymon {
 class Executable {
 public:
   static llvm::Expected<std::unique_ptr<Executable>>
-  create(mlir::ModuleOp module);
+  create(mlir::ModuleOp module, bool debug);
 
   /// `tensors` are the inputs and then the outputs. Each concurrent run gets an
   /// arena of its own, which is kept for later runs.

@@ -87,7 +87,7 @@ Expected<std::unique_ptr<Program>> Program::load(StringRef path, bool debug) {
 }
 
 Error Program::adopt(OwningOpRef<ModuleOp> module) {
-  if (module->getOps<func::FuncOp>().empty())
+  if (module->getOps<FunctionOpInterface>().empty())
     return llvm::createStringError("it holds no function");
   if (Error error = checkWeights(*module, /*requireData=*/false))
     return error;
@@ -108,15 +108,14 @@ Error Program::adopt(OwningOpRef<ModuleOp> module) {
     return error;
 
   ops = getTosaOps(*tosa);
-  for (auto function : tosa->getOps<func::FuncOp>())
-    llvm::append_range(dead, getDeadOrigins(function));
+  dead = Records(*tosa).dead;
   // A module without an entry can still be queried.
   ScopedDiagnosticHandler quiet(&context, [](Diagnostic &) {});
   func::FuncOp entry = findEntry(*tosa).value_or(nullptr);
   return entry ? Signature::read(entry).moveInto(signature) : Error::success();
 }
 
-Program::Matches Program::find(const OriginQuery &query) const {
+std::vector<size_t> Program::find(const OriginQuery &query) const {
   DenseMap<Location, bool> verdicts;
   auto matches = [&](Origin origin) {
     auto [verdict, isNew] = verdicts.try_emplace(origin.getLoc());
@@ -124,19 +123,21 @@ Program::Matches Program::find(const OriginQuery &query) const {
       verdict->second = query.matches(origin.getInfo());
     return verdict->second;
   };
-  Matches found;
-  for (auto [index, op] : llvm::enumerate(ops)) {
-    std::vector<size_t> places;
-    for (auto [place, origin] : llvm::enumerate(getOrigins(op->getLoc())))
-      if (matches(origin))
-        places.push_back(place);
-    if (!places.empty())
-      found.ops.emplace_back(index, std::move(places));
-  }
-  for (auto [place, entry] : llvm::enumerate(dead))
-    if (matches(entry.origin))
-      found.dead.push_back(place);
+  std::vector<size_t> found;
+  for (auto [index, op] : llvm::enumerate(ops))
+    if (llvm::any_of(getOrigins(op->getLoc()), matches))
+      found.push_back(index);
   return found;
+}
+
+std::vector<Account> Program::explain(const OriginQuery &query) const {
+  return explainQuery(tosa.get(), ops, query);
+}
+
+Expected<std::vector<Account>> Program::explain(int64_t index) const {
+  if (index < 0 || size_t(index) >= ops.size())
+    return llvm::createStringError("there is no op " + Twine(index));
+  return explainOp(tosa.get(), ops, index);
 }
 
 Expected<const Signature &> Program::getSignature() const {
@@ -229,7 +230,7 @@ Error Program::compile() {
       lowerCopy(*tosa, Stage::Llvm, options);
   if (!module)
     return module.takeError();
-  return Executable::create(module->get()).moveInto(executable);
+  return Executable::create(module->get(), options.debug).moveInto(executable);
 }
 
 static std::string formatShape(ArrayRef<int64_t> shape) {

@@ -122,22 +122,52 @@ static nb::dict describe(Origin origin) {
   return fields;
 }
 
-/// Returns each op's name, result types and origins. `make` turns fields into
-/// an origin, and is called once for each distinct one.
-static nb::tuple listOps(const Program &program, const nb::callable &make) {
+namespace {
+/// Turns origins into Python's with `make`, once for each distinct one.
+class OriginMaker {
+public:
+  explicit OriginMaker(nb::callable make) : make(std::move(make)) {}
+
+  nb::object operator()(Origin origin) {
+    nb::object &object = made[origin.getLoc()];
+    if (!object.is_valid())
+      object = make(describe(origin));
+    return object;
+  }
+
+private:
+  nb::callable make;
   llvm::DenseMap<mlir::Location, nb::object> made;
+};
+} // namespace
+
+/// Returns each op's name, result types and origins.
+static nb::tuple listOps(const Program &program, const nb::callable &make) {
+  OriginMaker maker(make);
   return toTuple(program.getOps(), [&](mlir::Operation *op) {
     std::string types;
     llvm::raw_string_ostream os(types);
     llvm::interleaveComma(op->getResultTypes(), os);
-    nb::tuple origins = toTuple(getOrigins(op->getLoc()), [&](Origin origin) {
-      nb::object &object = made[origin.getLoc()];
-      if (!object.is_valid())
-        object = make(describe(origin));
-      return object;
-    });
     return nb::make_tuple(toPython(op->getName().getStringRef()), types,
-                          origins);
+                          toTuple(getOrigins(op->getLoc()), std::ref(maker)));
+  });
+}
+
+/// Returns the fields of each `Account` of `etymon._account`, in their order.
+static nb::tuple listAccounts(llvm::ArrayRef<Account> accounts,
+                              const nb::callable &make) {
+  OriginMaker maker(make);
+  auto describeMove = [&](const Move &move) {
+    return nb::make_tuple(toPython(stringifyMoveKind(move.kind)),
+                          orNone(move.op),
+                          move.into ? maker(*move.into) : nb::none(),
+                          orNone(move.pass), orNone(move.pattern));
+  };
+  return toTuple(accounts, [&](const Account &account) {
+    return nb::make_tuple(
+        maker(account.origin), account.ops, toTuple(account.otherOps, orNone),
+        account.removedBy.has_value(), orNone(account.removedBy.value_or("")),
+        toTuple(account.moves, describeMove));
   });
 }
 
@@ -151,14 +181,6 @@ static OriginQuery makeQuery(nb::handle line, nb::handle module,
   if (!node.is_none())
     query.setNode(fromPython(node));
   return query;
-}
-
-/// Returns the matching ops, each with the places of its matching origins, and
-/// the places of the matching dead origins.
-static nb::tuple find(const Program &program, nb::handle line,
-                      nb::handle module, nb::handle node) {
-  Program::Matches matches = program.find(makeQuery(line, module, node));
-  return nb::make_tuple(matches.ops, matches.dead);
 }
 
 static nb::tuple describeSignature(const Program &program) {
@@ -221,6 +243,10 @@ NB_MODULE(_core, m) {
     return check(withoutGil([&] { return Program::load(name, debug); }));
   });
 
+  nb::class_<OriginQuery>(m, "Query")
+      .def(nb::new_(&makeQuery), nb::arg("line").none(),
+           nb::arg("module").none(), nb::arg("node").none());
+
   nb::class_<Program>(m, "Program")
       .def("ops", listOps)
       .def("dead",
@@ -229,8 +255,16 @@ NB_MODULE(_core, m) {
                return describe(dead.origin);
              });
            })
-      .def("find", find, nb::arg("line").none(), nb::arg("module").none(),
-           nb::arg("node").none())
+      .def("find", &Program::find)
+      .def("explain",
+           [](const Program &self, const OriginQuery &query,
+              const nb::callable &make) {
+             return listAccounts(self.explain(query), make);
+           })
+      .def("explain_op",
+           [](const Program &self, int64_t index, const nb::callable &make) {
+             return listAccounts(check(self.explain(index)), make);
+           })
       .def("signature", describeSignature)
       .def("mlir",
            [](Program &self, int stage, bool weights) {

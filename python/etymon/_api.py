@@ -27,7 +27,7 @@ def capture(
     """Lowers a model to TOSA, for inputs with the shapes and dtypes of the examples.
 
     An exported program needs no examples. The weights are copied. With ``debug``, no
-    kernels are shared and the machine code has the Python lines in DWARF.
+    kernels are shared and gdb and perf see the Python lines in the machine code.
     """
     program: Program = _import_frontend().capture(model, args, kwargs, debug)
     return program

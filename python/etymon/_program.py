@@ -5,10 +5,12 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 from functools import cached_property
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 
 from etymon import _core
+from etymon._account import Account, Move
 from etymon._calling import Caller
 from etymon._errors import EtymonError
 from etymon._origin import Op, Origin, make_origin
@@ -45,7 +47,7 @@ class Program:
     @cached_property
     def dead(self) -> list[Origin]:
         """The origins that have no path to an output."""
-        return list(self._dead)
+        return list(map(make_origin, self._core.dead()))
 
     def find(
         self, *, line: str | None = None, module: str | None = None, node: str | None = None
@@ -55,8 +57,7 @@ class Program:
         ``line`` is ``FILE:LINE`` and matches any frame, by the end of its path. ``module`` is
         a path or a glob, and includes submodules. ``node`` is the name of an FX node.
         """
-        ops, _ = self._match(line, module, node)
-        return [op for op, _ in ops]
+        return [self._ops[index] for index in self._core.find(_make_query(line, module, node))]
 
     def mlir(self, stage: str = "tosa", *, weights: bool = True) -> str:
         """Returns MLIR text with locations: "aten", "tosa", "linalg" or "llvm".
@@ -78,33 +79,38 @@ class Program:
     def _save_debug_json(self, path: str | os.PathLike[str]) -> None:
         self._core.save_debug_json(encode_path(path))
 
-    def _match(
-        self, line: str | None, module: str | None, node: str | None
-    ) -> tuple[list[tuple[Op, list[Origin]]], list[Origin]]:
-        """Returns each matching op with its matching origins, and the matching dead origins."""
-        if not isinstance(line, str | None):
-            raise EtymonError(f"expected FILE:LINE, such as model.py:42, not {line!r}")
-        for name in (module, node):
-            if not isinstance(name, str | None):
-                raise EtymonError(f"expected a name as a string, not {type(name).__name__}")
-        ops, dead = self._core.find(line, module, node)
-        return (
-            [(self._ops[i], [self._ops[i].origins[p] for p in places]) for i, places in ops],
-            [self._dead[place] for place in dead],
-        )
+    def _explain(
+        self, line: str | None = None, module: str | None = None, node: str | None = None
+    ) -> list[Account]:
+        """Accounts for each origin that meets the conditions, whether an op is left or not."""
+        query = _make_query(line, module, node)
+        return list(map(self._make_account, self._core.explain(query, make_origin)))
 
-    # Queries index these, so that the user may sort the public lists.
+    def _explain_op(self, index: int) -> list[Account]:
+        return list(map(self._make_account, self._core.explain_op(index, make_origin)))
+
+    def _make_account(self, fields: _core._Account[Origin]) -> Account:
+        origin, indices, other_ops, is_dead, removed_by, moves = fields
+        ops = tuple(self._ops[index] for index in indices)
+        return Account(origin, ops, other_ops, is_dead, removed_by, tuple(starmap(Move, moves)))
+
+    # Queries index this, so that the user may sort the public list.
     @cached_property
     def _ops(self) -> tuple[Op, ...]:
         return tuple(Op(index, *op) for index, op in enumerate(self._core.ops(make_origin)))
 
     @cached_property
-    def _dead(self) -> tuple[Origin, ...]:
-        return tuple(map(make_origin, self._core.dead()))
-
-    @cached_property
     def _caller(self) -> Caller:
         return Caller(self._core, self._unflatten)
+
+
+def _make_query(line: str | None, module: str | None, node: str | None) -> _core.Query:
+    if not isinstance(line, str | None):
+        raise EtymonError(f"expected FILE:LINE, such as model.py:42, not {line!r}")
+    for name in (module, node):
+        if not isinstance(name, str | None):
+            raise EtymonError(f"expected a name as a string, not {type(name).__name__}")
+    return _core.Query(line, module, node)
 
 
 def encode_path(path: str | os.PathLike[str]) -> bytes:

@@ -3,9 +3,13 @@
 import inspect
 import os
 import subprocess
+import sys
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
+
+from etymon._cli import main
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 
@@ -51,3 +55,34 @@ def place():
 def inputs():
     """The folder of saved samples."""
     return Path(__file__).resolve().parent / "Inputs"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def perf_dumps(tmp_path_factory):
+    """Keeps what ``debug=True`` writes for perf out of the home folder."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("JITDUMPDIR", str(tmp_path_factory.mktemp("perf")))
+        yield
+
+
+class Run(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def command(capfd, monkeypatch, tmp_path):
+    """Runs the command in this process, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+
+    def run(*arguments):
+        try:
+            status = main(list(map(str, arguments)))
+        except SystemExit as error:
+            status = error.code
+        return Run(status, *capfd.readouterr())
+
+    return run

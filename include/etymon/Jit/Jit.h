@@ -27,8 +27,10 @@ class Jit {
 public:
   using EntryPoint = void (*)(void **arguments);
 
-  /// `module` holds only the LLVM dialect.
-  static llvm::Expected<std::unique_ptr<Jit>> compile(mlir::ModuleOp module);
+  /// `module` holds only the LLVM dialect. With `debug`, gdb and perf are told
+  /// of the code, and breakpoints go only to positions that have a column.
+  static llvm::Expected<std::unique_ptr<Jit>> compile(mlir::ModuleOp module,
+                                                      bool debug);
   ~Jit();
 
   llvm::Expected<EntryPoint> lookup(llvm::StringRef name);

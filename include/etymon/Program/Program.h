@@ -8,9 +8,8 @@
 #define ETYMON_PROGRAM_PROGRAM_H
 
 #include "etymon/Pipelines/Pipelines.h"
+#include "etymon/Program/Account.h"
 #include "etymon/Program/Signature.h"
-#include "etymon/Provenance/Locations.h"
-#include "etymon/Provenance/Query.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/OwningOpRef.h"
 
@@ -50,7 +49,8 @@ public:
   enum class Stage : uint8_t { Aten, Tosa, Linalg, Llvm };
 
   /// Makes a program of MLIR text in the aten dialect or in TOSA, and of copies
-  /// of `weights`. With `debug`, each op gets code of its own, with DWARF.
+  /// of `weights`. With `debug`, each op gets code of its own, with DWARF
+  /// that gdb and perf are told of.
   static llvm::Expected<std::unique_ptr<Program>>
   parse(llvm::StringRef text, llvm::ArrayRef<Weight> weights, bool debug);
   /// Reads MLIR text or bytecode. An op without an origin gets its location.
@@ -61,13 +61,12 @@ public:
   /// The TOSA ops in order, constants included.
   llvm::ArrayRef<mlir::Operation *> getOps() const { return ops; }
   llvm::ArrayRef<DeadOrigin> getDead() const { return dead; }
-  struct Matches {
-    /// The index of each op, with the places of its matching origins.
-    std::vector<std::pair<size_t, std::vector<size_t>>> ops;
-    /// Places in `getDead`.
-    std::vector<size_t> dead;
-  };
-  Matches find(const OriginQuery &query) const;
+  /// The indices of the ops with an origin that matches.
+  std::vector<size_t> find(const OriginQuery &query) const;
+  /// What became of each origin that matches, whether an op is left or not.
+  std::vector<Account> explain(const OriginQuery &query) const;
+  /// How each origin of the op with this index came to be on it.
+  llvm::Expected<std::vector<Account>> explain(int64_t index) const;
   /// Fails if the module has no entry function.
   llvm::Expected<const Signature &> getSignature() const;
 

@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import dataclasses
 import re
+from collections.abc import Sequence
 
 from etymon import Frame, Op, Origin
+from etymon._account import Account, Move
 
-_BOLD, _DIM, _GREEN = "1", "2", "1;32"
+_BOLD, _DIM, _GREEN, _CYAN = "1", "2", "1;32", "36"
 # A shared constant may serve hundreds of nodes.
 _MOST_FURTHER_ORIGINS = 8
+_MOST_MOVES = 3
+_MOST_NAMES = 4
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f]")
 _INSTALLED = re.compile(r"^.*/(site|dist)-packages/")
 
@@ -18,45 +22,55 @@ class Renderer:
     def __init__(self, color: bool) -> None:
         self._color = color
 
-    def op(self, op: Op) -> str:
+    def op(self, op: Op, accounts: list[Account]) -> str:
         """Shows the primary origin in full and the others in short."""
         lines = [self._headline(op)]
         if not op.origins:
             return "\n".join([*lines, "  It has no origin."])
         lines += self._node(op.origins[0]) + self._place(op.origins[0])
-        further = op.origins[1:]
-        for origin in further[:_MOST_FURTHER_ORIGINS]:
+        further = accounts[1:]
+        for account in further[:_MOST_FURTHER_ORIGINS]:
+            origin = account.origin
             module = f" in {origin.module}" if origin.module else ""
             lines.append(self._paint(f"  also:   {_describe(origin)}{module}"))
+            lines += self._fate(account)
             if origin.source:
                 lines += self._frame(origin.source, None)
         if len(further) > _MOST_FURTHER_ORIGINS:
             lines.append(f"  and {len(further) - _MOST_FURTHER_ORIGINS} more; --json lists all")
         return "\n".join(lines)
 
-    def origins(self, carriers: dict[Origin, list[Op]]) -> str:
-        """Shows each origin under the ops that carry it, which are none if it is dead."""
+    def origins(self, accounts: list[Account]) -> str:
+        """Shows each origin under the ops that carry it, or says why there are none."""
         # One call becomes several nodes, and its stack is shown once for all of them.
-        calls: dict[object, list[Origin]] = {}
-        for origin, ops in carriers.items():
-            key = (origin.frames, origin.module_stack, origin.call, bool(ops))
-            calls.setdefault(key, []).append(origin)
+        calls: dict[object, list[Account]] = {}
+        for account in accounts:
+            origin = account.origin
+            key = (origin.frames, origin.module_stack, origin.call, _describe_absence(account))
+            calls.setdefault(key, []).append(account)
         blocks = []
-        for origins in calls.values():
-            is_dead = not carriers[origins[0]]
-            lines = [self._paint("no op: this has no path to an output", _BOLD)] if is_dead else []
+        for call in calls.values():
+            absence = _describe_absence(call[0])
+            lines = [self._paint(absence, _BOLD)] if absence else []
             shown: set[int] = set()
-            for origin in origins:
-                ops = carriers[origin]
+            for account in call:
                 # An origin that adds no op joins the lines above, which show its ops.
-                if not shown.issuperset(op.index for op in ops):
-                    lines += self._ops(ops)
-                    shown = {op.index for op in ops}
-                lines += self._node(origin)
-            blocks.append("\n".join(lines + self._place(origins[0])))
+                if not shown.issuperset(op.index for op in account.ops):
+                    lines += self._ops(account.ops)
+                    shown = {op.index for op in account.ops}
+                lines += self._node(account.origin) + self._fate(account)
+            blocks.append("\n".join(lines + self._place(call[0].origin)))
         return "\n\n".join(blocks)
 
-    def _ops(self, ops: list[Op]) -> list[str]:
+    def _fate(self, account: Account) -> list[str]:
+        lines = _shorten_list([_describe_move(move) for move in account.moves], _MOST_MOVES)
+        if account.other_ops:
+            lines.insert(0, f"held by {', '.join(_shorten_list(account.other_ops, _MOST_NAMES))}")
+        if account.removed_by:
+            lines.append(f"removed by {account.removed_by}")
+        return [self._paint(f"{'':10}{line}", _CYAN) for line in lines]
+
+    def _ops(self, ops: Sequence[Op]) -> list[str]:
         work = [op for op in ops if not op.name.startswith("tosa.const")] or ops
         lines = [self._headline(op) for op in work]
         if numbers := [str(op.index) for op in ops if op not in work]:
@@ -107,6 +121,30 @@ class Renderer:
 def _shorten(frame: Frame) -> Frame:
     """Leaves out where a package is installed."""
     return dataclasses.replace(frame, file=_INSTALLED.sub(".../", frame.file))
+
+
+def _shorten_list(items: Sequence[str], most: int) -> list[str]:
+    return [*items] if len(items) <= most + 1 else [*items[:most], f"and {len(items) - most} more"]
+
+
+def _describe_absence(account: Account) -> str | None:
+    if account.ops:
+        return None
+    if account.other_ops:
+        return "no TOSA op: another op holds this"
+    if account.is_dead:
+        return "no op: this has no path to an output"
+    return "no op: this left nothing to compute"
+
+
+def _describe_move(move: Move) -> str:
+    # The aten dialect has one op for every node, so its name tells nothing.
+    subject = f"its {move.op} was " if move.op not in (None, "op") else ""
+    target = " away" if move.kind == "folded" else ""
+    if move.into:
+        target = f" into {move.into.node or 'another op'}"
+    pattern = f" ({move.pattern})" if move.pattern else ""
+    return f"{subject}{move.kind}{target} by {move.pass_name or 'a pass'}{pattern}"
 
 
 def _describe(origin: Origin) -> str:

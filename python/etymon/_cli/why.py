@@ -9,8 +9,10 @@ import json
 import os
 import sys
 from pathlib import Path
+from typing import Any
 
 from etymon import EtymonError, Frame, Op, Origin, Program
+from etymon._account import Account
 from etymon._cli import models
 from etymon._cli.render import Renderer
 
@@ -32,45 +34,63 @@ def run(options: argparse.Namespace) -> None:
     if (options.op is not None) == bool(asked):
         raise EtymonError("give either --op, or any of --line, --module and --node")
     program = models.open_model(options.model)
-    warnings = _check_origins(program, options.model)
+    # A file that was lowered further has origins, though few TOSA ops or none.
+    carried = {each.origin for each in program._explain() if each.ops or each.other_ops}
+    warnings = _check_origins(carried, options.model)
     for warning in warnings:
         print(f"etymon: warning: {warning}", file=sys.stderr)
 
-    matches: list[tuple[Op, list[Origin]]]
-    dead: list[Origin]
     if options.op is None:
-        matches, dead = program._match(**conditions)
-        if not matches and not dead:
-            raise EtymonError(f"no op comes from {asked}{_suggest(program, **conditions)}")
+        ops, accounts = program.find(**conditions), program._explain(**conditions)
+        if not accounts:
+            raise EtymonError(f"no op comes from {asked}{_suggest(program, carried, **conditions)}")
     elif 0 <= options.op < len(program.ops):
-        matches, dead = [(program.ops[options.op], [])], []
+        ops, accounts = [program.ops[options.op]], program._explain_op(options.op)
     else:
         raise EtymonError(
             f"there is no op {options.op}: the program has {len(program.ops)}, from 0"
         )
 
     if options.json:
-        answer = {
-            "ops": [dataclasses.asdict(op) for op, _ in matches],
-            "dead": [dataclasses.asdict(origin) for origin in dead],
-            "warnings": warnings,
-        }
-        print(json.dumps(answer, indent=2))
+        print(json.dumps(_to_json(ops, accounts) | {"warnings": warnings}, indent=2))
         return
     renderer = Renderer(color=sys.stdout.isatty() and not os.environ.get("NO_COLOR"))
-    if options.op is not None:
-        print(renderer.op(matches[0][0]))
-        return
-    groups: dict[Origin, list[Op]] = {}
-    for op, origins in sorted(matches, key=lambda match: match[0].name.startswith("tosa.const")):
-        for origin in origins:
-            groups.setdefault(origin, []).append(op)
-    print(renderer.origins(groups | {origin: [] for origin in dead}))
+    print(renderer.origins(accounts) if options.op is None else renderer.op(ops[0], accounts))
 
 
-def _check_origins(program: Program, model: str) -> list[str]:
+def _to_json(ops: list[Op], accounts: list[Account]) -> dict[str, Any]:
+    def identify(origin: Origin | None) -> dict[str, str | None] | None:
+        return None if origin is None else {"graph": origin.graph, "node": origin.node}
+
+    return {
+        "ops": [dataclasses.asdict(op) for op in ops],
+        "dead": [
+            dataclasses.asdict(each.origin) | {"pass": each.removed_by}
+            for each in accounts
+            if each.is_dead
+        ],
+        "elsewhere": [
+            dataclasses.asdict(each.origin) | {"held_by": each.other_ops}
+            for each in accounts
+            if each.other_ops or not (each.ops or each.is_dead)
+        ],
+        "history": [
+            {
+                "origin": identify(each.origin),
+                "kind": move.kind,
+                "op": move.op,
+                "into": identify(move.into),
+                "pass": move.pass_name,
+                "pattern": move.pattern,
+            }
+            for each in accounts
+            for move in each.moves
+        ],
+    }
+
+
+def _check_origins(origins: set[Origin], model: str) -> list[str]:
     """MLIR's parser gives an op without a location its place in the file being read."""
-    origins = {origin for op in program.ops for origin in op.origins}
     files = {frame.file for origin in origins for frame in origin.frames}
     if any(origin.kind != "location" for origin in origins) or not all(
         file == "<stdin>" or Path(file).suffix.lower() == ".mlir" for file in files
@@ -83,14 +103,15 @@ def _check_origins(program: Program, model: str) -> list[str]:
     ]
 
 
-def _suggest(program: Program, line: str | None, module: str | None, node: str | None) -> str:
+def _suggest(
+    program: Program, origins: set[Origin], line: str | None, module: str | None, node: str | None
+) -> str:
     """Says what comes close to the first condition that nothing meets."""
-    origins = {origin for op in program.ops for origin in op.origins}
-    if line is not None and not program.find(line=line):
+    if line is not None and not program._explain(line=line):
         return _suggest_lines({frame for origin in origins for frame in origin.frames}, line)
-    if module is not None and not program.find(module=module):
+    if module is not None and not program._explain(module=module):
         asked, names = module, {path for origin in origins for path, _ in origin.module_stack}
-    elif node is not None and not program.find(node=node):
+    elif node is not None and not program._explain(node=node):
         asked, names = node, {origin.node or "" for origin in origins}
     else:
         return ""

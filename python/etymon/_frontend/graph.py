@@ -65,10 +65,12 @@ class GraphWriter:
             ),
             "result": signature.describe(self._program.call_spec.out_spec, iter(leaves)),
         }
+        removed, elided = self._meta.read_dropped()
         attributes = {
             "etymon.signature": calling,
             "fx.libraries": [TORCH_ROOT],
-            "fx.removed": self._meta.read_removed(),
+            "fx.removed": removed,
+            "fx.elided": elided,
         }
         arguments = ", ".join(
             f"{self._values[node].name}: {self._values[node].type} loc({string(node.name)})"

@@ -64,18 +64,21 @@ class MetaReader:
         stack = [self._scopes.get(path, {"path": path}) for path in paths]
         return self.read(node) | {"target": name, "nn_module_stack": stack}
 
-    def read_removed(self) -> list[dict[str, Any]]:
-        """Returns the nodes with no path to an output that decomposition left out."""
-        live = {self._output, *map(self._find_ancestor, self._decomposed.graph.nodes)}
+    def read_dropped(self) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
+        """Returns the nodes that decomposition left out: the dead ones, and the live no-ops."""
+        kept = set(map(self._find_ancestor, self._decomposed.graph.nodes))
+        live = {self._output, *kept}
         aliases = self._exported.aliases
         for node in reversed(self._exported.nodes):
             if node in live:
                 live.update([aliases[node]] if node in aliases else node.all_input_nodes)
-        return [
-            self.read(node) | {"graph": "exported"}
-            for node in self._exported.nodes
-            if node.op == "call_function" and node not in live and node not in aliases
-        ]
+        removed: list[dict[str, Any]] = []
+        elided: list[dict[str, Any]] = []
+        for node in self._exported.nodes:
+            if node.op == "call_function" and node not in kept and node not in aliases:
+                meta = self.read(node) | {"graph": "exported"}
+                (elided if node in live else removed).append(meta)
+        return removed, elided
 
     def _find_ancestor(self, node: Node) -> Node | None:
         """Returns the node of the exported graph that became the call ``node``."""
