@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import re
 import subprocess
 
 import pytest
@@ -16,9 +17,14 @@ import etymon
 import mobilenet_v2
 import resnet18
 from against_eager import relative_error
+from mlir_text import Module
 
 EXAMPLES = {"resnet18": resnet18, "mobilenet_v2": mobilenet_v2, "bert": bert}
 each_model = pytest.mark.parametrize("name", EXAMPLES)
+ARITHMETIC = re.compile(
+    r"llvm\.([fsu]?(add|sub|mul|div|rem|neg)|[fi]cmp|select|and|x?or|shl|[al]shr"
+    r"|fp(ext|trunc|to.i)|.itofp|intr\.(?!dbg|mem|masked).*)"
+)
 
 
 @functools.cache
@@ -63,21 +69,78 @@ def test_every_op_has_an_origin_in_the_model(name):
         assert all(origin.source for origin in op.origins if origin.kind == "fx"), op
 
 
-@each_model
-def test_only_nodes_without_a_path_to_an_output_are_dead(name):
-    model, inputs, program = captured(name)
-    exported = torch.export.export(model, inputs).run_decompositions()
-    live = set()
-    for node in reversed(exported.graph.nodes):
-        if node.op == "output" or live & node.users.keys():
-            live.add(node)
-    nodes = [node for node in exported.graph.nodes if node.op != "output"]
-    nodes = [node for node in nodes if node.name not in exported.graph_signature.user_inputs]
+@functools.cache
+def aten_nodes(name):
+    """The nodes with a path to an output and those with none, before and after decomposition."""
+    model, inputs, _ = captured(name)
+    exported = torch.export.export(model, inputs)
+    live, dead = set(), set()
+    for graph, program in {"exported": exported, "main": exported.run_decompositions()}.items():
+        reaching = {program.graph.output_node()}
+        for node in reversed(program.graph.nodes):
+            if reaching & node.users.keys():
+                reaching.add(node)
+            if node.op != "output" and node.name not in program.graph_signature.user_inputs:
+                (live if node in reaching else dead).add((graph, node.name))
+    return live, dead
 
-    on_ops = {origin.node for op in program.ops for origin in op.origins}
-    dead = {origin.node for origin in program.dead if origin.graph == "main"}
-    assert on_ops == {node.name for node in nodes if node in live}
-    assert dead == {node.name for node in nodes if node not in live}
+
+def assert_accounts_for_every_node(name, on_ops, recorded_dead):
+    live, dead = aten_nodes(name)
+    assert on_ops == {node for node in live if node[0] == "main"}
+    assert {node for node in dead if node[0] == "main"} <= recorded_dead <= dead
+
+
+@pytest.fixture(scope="module")
+def unshared(tmp_path_factory):
+    """Gives a model's program with ``debug=True``, without capturing it again."""
+
+    @functools.cache
+    def load(name):
+        path = tmp_path_factory.mktemp(name) / "saved.mlirbc"
+        captured(name)[2].save(path)
+        return etymon.load(path, debug=True)
+
+    return load
+
+
+@each_model
+def test_debug_does_not_change_the_results(name, unshared):
+    _, inputs, program = captured(name)
+    actual, expected = tree_leaves(unshared(name)(*inputs)), tree_leaves(program(*inputs))
+    torch.testing.assert_close(actual, expected, rtol=0, atol=0)
+
+
+@each_model
+def test_every_node_is_on_a_tosa_op_or_dead(name):
+    _, _, program = captured(name)
+    module = Module(program.mlir(weights=False))
+    ops = [op for op in module.ops if op.name.startswith("tosa.")]
+    assert [(op.name, op.origins) for op in ops] == [
+        (op.name, {(origin.graph, origin.node) for origin in op.origins}) for op in program.ops
+    ]
+    assert module.dead == {(origin.graph, origin.node) for origin in program.dead}
+    assert all(op.origins for op in ops)
+    assert_accounts_for_every_node(name, set().union(*(op.origins for op in ops)), module.dead)
+
+
+@each_model
+@pytest.mark.parametrize("debug", [False, True], ids=["shared", "debug"])
+def test_every_node_is_on_an_llvm_op_or_dead(name, debug, unshared):
+    module = Module((unshared(name) if debug else captured(name)[2]).mlir("llvm"))
+    # The debugger's stops are made from the origins, so they prove nothing.
+    ops = [op for op in module.ops if op.name != "llvm.inline_asm"]
+    assert_accounts_for_every_node(name, set().union(*(op.origins for op in ops)), module.dead)
+
+    @functools.cache
+    def calls_have_origins(function):
+        uses = [op for op in ops if function in op.symbols]
+        return bool(uses) and all(op.origins or calls_have_origins(op.function) for op in uses)
+
+    arithmetic = [op for op in ops if ARITHMETIC.fullmatch(op.name)]
+    assert {"llvm.fadd", "llvm.fmul"} <= {op.name for op in arithmetic}
+    for op in arithmetic:
+        assert op.origins or (not debug and calls_have_origins(op.function)), op
 
 
 @pytest.mark.parametrize("name", ["resnet18", "mobilenet_v2"])
