@@ -79,7 +79,7 @@ void Auditor::finish(Pass *pass, Operation *op, bool isValid) {
   if (run->inventory && isValid) {
     // Repairs count, whichever of the two instrumentations was added first.
     if (Step *step = Step::find(pass, op))
-      step->finish();
+      step->finish(/*hasSucceeded=*/true);
     run->inventory->compare(*run->report);
     for (Run *outer = run->outer; outer; outer = outer->outer)
       if (outer->inventory)

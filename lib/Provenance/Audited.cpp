@@ -50,6 +50,7 @@ public:
     audit.watch(inner.getManager());
     if (failed(inner.run(this, op, getAnalysisManager())))
       signalPassFailure();
+    markAllAnalysesPreserved();
     audit.printSummary(llvm::errs());
     if (!output.empty())
       if (llvm::Error error = audit.save(output))

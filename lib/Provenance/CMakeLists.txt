@@ -5,7 +5,9 @@ etymon_add_library(Provenance
   Audited.cpp
   DebugEvents.cpp
   Discards.cpp
+  Effects.cpp
   Fates.cpp
+  Filling.cpp
   FxMeta.cpp
   InnerPipeline.cpp
   Inventory.cpp

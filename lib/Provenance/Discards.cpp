@@ -40,24 +40,22 @@ Discards::Discards(const Snapshot &snapshot, const Remains &remains)
 }
 
 void Discards::findDroppedRegions(Index parent) {
-  auto forEachChild = [&](function_ref<void(uint32_t, Index, Index)> visit) {
-    for (Index end = parent; end > ops[parent].firstInside;
-         end = ops[end - 1].firstInside)
-      visit(ops[end - 1].region, ops[end - 1].firstInside, end);
+  SmallVector<Index> children = snapshot.getChildren(parent);
+  auto isLeft = [&](Index index) {
+    return !remains[index].isVanished() && !ops[index].traits.isConstant;
   };
   llvm::SmallDenseSet<uint32_t> inlined;
-  forEachChild([&](uint32_t region, Index first, Index end) {
-    for (Index index = first; index < end && !inlined.contains(region); ++index)
-      if (!remains[index].isVanished() && !ops[index].traits.isConstant)
-        inlined.insert(region);
-  });
+  for (Index child : children)
+    if (llvm::any_of(llvm::seq_inclusive(ops[child].firstInside, child),
+                     isLeft))
+      inlined.insert(ops[child].region);
   if (inlined.empty())
     return;
   dropped.resize(ops.size());
-  forEachChild([&](uint32_t region, Index first, Index end) {
-    if (!inlined.contains(region))
-      std::fill(dropped.begin() + first, dropped.begin() + end, true);
-  });
+  for (Index child : children)
+    if (!inlined.contains(ops[child].region))
+      std::fill(dropped.begin() + ops[child].firstInside,
+                dropped.begin() + child + 1, true);
 }
 
 Discards::Rewrite Discards::noteFolded(Index index, Value value) {
@@ -101,10 +99,9 @@ const Discards::Sources &Discards::getSources(Index index) {
   // Only earlier ops are entered, so a cycle ends in `hasMore`.
   auto forEachPart = [&](Index op, function_ref<void(Index)> visit) {
     visit(op);
-    for (Index end = op; end > ops[op].firstInside;
-         end = ops[end - 1].firstInside)
-      if (ops[end - 1].traits.isTerminator)
-        visit(end - 1);
+    for (Index child : snapshot.getChildren(op))
+      if (ops[child].traits.isTerminator)
+        visit(child);
   };
   for (SmallVector<Index> pending = {index}; !pending.empty();) {
     Index op = pending.back();

@@ -5,12 +5,13 @@
 //===----------------------------------------------------------------------===//
 
 // An op that is gone has, in this order of preference, the following heirs: its
-// exact replacements, the last op that holds its stamp, a blank op that stands
-// where it stood, and the heirs of its users.
+// exact replacements, the last op that holds its stamp, an op that stands where
+// it stood, and the heirs of its users.
 
 #include "Fates.h"
 
-#include "mlir/Interfaces/FunctionInterfaces.h"
+#include "mlir/IR/OpDefinition.h"
+#include "llvm/ADT/SetVector.h"
 
 using namespace mlir;
 using namespace etymon;
@@ -28,6 +29,8 @@ Fates::Fates(const Snapshot &snapshot, const Remains &remains)
     if (!remains[settled].stays())
       settle(settled);
     passUp(settled);
+    if (ops[settled].firstInside != settled && snapshot.hasControlFlow())
+      matchMergedBlocks(settled);
   }
   settled = 0;
   revisit();
@@ -54,39 +57,17 @@ void Fates::settle(Index index) {
     fate.heirs.clear();
     fate.heirs.push_back(remains[index].carriers.back());
   } else if (fate.heirs.empty() && ops[index].isKeptForEffect) {
-    inheritFromParent(index);
+    inheritFromBody(index);
+    if (fate.heirs.empty() && !findNewTerminator(index) &&
+        !findBlankEffect(index))
+      inheritFromParent(index);
   }
 }
 
-/// Finds heirs for a vanished terminator, or for an op with an effect.
-void Fates::inheritFromParent(Index index) {
-  const Snapshot::Op &op = ops[index], &parent = ops[op.parent];
-  ArrayRef<Operation *> heirs = getHeirs(op.parent);
-  if (heirs.empty() || discards.isInDroppedRegion(index))
-    return;
-  const Remains::Trace &trace = remains[op.parent];
-  if (op.traits.isTerminator && !op.hasSuccessors && !trace.isVanished()) {
-    Operation *now = trace.stays() ? trace.survivor : trace.carriers.back();
-    for (Operation *carrier : trace.carriers)
-      if (!trace.stays() && isa<FunctionOpInterface>(carrier))
-        now = carrier;
-    if ((now->getName() == parent.name || isa<FunctionOpInterface>(now)) &&
-        op.region < now->getNumRegions())
-      for (Block &block : llvm::reverse(now->getRegion(op.region)))
-        if (!block.empty() && !block.back().hasSuccessors()) {
-          fates[index].hasStandIn = true;
-          fates[index].heirs.push_back(&block.back());
-          return;
-        }
-  }
-  if (!parent.traits.doesWork || trace.stays())
-    return;
-  // A value that was there before has no effects to take over.
-  Discards::Rewrite rewrite = findRewrite(op.parent);
-  if (op.traits.isTerminator || !trace.isVanished() ||
-      !discards.isFold(rewrite))
-    addHeirs(index, op.parent, rewrite);
-  fates[index].consumer = fates[op.parent].consumer;
+void Fates::setStandIn(Index index, Operation *op) {
+  fates[index].hasStandIn = true;
+  fates[index].heirs.clear();
+  fates[index].heirs.push_back(op);
 }
 
 Discards::Rewrite Fates::findRewrite(Index index) {
@@ -115,9 +96,26 @@ Discards::Rewrite Fates::findRewrite(Index index) {
 bool Fates::hasGoneInput(Index index) const {
   return llvm::any_of(snapshot.getOperands(ops[index]), [&](auto operand) {
     Index producer = getProducer(operand);
-    return producer == kNone ? !snapshot.getForwarders(operand.value).empty()
-                             : !remains[producer].stays();
+    return (producer != kNone && !remains[producer].stays()) ||
+           !snapshot.getForwarders(operand.value).empty();
   });
+}
+
+/// Whether the survivor `op` may have taken over the work of its old `operand`.
+/// It has not if it still has the value, or hands on one that nothing reads.
+bool Fates::mayHaveAbsorbed(Operation *op, size_t position,
+                            const Snapshot::Operand &operand) const {
+  Value now =
+      position < op->getNumOperands() ? op->getOperand(position) : nullptr;
+  if (!now)
+    return true;
+  Operation *owner = now.getDefiningOp();
+  if (owner && remains.isUnused(owner))
+    return false;
+  Index producer = getProducer(operand);
+  return now.getAsOpaquePointer() !=
+             snapshot.getValues()[operand.value].address ||
+         (producer != kNone && !remains[producer].survivor);
 }
 
 /// Hands the heirs of the op `index` on to the vanished ops that fed it.
@@ -130,15 +128,39 @@ void Fates::passUp(Index index) {
        llvm::enumerate(snapshot.getOperands(ops[index]))) {
     if (!operand.isLive)
       continue;
-    if (Index producer = getProducer(operand); producer != kNone) {
-      if (remains[producer].isVanished())
-        passToProducer(index, position, rewrite);
+    if (remains[index].stays() &&
+        !mayHaveAbsorbed(remains[index].survivor, position, operand))
       continue;
+    if (Index producer = getProducer(operand);
+        producer == kNone || remains[producer].stays())
+      passThroughBranches(index, operand.value);
+    else if (remains[producer].isVanished())
+      passToProducer(index, position, rewrite);
+  }
+}
+
+/// The op `index` no longer reads `value`, which control flow gave it. Hands
+/// its heirs on to the vanished ops that the value came from, or through.
+void Fates::passThroughBranches(Index index, Index value) {
+  // Keeps the search linear overall.
+  constexpr size_t kMaxSearched = 32;
+  llvm::SmallSetVector<Index, 8> values;
+  values.insert(value);
+  for (size_t next = 0; next < std::min(values.size(), kMaxSearched); ++next) {
+    for (const Snapshot::Forwarder &source :
+         snapshot.getForwarders(values[next]).take_front(kMaxSearched)) {
+      Index producer = snapshot.getValues()[source.value].producer;
+      if (!ops[source.op].isLive)
+        continue;
+      if (remains[source.op].isVanished()) {
+        if (ops[source.op].hasSuccessors)
+          addHeirs(source.op, index, Discards::kUnknownRewrite);
+      } else if (producer != kNone && remains[producer].isVanished()) {
+        addHeirs(producer, index, Discards::kUnknownRewrite);
+      } else {
+        values.insert(source.value);
+      }
     }
-    // The argument of a block that was merged into its predecessor.
-    for (auto [branch, place] : snapshot.getForwarders(operand.value))
-      if (ops[branch].hasSuccessors && remains[branch].isVanished())
-        addHeirs(branch, index, Discards::kUnknownRewrite);
   }
 }
 
@@ -171,6 +193,8 @@ void Fates::addHeirs(Index index, Index from, Discards::Rewrite rewrite,
   // put a quadratic number of origins on those ops.
   constexpr size_t kMaxHeirs = 8;
   Fate &fate = fates[index];
+  if (fate.isReplaced || fate.hasStandIn || index == from)
+    return;
   if (fate.heirs.empty()) {
     fate.absorber = from;
     fate.rewrite = rewrite;
@@ -179,30 +203,7 @@ void Fates::addHeirs(Index index, Index from, Discards::Rewrite rewrite,
   } else if (fate.rewrite != rewrite) {
     fate.rewrite = Discards::kUnknownRewrite;
   }
-  if (index == from)
-    return;
   for (Operation *heir : heirs)
     if (fate.heirs.size() < kMaxHeirs && !llvm::is_contained(fate.heirs, heir))
       fate.heirs.push_back(heir);
-}
-
-/// A store has no users. If its buffer is gone too, the ops that now stand for
-/// the reads of that buffer do its work.
-void Fates::followBuffers() {
-  for (auto [index, op] : llvm::enumerate(ops)) {
-    if (!op.isKeptForEffect || op.traits.isTerminator ||
-        !remains[index].isVanished() || !fates[index].heirs.empty() ||
-        discards.isInDroppedRegion(index))
-      continue;
-    for (const Snapshot::Operand &operand :
-         llvm::reverse(snapshot.getOperands(op))) {
-      const Snapshot::Value &value = snapshot.getValues()[operand.value];
-      if (value.type.isIntOrIndexOrFloat() || isa<VectorType>(value.type))
-        continue;
-      if (value.producer != kNone && remains[value.producer].isVanished() &&
-          !fates[value.producer].heirs.empty())
-        addHeirs(index, value.producer, Discards::kUnknownRewrite);
-      break;
-    }
-  }
 }

@@ -28,7 +28,7 @@ public:
     MoveKind kind = MoveKind::Absorbed;
     /// Whether some result has an exact replacement that is an op's result.
     bool isReplaced = false;
-    /// Whether its heir is a blank op that stands where it stood.
+    /// Whether its heir stands where it stood, though not shown to be exact.
     bool hasStandIn = false;
     /// Whether it was dead, and stays only because it now stands for a live op.
     bool isRevived = false;
@@ -50,25 +50,40 @@ private:
   }
   llvm::ArrayRef<mlir::Operation *> getHeirs(Index index) const;
   bool hasGoneInput(Index index) const;
+  bool mayHaveAbsorbed(mlir::Operation *op, size_t position,
+                       const Snapshot::Operand &operand) const;
 
   // These find exact replacements, and are in Replacements.cpp.
   mlir::Operation *getTwin(Index index) const;
   bool canReplace(mlir::Value value, Index index) const;
+  bool isUpstream(mlir::Operation *op, Index index) const;
+  bool isEquivalent(Index value, mlir::Value now, unsigned &budget) const;
+  bool canPair(Index index, llvm::ArrayRef<mlir::Value> operands) const;
+  llvm::SmallVector<mlir::Value, 4> pairOperands(Index index,
+                                                 mlir::Operation *twin) const;
   void setReplacement(Index value, mlir::Value replacement);
   void inferReplacements(Index index);
   void findSuccessor(Index user, size_t position);
 
-  void settle(Index index);
+  // These are for ops that users do not lead to, and are in Effects.cpp.
+  void matchMergedBlocks(Index parent);
+  bool findNewTerminator(Index index);
+  bool findBlankEffect(Index index);
   void inheritFromParent(Index index);
+  void inheritFromBody(Index index);
+  void followBuffers();
+
+  void settle(Index index);
+  void setStandIn(Index index, mlir::Operation *op);
   Discards::Rewrite findRewrite(Index index);
   void passUp(Index index);
+  void passThroughBranches(Index index, Index value);
   void passToProducer(Index index, size_t position, Discards::Rewrite rewrite);
   void addHeirs(Index index, Index from, Discards::Rewrite rewrite) {
     addHeirs(index, from, rewrite, getHeirs(from));
   }
   void addHeirs(Index index, Index from, Discards::Rewrite rewrite,
                 llvm::ArrayRef<mlir::Operation *> heirs);
-  void followBuffers();
   void revisit();
 
   const Snapshot &snapshot;
@@ -79,6 +94,8 @@ private:
   /// By the index of the old value.
   std::vector<mlir::Value> replacements;
   llvm::DenseSet<mlir::Operation *> standIns;
+  /// The blank ops with effects and no users that stand in for none yet.
+  std::optional<llvm::SmallVector<mlir::Operation *>> blankEffects;
   /// The ops from this one on are settled.
   Index settled;
   /// Settled ops that got their first heir afterwards.

@@ -70,9 +70,6 @@ InnerPipeline::InnerPipeline(MLIRContext *context, const OpPassManager &passes)
     : manager(context) {
   static_cast<OpPassManager &>(manager) = passes;
   manager.addInstrumentation(std::make_unique<Relay>(outer));
-  // The outer pass manager verifies the result, so one pass needs no more.
-  manager.enableVerifier(passes.size() != 1 ||
-                         onlyRunsOthers(*manager.begin()));
 }
 
 LogicalResult InnerPipeline::run(Pass *parent, Operation *op,
@@ -83,5 +80,6 @@ LogicalResult InnerPipeline::run(Pass *parent, Operation *op,
   relay.runBeforePipeline(std::nullopt, info);
   LogicalResult result = manager.run(op);
   relay.runAfterPipeline(std::nullopt, info);
+  analyses.invalidate({});
   return result;
 }

@@ -29,7 +29,8 @@ public:
   InnerPipeline(mlir::MLIRContext *context, const mlir::OpPassManager &passes);
 
   mlir::PassManager &getManager() { return manager; }
-  /// `analyses` are those that `parent` has for `op`.
+  /// `analyses` are those that `parent` has for `op`. They are invalidated, and
+  /// the IR is verified, so `parent` may mark all analyses as preserved.
   mlir::LogicalResult run(mlir::Pass *parent, mlir::Operation *op,
                           mlir::AnalysisManager analyses);
 

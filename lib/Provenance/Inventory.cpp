@@ -152,23 +152,46 @@ void Inventory::findWithoutOrigin(const Snapshot &after,
   // What had no origin before is no finding, and neither are the ops made of
   // it.
   DenseSet<Location> knownPlaces;
+  DenseMap<std::pair<OperationName, uint32_t>, unsigned> unknown;
   DenseSet<StringAttr> hadOrigins;
   for (auto [index, op] : llvm::enumerate(before.getOps())) {
+    if (op.traits.isTerminator && !getUnit(op))
+      knownPlaces.insert(removeStamps(op.loc));
     if (!op.traits.doesWork)
       continue;
-    if (!getUnit(op))
-      knownPlaces.insert(removeStamps(op.loc));
-    else if (Index function = findFunction(before, index); function != kNone)
+    if (!getUnit(op)) {
+      Location loc = removeStamps(op.loc);
+      knownPlaces.insert(loc);
+      unknown[{op.name, op.attributeHash}] += isa<UnknownLoc>(loc);
+    } else if (Index function = findFunction(before, index);
+               function != kNone) {
       hadOrigins.insert(symbols[function]);
+    }
   }
-  auto hadNone = [&](const Snapshot::Op &op) {
-    Location loc = removeStamps(op.loc);
-    if (!isa<UnknownLoc>(loc))
-      return knownPlaces.contains(loc);
-    Index self = before.find(op.address);
-    return self != kNone && !getUnit(before.getOps()[self]) &&
-           before.hasSameKind(before.getOps()[self], op.address);
-  };
+  // Unknown locations tell ops apart no better than addresses do, so those are
+  // counted by their looks. An op that kept its address and operands goes
+  // first.
+  DenseSet<Index> excused;
+  for (bool isExact : {true, false}) {
+    for (auto [index, op] : llvm::enumerate(after.getOps())) {
+      if (!op.traits.doesWork || getUnit(op) || excused.contains(index))
+        continue;
+      if (Location loc = removeStamps(op.loc); !isa<UnknownLoc>(loc)) {
+        if (knownPlaces.contains(loc))
+          excused.insert(index);
+        continue;
+      }
+      Index self = isExact ? before.find(op.address) : kNone;
+      if (isExact &&
+          (self == kNone || getUnit(before.getOps()[self]) ||
+           !before.hasSameOperands(before.getOps()[self], op.address)))
+        continue;
+      if (unsigned &count = unknown[{op.name, op.attributeHash}]) {
+        --count;
+        excused.insert(index);
+      }
+    }
+  }
   // A private function without any origin is shared code, whose calls have
   // them.
   DenseMap<Index, bool> verdicts;
@@ -177,7 +200,7 @@ void Inventory::findWithoutOrigin(const Snapshot &after,
     const Snapshot::Op &function = after.getOps()[index];
     if (isNew)
       verdict->second =
-          cast<SymbolOpInterface>(function.address).isPrivate() &&
+
           !hadOrigins.contains(getSymbolName(function.address)) &&
           llvm::none_of(after.getOps().slice(function.firstInside,
                                              index - function.firstInside),
@@ -186,16 +209,20 @@ void Inventory::findWithoutOrigin(const Snapshot &after,
   };
 
   for (auto [index, op] : llvm::enumerate(after.getOps())) {
-    if (!op.traits.doesWork || op.parent == kNone || getUnit(op) || hadNone(op))
+    if (!op.traits.doesWork || op.parent == kNone || getUnit(op) ||
+        excused.contains(index))
       continue;
     Index function = findFunction(after, index);
     if ((function != kNone && isShared(function)) ||
         !reportedOps.insert(op.address).second)
       continue;
-    LocationAttr fed;
+    Index first = kNone;
     for (Operation *user : op.address->getUsers())
-      if (Index place = after.find(user); !fed && place != kNone)
-        fed = getUnit(after.getOps()[place]);
+      if (Index place = after.find(user);
+          place < first && getUnit(after.getOps()[place]))
+        first = place;
+    LocationAttr fed =
+        first == kNone ? nullptr : getUnit(after.getOps()[first]);
     report.withoutOrigin.push_back(makeFinding(
         op.name,
         function == kNone ? nullptr

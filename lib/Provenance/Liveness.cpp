@@ -7,7 +7,8 @@
 // Upstream's liveness analysis runs on the data-flow solver, which costs more
 // than most passes do. This one marks flat arrays once. It follows values
 // through regions and blocks, so an op that feeds only an unused result of a
-// loop is dead, as is one in a region that a constant condition rules out.
+// loop is dead, as is one in a region or block that a constant condition rules
+// out.
 
 #include "Snapshot.h"
 
@@ -34,11 +35,34 @@ static RegionSet getReachableRegions(RegionBranchOpInterface op,
   return regions;
 }
 
-/// Returns the regions that could run but for the constant operands of `op`.
-static RegionSet getRuledOutRegions(RegionBranchOpInterface op) {
-  SmallVector<Attribute> unknown(op->getNumOperands()), constants(unknown);
+static SmallVector<Attribute> getConstantOperands(Operation *op) {
+  SmallVector<Attribute> constants(op->getNumOperands());
   for (auto [operand, constant] : llvm::zip(op->getOperands(), constants))
     matchPattern(operand, m_Constant(&constant));
+  return constants;
+}
+
+static DenseSet<Block *> getReachableBlocks(Region &region) {
+  DenseSet<Block *> blocks;
+  for (SmallVector<Block *> pending = {&region.front()}; !pending.empty();) {
+    Block *block = pending.pop_back_val();
+    if (!blocks.insert(block).second || block->empty())
+      continue;
+    auto branch = dyn_cast<BranchOpInterface>(block->back());
+    if (Block *only =
+            branch ? branch.getSuccessorForOperands(getConstantOperands(branch))
+                   : nullptr)
+      pending.push_back(only);
+    else
+      llvm::append_range(pending, block->getSuccessors());
+  }
+  return blocks;
+}
+
+/// Returns the regions that could run but for the constant operands of `op`.
+static RegionSet getRuledOutRegions(RegionBranchOpInterface op) {
+  SmallVector<Attribute> unknown(op->getNumOperands());
+  SmallVector<Attribute> constants = getConstantOperands(op);
   if (constants == unknown)
     return {};
   RegionSet regions = getReachableRegions(op, unknown);
@@ -46,38 +70,66 @@ static RegionSet getRuledOutRegions(RegionBranchOpInterface op) {
   return regions;
 }
 
-void Snapshot::addForwarder(OpOperand &operand, mlir::Value target) {
-  Index owner = find(operand.getOwner());
-  Index place = ops[owner].firstOperand + operand.getOperandNumber();
-  operands[place].isForwarded = true;
-  forwarders[getValue(target)].push_back({owner, place});
-}
+std::vector<bool> Snapshot::followControlFlow() {
+  std::vector<bool> unreachable(ops.size());
+  SmallVector<Forwarder> sources;
+  SmallVector<mlir::Value> targets;
+  auto forward = [&](Index owner, OpOperand &operand, mlir::Value target) {
+    Index place = ops[owner].firstOperand + operand.getOperandNumber();
+    sources.push_back({owner, place, operands[place].value});
+    targets.push_back(target);
+  };
+  auto ruleOut = [&](Index index) {
+    std::fill(unreachable.begin() + ops[index].firstInside,
+              unreachable.begin() + index + 1, true);
+  };
+  for (Index index : branches) {
+    Operation *op = ops[index].address;
+    for (auto [number, region] : llvm::enumerate(op->getRegions())) {
+      if (region.empty() || region.hasOneBlock())
+        continue;
+      DenseSet<Block *> blocks = getReachableBlocks(region);
+      for (Index child : getChildren(index))
+        if (ops[child].region == number &&
+            !blocks.contains(ops[child].address->getBlock()))
+          ruleOut(child);
+    }
+    if (auto branch = dyn_cast<BranchOpInterface>(op))
+      for (OpOperand &operand : op->getOpOperands())
+        if (auto argument =
+                branch.getSuccessorBlockArgument(operand.getOperandNumber()))
+          forward(index, operand, *argument);
 
-void Snapshot::findControlFlow(Index index, std::vector<bool> &unreachable) {
-  Operation *op = ops[index].address;
-  if (auto branch = dyn_cast<BranchOpInterface>(op))
-    for (OpOperand &operand : op->getOpOperands())
-      if (auto argument =
-              branch.getSuccessorBlockArgument(operand.getOperandNumber()))
-        addForwarder(operand, *argument);
+    auto branch = dyn_cast<RegionBranchOpInterface>(op);
+    if (!branch || index == getRoot())
+      continue;
+    RegionBranchSuccessorMapping mapping;
+    branch.getSuccessorOperandInputMapping(mapping);
+    auto addMapped = [&](Index owner) {
+      for (OpOperand &operand : ops[owner].address->getOpOperands())
+        for (mlir::Value target : mapping.lookup(&operand))
+          forward(owner, operand, target);
+    };
+    addMapped(index);
+    RegionSet ruledOut = getRuledOutRegions(branch);
+    for (Index child : getChildren(index)) {
+      if (ruledOut.contains(&op->getRegion(ops[child].region)))
+        ruleOut(child);
+      if (ops[child].traits.isTerminator)
+        addMapped(child);
+    }
+  }
 
-  auto branch = dyn_cast<RegionBranchOpInterface>(op);
-  if (!branch || index == getRoot())
-    return;
-  RegionBranchSuccessorMapping mapping;
-  branch.getSuccessorOperandInputMapping(mapping);
-  for (auto &[operand, targets] : mapping)
-    for (mlir::Value target : targets)
-      addForwarder(*operand, target);
-  for (Region *region : getRuledOutRegions(branch))
-    region->walk([&](Operation *inner) { unreachable[find(inner)] = true; });
+  DenseMap<const void *, Index> places = findValues(targets);
+  for (auto [source, target] : llvm::zip(sources, targets)) {
+    operands[source.operand].isForwarded = true;
+    forwarders[places.at(target.getAsOpaquePointer())].push_back(source);
+  }
+  return unreachable;
 }
 
 void Snapshot::markLive() {
-  std::vector<bool> unreachable(ops.size());
-  for (Index index : branches)
-    findControlFlow(index, unreachable);
-
+  std::vector<bool> unreachable = followControlFlow();
   SmallVector<Index> liveOperands;
   // The ranges of ops whose parents are live and that are yet to be asked for
   // their effects. Asking is slow, and going backwards spares most ops from it.
@@ -102,7 +154,7 @@ void Snapshot::markLive() {
       if (op.firstInside != first)
         unasked.emplace_back(first, op.firstInside);
       if (!op.isLive && !unreachable[end - 1] &&
-          !wouldOpBeTriviallyDead(op.address)) {
+          (op.traits.isTerminator || !wouldOpBeTriviallyDead(op.address))) {
         op.isKeptForEffect = true;
         markOp(end - 1);
       }
@@ -115,8 +167,8 @@ void Snapshot::markLive() {
       continue;
     if (value.producer != kNone)
       markOp(value.producer);
-    for (auto [owner, place] : getForwarders(operand.value))
-      if (!unreachable[owner])
-        liveOperands.push_back(place);
+    for (const Forwarder &source : getForwarders(operand.value))
+      if (!unreachable[source.op])
+        liveOperands.push_back(source.operand);
   }
 }

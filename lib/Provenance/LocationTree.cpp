@@ -17,12 +17,12 @@ DictionaryAttr etymon::getTagged(Location loc, StringRef key) {
                                                     : DictionaryAttr();
 }
 
-SmallVector<Location> etymon::getChildren(Location loc) {
+SmallVector<Location> etymon::getChildren(Location loc, size_t limit) {
   if (DictionaryAttr cover = getTagged(loc, kCoverKey))
     if (auto covered = cover.getAs<LocationAttr>("covered"))
       return {covered};
   if (auto fused = dyn_cast<FusedLoc>(loc))
-    return llvm::to_vector(fused.getLocations());
+    return llvm::to_vector(fused.getLocations().take_front(limit));
   if (auto call = dyn_cast<CallSiteLoc>(loc))
     return {call.getCallee(), call.getCaller()};
   if (auto name = dyn_cast<NameLoc>(loc))

@@ -20,8 +20,10 @@ constexpr llvm::StringLiteral kRecordKey = "etymon.record";
 /// Returns the metadata of `loc` if it is a dictionary with `key`.
 mlir::DictionaryAttr getTagged(mlir::Location loc, llvm::StringRef key);
 
-/// The parts of `loc`, the one that matters most first.
-llvm::SmallVector<mlir::Location> getChildren(mlir::Location loc);
+/// The parts of `loc`, the one that matters most first. Of a fusion, which may
+/// be long, it returns no more than `limit`.
+llvm::SmallVector<mlir::Location> getChildren(mlir::Location loc,
+                                              size_t limit = SIZE_MAX);
 
 /// Returns the distinct outermost parts of `roots` that satisfy `isLeaf`, in
 /// order, each with its first value mark.

@@ -66,7 +66,7 @@ std::optional<Origin> etymon::getPrimaryOrigin(Location loc) {
   for (Location first = loc; !isa<UnknownLoc>(first);) {
     if (std::optional<Origin> origin = Origin::match(first))
       return origin;
-    SmallVector<Location> children = getChildren(first);
+    SmallVector<Location> children = getChildren(first, /*limit=*/1);
     if (children.empty())
       break;
     first = children.front();

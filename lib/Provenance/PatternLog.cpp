@@ -6,8 +6,8 @@
 
 #include "PatternLog.h"
 
+#include "Fates.h"
 #include "mlir/Rewrite/PatternApplicator.h"
-#include "llvm/ADT/SmallString.h"
 
 using namespace mlir;
 using namespace etymon;
@@ -18,11 +18,24 @@ static bool isConstant(Operation *op) {
   return op && op->hasTrait<OpTrait::ConstantLike>();
 }
 
-/// Takes a pattern's name from the text of its action.
-static std::string parseName(StringRef action) {
-  std::string name = action.split("pattern: ").second.str();
-  // A pattern made of a function is named after the class that wraps it.
-  if (StringRef(name).contains("FnPattern"))
+namespace {
+/// Keeps the last piece of text. An action gives away the name of its pattern
+/// only by printing it, as the last piece, and this is called for each attempt.
+struct LastPiece : raw_ostream {
+  LastPiece() : raw_ostream(/*unbuffered=*/true) {}
+  void write_impl(const char *data, size_t size) override {
+    text = {data, size};
+  }
+  uint64_t current_pos() const override { return 0; }
+
+  StringRef text;
+};
+} // namespace
+
+static std::string tidyName(StringRef text) {
+  std::string name = text.str();
+  // A pattern may have no name, or that of the class that wraps a function.
+  if (text.ends_with("pattern: ") || text.contains("FnPattern"))
     return "";
   for (StringRef noise : {"(anonymous namespace)::", "{anonymous}::"})
     for (size_t at = name.find(noise); at != std::string::npos;
@@ -64,13 +77,12 @@ void PatternLog::note(const tracing::Action &action) {
   if (attempt.isRebuilt)
     return;
 
-  SmallString<256> text;
-  llvm::raw_svector_ostream os(text);
-  action.print(os);
-  auto [number, isNew] = numbers.try_emplace(text, 0);
+  LastPiece name;
+  action.print(name);
+  auto [number, isNew] = numbers.try_emplace(name.text, 0);
   if (isNew && llvm::isUInt<16>(names.size())) {
     number->second = names.size();
-    names.push_back(parseName(text));
+    names.push_back(tidyName(name.text));
   }
   attempt.pattern = number->second;
   attempt.isOnConstants = llvm::all_of(op->getOperands(), [](Value operand) {

@@ -7,10 +7,13 @@
 #ifndef ETYMON_LIB_PROVENANCE_PATTERNLOG_H
 #define ETYMON_LIB_PROVENANCE_PATTERNLOG_H
 
-#include "Fates.h"
+#include "Stamps.h"
 #include "llvm/ADT/StringMap.h"
 
 namespace etymon {
+
+class Fates;
+class Remains;
 
 /// Notes the patterns that are tried, on this thread and while the log lives,
 /// on the ops of a snapshot. MLIR does not say whether a pattern matched, so
@@ -25,6 +28,11 @@ public:
   PatternLog(const PatternLog &) = delete;
   PatternLog &operator=(const PatternLog &) = delete;
   ~PatternLog();
+
+  /// Whether some other op was seen with the stamp of the op `index`.
+  bool wasCopied(Snapshot::Index index) const {
+    return !attempts.empty() && attempts[index].isRebuilt;
+  }
 
   /// Works out what `getCause` answers.
   void resolve(const Remains &remains, const Fates &fates);
@@ -52,7 +60,7 @@ private:
   PatternLog *outer;
   std::vector<Attempt> attempts;
   llvm::SmallVector<std::string> names = {""};
-  /// By the text of the action.
+
   llvm::StringMap<uint16_t> numbers;
 };
 

@@ -156,13 +156,15 @@ static void decodeHistory(
 }
 
 void HistoryWriter::add(const Cause &cause, Location origin, Location into) {
-  auto tie = [](const Cause &each) {
-    return std::tie(each.kind, each.op, each.pattern, each.pass);
-  };
-  auto *entry = llvm::find_if(entries, [&](const Entry &each) {
-    return tie(each.cause) == tie(cause);
-  });
-  if (entry == entries.end())
+  Entry *entry = nullptr;
+  for (Entry &each : llvm::reverse(entries)) {
+    if (entry || each.cause.pass != cause.pass)
+      break;
+    if (each.cause.kind == cause.kind && each.cause.op == cause.op &&
+        each.cause.pattern == cause.pattern)
+      entry = &each;
+  }
+  if (!entry)
     entry = &entries.emplace_back(Entry{cause, {}, {}});
   entry->origins.push_back(LocationAttr(origin));
   entry->into.push_back(LocationAttr(into));

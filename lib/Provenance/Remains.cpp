@@ -16,36 +16,75 @@ using namespace etymon;
 using Index = Snapshot::Index;
 static constexpr Index kNone = Snapshot::kNone;
 
-Remains::Remains(const Snapshot &snapshot, const Stamps &stamps)
-    : snapshot(snapshot), traces(snapshot.getOps().size()) {
+Remains::Remains(const Snapshot &snapshot, const Stamps &stamps,
+                 const PatternLog &patterns, bool isValid)
+    : snapshot(snapshot), stamps(stamps), patterns(patterns),
+      traces(snapshot.getOps().size()) {
   ArrayRef<Snapshot::Op> ops = snapshot.getOps();
   SmallVector<Operation *> withoutUsers;
-  Index next = 0;
+  Index next = 0, numInPlace = 0;
   ops.back().address->walk([&](Operation *op) {
-    // Most ops are where they were, which spares the search.
-    Index self = ops[next].address == op ? next : snapshot.find(op);
-    if (self != kNone && !snapshot.hasSameKind(ops[self], op))
-      self = kNone;
-    if (self != kNone && op->getLoc() == stamps.get(self)) {
-      traces[self].survivor = op;
-      next = self + 1;
+    snapshot.prefetchAfter(next);
+    // Most ops come in their old order, which spares the search.
+    Index index = next < snapshot.getRoot() && stamps.get(next) == op->getLoc()
+                      ? next
+                      : stamps.match(op->getLoc());
+    if (index != kNone && isSelf(index, op)) {
+      traces[index].survivor = op;
+      next = index + 1;
+      ++numInPlace;
+      noteArguments(op, ops[index].loc);
     } else {
-      matchRelocated(op, self, stamps);
+      matchRelocated(op, index);
+      noteArguments(op, nullptr);
     }
-    if (op->getNumRegions())
-      opsWithRegions.push_back(op);
     if (op->getNumResults() && op->use_empty())
       withoutUsers.push_back(op);
   });
   traces.back().survivor = ops.back().address;
-  findOrphans(std::move(withoutUsers));
+  // Counting uses is quicker than a second snapshot, but stops at control flow.
+  if (isValid && snapshot.hasControlFlow() &&
+      (!relocated.empty() || numInPlace < ops.size())) {
+    Snapshot after(ops.back().address);
+    for (const Snapshot::Op &op : after.getOps())
+      if (!op.isLive)
+        unused.insert(op.address);
+  } else {
+    findUnused(std::move(withoutUsers));
+  }
+  findOrphans();
 }
 
-void Remains::matchRelocated(Operation *op, Index self, const Stamps &stamps) {
+/// Whether `op`, which holds the stamp of the op `index`, is that op.
+bool Remains::isSelf(Index index, Operation *op) const {
+  const Snapshot::Op &old = snapshot.getOps()[index];
+  if (old.address != op || !snapshot.hasSameKind(old, op))
+    return false;
+  // An op that is rebuilt twice may come back to its old address, and so may
+  // the ops in it.
+  for (Index outer = index; outer != snapshot.getRoot();
+       outer = snapshot.getOps()[outer].parent)
+    if (patterns.wasCopied(outer))
+      return false;
+  return true;
+}
+
+/// Notes the arguments of the blocks of `op`, but for those at `clean`.
+void Remains::noteArguments(Operation *op, LocationAttr clean) {
+  for (Region &region : op->getRegions())
+    for (Block &block : region)
+      for (BlockArgument argument : block.getArguments())
+        if (LocationAttr(argument.getLoc()) != clean)
+          arguments.push_back(argument);
+}
+
+/// `whole` is the op whose stamp is all of the location of `op`, if any.
+void Remains::matchRelocated(Operation *op, Index whole) {
+  ArrayRef<Snapshot::Op> ops = snapshot.getOps();
   Relocated entry = {op, kNone, kNone};
   auto note = [&](Index index) {
-    if (index == self)
-      entry.self = self;
+    if (isSelf(index, op))
+      entry.self = index;
     else
       traces[index].carriers.push_back(op);
     if (entry.model == kNone) {
@@ -54,8 +93,8 @@ void Remains::matchRelocated(Operation *op, Index self, const Stamps &stamps) {
     }
   };
   Location loc = op->getLoc();
-  if (Index index = stamps.match(loc); index != kNone) {
-    note(index);
+  if (whole != kNone) {
+    note(whole);
   } else if (!isa<UnknownLoc>(loc)) {
     // `flatten` looks through marks, and a marked location may be a stamp.
     SmallVector<Location> pending = {loc};
@@ -73,23 +112,24 @@ void Remains::matchRelocated(Operation *op, Index self, const Stamps &stamps) {
 
   // An op may have lost its location and nothing else. Constants are left out:
   // the address of an erased one may well go to an equal one.
-  if (self != kNone && entry.model == kNone) {
-    const Snapshot::Op &old = snapshot.getOps()[self];
-    if (self == snapshot.getRoot() ||
-        (!old.traits.isConstant && snapshot.looksSame(old, op) &&
-         snapshot.hasSameOperands(old, op)))
+  if (op == ops.back().address) {
+    entry.self = snapshot.getRoot();
+  } else if (entry.model == kNone && !op->hasTrait<OpTrait::ConstantLike>()) {
+    if (Index self = snapshot.find(op); self != kNone &&
+                                        snapshot.looksSame(ops[self], op) &&
+                                        snapshot.hasSameOperands(ops[self], op))
       entry.self = self;
   }
-  if (entry.self != kNone)
-    traces[self].survivor = op;
-  else if (entry.model == kNone)
+  if (entry.self != kNone) {
+    traces[entry.self].survivor = op;
+    relocatedSurvivors[op] = entry.self;
+  } else if (entry.model == kNone) {
     blank.insert(op);
+  }
   relocated.push_back(entry);
 }
 
-/// A pass may absorb an op and leave it for a later pass to erase. By then it
-/// would look like dead code, so it has to count as gone now.
-void Remains::findOrphans(SmallVector<Operation *> pending) {
+void Remains::findUnused(SmallVector<Operation *> pending) {
   DenseMap<Operation *, size_t> usesLeft;
   while (!pending.empty()) {
     Operation *candidate = pending.pop_back_val();
@@ -112,6 +152,11 @@ void Remains::findOrphans(SmallVector<Operation *> pending) {
       }
     });
   }
+}
+
+/// A pass may absorb an op and leave it for a later pass to erase. By then it
+/// would look like dead code, so it has to count as gone now.
+void Remains::findOrphans() {
   if (unused.empty())
     return;
 
@@ -125,7 +170,9 @@ void Remains::findOrphans(SmallVector<Operation *> pending) {
   }
 }
 
-bool Remains::isSurvivor(Operation *op) const {
-  Index index = snapshot.find(op);
-  return index != kNone && traces[index].survivor == op;
+Index Remains::findSelf(Operation *op) const {
+  Index index = stamps.match(op->getLoc());
+  if (index != kNone && traces[index].survivor == op)
+    return index;
+  return relocatedSurvivors.lookup_or(op, kNone);
 }

@@ -7,7 +7,7 @@
 #ifndef ETYMON_LIB_PROVENANCE_REMAINS_H
 #define ETYMON_LIB_PROVENANCE_REMAINS_H
 
-#include "Stamps.h"
+#include "PatternLog.h"
 #include "llvm/ADT/TinyPtrVector.h"
 
 namespace etymon {
@@ -40,31 +40,48 @@ public:
     Snapshot::Index model;
   };
 
-  Remains(const Snapshot &snapshot, const Stamps &stamps);
+  /// Unless `isValid`, the IR may be in any state, and no op is asked about its
+  /// control flow.
+  Remains(const Snapshot &snapshot, const Stamps &stamps,
+          const PatternLog &patterns, bool isValid);
 
   const Trace &operator[](Snapshot::Index index) const { return traces[index]; }
   /// In post-order.
   llvm::ArrayRef<Relocated> getRelocated() const { return relocated; }
-  llvm::ArrayRef<mlir::Operation *> getOpsWithRegions() const {
-    return opsWithRegions;
-  }
+  /// The block arguments whose locations may hold a stamp.
+  llvm::ArrayRef<mlir::BlockArgument> getArguments() const { return arguments; }
 
-  /// Whether `op` was there before the pass.
-  bool isSurvivor(mlir::Operation *op) const;
+  /// Returns the op of the snapshot that `op` is, or `kNone`. The stamps must
+  /// still be in place.
+  Snapshot::Index findSelf(mlir::Operation *op) const;
+  bool isSurvivor(mlir::Operation *op) const {
+    return findSelf(op) != Snapshot::kNone;
+  }
+  /// Returns the op of the snapshot that `op` is or is a plain copy of, or
+  /// `kNone`.
+  Snapshot::Index findModel(mlir::Operation *op) const {
+    return stamps.match(op->getLoc());
+  }
   /// Whether `op` is new and holds no stamp.
   bool isBlank(mlir::Operation *op) const { return blank.contains(op); }
-  /// Whether `op` has no effect, and no user but others like it.
+  /// Whether `op` is dead now.
   bool isUnused(mlir::Operation *op) const { return unused.contains(op); }
 
 private:
-  void matchRelocated(mlir::Operation *op, Snapshot::Index self,
-                      const Stamps &stamps);
-  void findOrphans(llvm::SmallVector<mlir::Operation *> pending);
+  bool isSelf(Snapshot::Index index, mlir::Operation *op) const;
+  void matchRelocated(mlir::Operation *op, Snapshot::Index whole);
+  void noteArguments(mlir::Operation *op, mlir::LocationAttr clean);
+  void findUnused(llvm::SmallVector<mlir::Operation *> pending);
+  void findOrphans();
 
   const Snapshot &snapshot;
+  const Stamps &stamps;
+  const PatternLog &patterns;
   std::vector<Trace> traces;
   std::vector<Relocated> relocated;
-  llvm::SmallVector<mlir::Operation *> opsWithRegions;
+  llvm::SmallVector<mlir::BlockArgument> arguments;
+  /// The survivors that no longer have just their stamps.
+  llvm::DenseMap<mlir::Operation *, Snapshot::Index> relocatedSurvivors;
   llvm::DenseSet<mlir::Operation *> blank;
   llvm::DenseSet<mlir::Operation *> unused;
 };

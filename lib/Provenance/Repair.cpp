@@ -6,6 +6,8 @@
 
 #include "Repair.h"
 
+#include "Fates.h"
+#include "Filling.h"
 #include "Record.h"
 #include "Units.h"
 #include "Unstamping.h"
@@ -26,12 +28,12 @@ enum class Held : uint8_t { Nowhere, OnUnusedOp, Accounted, OnWorkingOp };
 
 class Repair {
 public:
-  Repair(const Snapshot &snapshot, const Stamps &stamps, StringRef passName,
-         bool hasInnerSteps)
+  Repair(const Snapshot &snapshot, const Stamps &stamps,
+         const PatternLog &patterns, const PassOutcome &pass)
       : snapshot(snapshot), ops(snapshot.getOps()), root(ops.back().address),
-        passName(passName), hasInnerSteps(hasInnerSteps), units(snapshot),
-        remains(snapshot, stamps), fates(snapshot, remains),
-        hasMoved(ops.size()) {
+        passName(pass.name), hasInnerSteps(pass.hasInnerSteps), units(snapshot),
+        remains(snapshot, stamps, patterns, pass.isValid),
+        fates(snapshot, remains), hasMoved(ops.size()) {
     restoreLocations(snapshot, stamps, remains);
     for (auto [index, op] : llvm::enumerate(ops)) {
       if (fates[index].isRevived)
@@ -47,7 +49,7 @@ public:
     passToOtherHeirs();
     SmallVector<std::pair<Index, Location>> dead = findDead();
     applyBequests();
-    fillLocations();
+    fillLocations(snapshot, remains, units);
     keepRecords();
     recordDead(dead);
     patterns.resolve(remains, fates);
@@ -73,7 +75,6 @@ private:
   void passToReplacements();
   void passToOtherHeirs();
   void applyBequests();
-  void fillLocations();
 
   Operation *getFunction(Index index);
   void keepRecords();
@@ -119,11 +120,12 @@ Held Repair::getHeld(Location unit) {
   };
   if (!held) {
     held.emplace(ops.size());
-    root->walk([&](Operation *op) { add(op->getLoc(), getLevel(op)); });
-    if (hasInnerSteps)
-      for (Operation *op : remains.getOpsWithRegions())
+    root->walk([&](Operation *op) {
+      add(op->getLoc(), getLevel(op));
+      if (hasInnerSteps && op->getNumRegions())
         for (const DeadOrigin &dead : getDeadOrigins(op))
           add(dead.origin.getLoc(), Held::Accounted);
+    });
   }
   for (; bequestsCounted < bequestsEnded; ++bequestsCounted)
     add(bequests[bequestsCounted].second,
@@ -189,23 +191,31 @@ void Repair::passToReplacements() {
 }
 
 void Repair::passToOtherHeirs() {
-  // Constants and terminators come last. One constant serves many nodes, and
-  // its users did not do their work: they get only what would be lost
-  // otherwise.
-  for (bool asLastResort : {false, true}) {
+  // The later phases pass on only what would be lost otherwise. A terminator
+  // does no work, and the users of a constant did not do that of all the nodes
+  // that it serves.
+  enum Phase : uint8_t { Work, ToTerminators, Shared };
+  auto getPhase = [](Snapshot::Traits traits, Operation *heir) {
+    if (traits.isConstant || traits.isTerminator || traits.isGlue)
+      return Shared;
+    return !heir->getNumResults() && heir->hasTrait<OpTrait::IsTerminator>()
+               ? ToTerminators
+               : Work;
+  };
+  for (Phase phase : {Work, ToTerminators, Shared}) {
     endPhase();
     for (Index index : gone) {
       Snapshot::Traits traits = ops[index].traits;
       const Fates::Fate &fate = fates[index];
-      if ((traits.isConstant || traits.isTerminator) != asLastResort ||
-          fate.isReplaced || (fate.hasStandIn && !traits.isTerminator) ||
-          fate.heirs.empty() || !remains[index].isVanished())
+      if (fate.isReplaced || (fate.hasStandIn && !traits.isTerminator) ||
+          !remains[index].isVanished())
         continue;
-      for (Location unit : getUnits(index))
-        if (asLastResort ? getHeld(unit) < Held::Accounted
-                         : !isSettledInside(unit))
-          for (Operation *heir : fate.heirs)
-            bequeath(index, heir, unit);
+      for (Operation *heir : fate.heirs)
+        if (getPhase(traits, heir) == phase)
+          for (Location unit : getUnits(index))
+            if (phase == Work ? !isSettledInside(unit)
+                              : getHeld(unit) < Held::Accounted)
+              bequeath(index, heir, unit);
     }
   }
   endPhase();
@@ -223,41 +233,6 @@ void Repair::applyBequests() {
     // An origin that the pass attached says more than a plain location.
     if (units.areOrigins() || !getPrimaryOrigin(parts.front()))
       heir->setLoc(fuseLocations(root->getContext(), parts));
-}
-
-/// Gives each new op without a unit those of an op that it feeds, sits in or
-/// reads.
-void Repair::fillLocations() {
-  DenseMap<Location, LocationAttr> copies;
-  auto copyFrom = [&](Operation *op) -> LocationAttr {
-    if (!op || isa<UnknownLoc>(op->getLoc()))
-      return nullptr;
-    auto [copy, isNew] = copies.try_emplace(op->getLoc());
-    if (isNew && units.getPrimary(op->getLoc(), needsOrigin(op)))
-      copy->second = dropValueMarks(op->getLoc());
-    return copy->second;
-  };
-  // This order reaches parents before their bodies and users before producers.
-  for (auto [op, self, model] : llvm::reverse(remains.getRelocated())) {
-    bool isCopy = model != kNone && ops[model].traits.doesWork;
-    if (self != kNone || units.getPrimary(op->getLoc(), /*doesWork=*/true) ||
-        !needsOrigin(op))
-      continue;
-    // What was made of an op without an origin does not get a neighbour's.
-    LocationAttr loc;
-    for (auto user = op->user_begin();
-         !loc && !isCopy && user != op->user_end(); ++user)
-      loc = copyFrom(*user);
-    if (!loc && needsOrigin(op->getParentOp()))
-      loc = copyFrom(op->getParentOp());
-    for (Value operand : op->getOperands())
-      if (!loc && !isCopy && operand)
-        loc = copyFrom(operand.getDefiningOp());
-    if (loc)
-      op->setLoc(isa<UnknownLoc>(op->getLoc())
-                     ? Location(loc)
-                     : fuseLocations(op->getContext(), {loc, op->getLoc()}));
-  }
 }
 
 //===----------------------------------------------------------------------===//
@@ -352,7 +327,6 @@ void Repair::recordHistory(const PatternLog &patterns) {
 }
 
 void etymon::repairLocations(const Snapshot &snapshot, const Stamps &stamps,
-                             PatternLog &patterns, StringRef passName,
-                             bool hasInnerSteps) {
-  Repair(snapshot, stamps, passName, hasInnerSteps).run(patterns);
+                             PatternLog &patterns, const PassOutcome &pass) {
+  Repair(snapshot, stamps, patterns, pass).run(patterns);
 }

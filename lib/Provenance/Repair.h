@@ -11,12 +11,19 @@
 
 namespace etymon {
 
-/// Replaces the stamps under the root of `snapshot`, after the pass `passName`,
-/// as `trackOrigins` describes. With `hasInnerSteps`, the pass ran others that
-/// were tracked, and what those accounted for is left as it is.
+struct PassOutcome {
+  llvm::StringRef name;
+  /// Whether the pass succeeded, so that the IR can be analysed.
+  bool isValid;
+  /// Whether it ran other tracked passes. What those accounted for is left as
+  /// it is.
+  bool hasInnerSteps;
+};
+
+/// Replaces the stamps under the root of `snapshot` after a pass, as
+/// `trackOrigins` describes.
 void repairLocations(const Snapshot &snapshot, const Stamps &stamps,
-                     PatternLog &patterns, llvm::StringRef passName,
-                     bool hasInnerSteps);
+                     PatternLog &patterns, const PassOutcome &pass);
 
 } // namespace etymon
 

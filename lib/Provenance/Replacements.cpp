@@ -19,6 +19,9 @@ using namespace etymon;
 
 static constexpr Snapshot::Index kNone = Snapshot::kNone;
 
+/// Keeps the searches linear overall. A longer chain is given the benefit.
+static constexpr size_t kMaxSearched = 32;
+
 static bool isConstant(Operation *op) {
   return op->hasTrait<OpTrait::ConstantLike>();
 }
@@ -30,11 +33,12 @@ Operation *Fates::getTwin(Index index) const {
   if (remains[index].stays()) {
     twin = remains[index].survivor;
   } else if (fate.isReplaced ||
-             (fate.hasStandIn && ops[index].traits.isTerminator)) {
+             (fate.hasStandIn && ops[index].isKeptForEffect)) {
     twin = fate.heirs.front();
     // A rebuilt op may look the same and yet have absorbed its producer, as
     // when two equal clamps become one.
-    if (llvm::is_contained(remains[index].carriers, twin))
+    if (llvm::is_contained(remains[index].carriers, twin) ||
+        fate.kind == MoveKind::Folded)
       return nullptr;
   }
   if (!twin || twin->getNumOperands() != ops[index].numOperands ||
@@ -43,24 +47,30 @@ Operation *Fates::getTwin(Index index) const {
   return twin;
 }
 
-/// Whether `value` can be the replacement of a result of the op `index`. One
-/// that existed before must come from an equal op, or be what the op folded to.
+/// Whether `value` can be the replacement of a result of the op `index`. It
+/// must come from that op or an equal one, or be what the op folded to, unless
+/// it is a constant or its location says nothing.
 bool Fates::canReplace(Value value, Index index) const {
-  // Keeps the search linear overall; a longer chain is given the benefit.
-  constexpr size_t kMaxSearched = 32;
+
   Operation *owner = value.getDefiningOp();
-  if (owner && (!remains.isSurvivor(owner) || isConstant(owner) ||
-                ops[index].firstInside != index))
+  Index model = owner ? remains.findModel(owner) : kNone;
+  if (owner &&
+      (isConstant(owner) || (model == kNone && !remains.isSurvivor(owner))))
     return true;
   llvm::SmallSetVector<Index, 8> gone;
   gone.insert(index);
   for (size_t next = 0; next < gone.size(); ++next) {
     const Snapshot::Op &op = ops[gone[next]];
-    if (next == kMaxSearched || op.firstInside != gone[next] ||
+    if (next == kMaxSearched || gone[next] == model ||
+        op.firstInside != gone[next] ||
         (owner && snapshot.looksSame(op, owner)))
       return true;
     for (const Snapshot::Operand &operand : snapshot.getOperands(op)) {
       const Snapshot::Value &old = snapshot.getValues()[operand.value];
+      // A load may be replaced by whatever was stored.
+      if (isa<BaseMemRefType>(old.type) &&
+          !isa<BaseMemRefType>(value.getType()))
+        return true;
       if (old.producer != kNone && !remains[old.producer].stays())
         gone.insert(old.producer);
       else if (old.address == value.getAsOpaquePointer())
@@ -70,15 +80,115 @@ bool Fates::canReplace(Value value, Index index) const {
   return false;
 }
 
+/// Whether the op `index` read `op` through ops that are gone, as the outer one
+/// of `abs(abs(x))` does.
+bool Fates::isUpstream(Operation *op, Index index) const {
+  Index model = remains.findModel(op);
+  llvm::SmallSetVector<Index, 8> gone;
+  gone.insert(index);
+  for (size_t next = 0;
+       model < index && next < std::min(gone.size(), kMaxSearched); ++next) {
+    for (const Snapshot::Operand &operand :
+         snapshot.getOperands(ops[gone[next]])) {
+      Index producer = getProducer(operand);
+      if (producer == model)
+        return true;
+      if (producer != kNone && producer > model && !remains[producer].stays())
+        gone.insert(producer);
+    }
+  }
+  return false;
+}
+
+/// Whether `now` is the old `value`, or is computed in the same way. Each op
+/// that is compared takes one from `budget`, and the rest get the benefit.
+bool Fates::isEquivalent(Index value, Value now, unsigned &budget) const {
+  const Snapshot::Value &old = snapshot.getValues()[value];
+  if (old.producer == kNone || remains[old.producer].stays())
+    return old.address == now.getAsOpaquePointer();
+  Operation *owner = now ? now.getDefiningOp() : nullptr;
+  const Snapshot::Op &op = ops[old.producer];
+  if (!owner || owner->getNumOperands() != op.numOperands ||
+      !snapshot.looksSame(op, owner))
+    return false;
+  if (budget == 0)
+    return true;
+  --budget;
+  auto matches = [&](const Snapshot::Operand &operand, Value other) {
+    return isEquivalent(operand.value, other, budget);
+  };
+  ArrayRef<Snapshot::Operand> operands = snapshot.getOperands(op);
+  return llvm::equal(operands, owner->getOperands(), matches) ||
+         (owner->hasTrait<OpTrait::IsCommutative>() &&
+          llvm::equal(operands, llvm::reverse(owner->getOperands()), matches));
+}
+
+/// Whether `operands` can be what became of those of the op `index`, in order.
+bool Fates::canPair(Index index, ArrayRef<Value> operands) const {
+  for (auto [operand, now] :
+       llvm::zip(snapshot.getOperands(ops[index]), operands)) {
+    const Snapshot::Value &old = snapshot.getValues()[operand.value];
+    if (!now)
+      return false;
+    if (old.producer != kNone && !remains[old.producer].stays()) {
+      if (!canReplace(now, old.producer))
+        return false;
+      continue;
+    }
+    // A twin in another op's region has that region's arguments.
+    bool isOtherArgument = !remains[index].stays() && old.producer == kNone &&
+                           isa<BlockArgument>(now);
+    if (old.address != now.getAsOpaquePointer() && !isOtherArgument)
+      return false;
+  }
+  return true;
+}
+
+/// Returns the operands of `twin` in the order of the op `index`, or none if
+/// they no longer correspond, as when a pattern swaps them.
+SmallVector<Value, 4> Fates::pairOperands(Index index, Operation *twin) const {
+  SmallVector<Value, 4> straight(twin->getOperands()), none;
+  bool canBeStraight = canPair(index, straight);
+  if (straight.size() != 2 || straight[0] == straight[1] ||
+      !twin->hasTrait<OpTrait::IsCommutative>())
+    return canBeStraight ? straight : none;
+  SmallVector<Value, 4> swapped = {straight[1], straight[0]};
+  if (!canPair(index, swapped))
+    return canBeStraight ? straight : none;
+  if (!canBeStraight)
+    return swapped;
+
+  auto countEquivalent = [&](ArrayRef<Value> operands) {
+    return llvm::count_if(llvm::zip(snapshot.getOperands(ops[index]), operands),
+                          [&](auto pair) {
+                            unsigned budget = 2 * kMaxSearched;
+                            return isEquivalent(std::get<0>(pair).value,
+                                                std::get<1>(pair), budget);
+                          });
+  };
+  auto count = countEquivalent(straight);
+  if (count == 2)
+    return straight;
+  if (auto other = countEquivalent(swapped); other != count)
+    return other > count ? swapped : straight;
+  // An op keeps its order, except that the folder moves a constant to the
+  // right.
+  Operation *right = straight[1].getDefiningOp();
+  return remains[index].stays() && !(right && isConstant(right)) ? straight
+                                                                 : none;
+}
+
 void Fates::setReplacement(Index value, Value replacement) {
-  if (replacements[value])
+  Operation *owner = replacement.getDefiningOp();
+  if (replacements[value] || (owner && remains.isUnused(owner)))
     return;
   replacements[value] = replacement;
   Index index = snapshot.getValues()[value].producer;
   Fate &fate = fates[index];
-  Operation *owner = replacement.getDefiningOp();
-  fate.kind = owner && snapshot.looksSame(ops[index], owner) ? MoveKind::Merged
-                                                             : MoveKind::Folded;
+  fate.kind = owner && snapshot.looksSame(ops[index], owner) &&
+                      !isUpstream(owner, index)
+                  ? MoveKind::Merged
+                  : MoveKind::Folded;
   if (!owner)
     return;
   if (index >= settled && fate.heirs.empty())
@@ -93,30 +203,23 @@ void Fates::setReplacement(Index value, Value replacement) {
 
   // Of two equal ops CSE keeps the first, even if only the second was live.
   // What is left is then the second one in all but its address.
-  if (Index kept = snapshot.find(owner);
-      kept != kNone && remains[kept].survivor == owner && !ops[kept].isLive)
-    fates[kept].isRevived = true;
+  if (Index kept =
+          fate.kind == MoveKind::Merged ? remains.findSelf(owner) : kNone;
+      kept != kNone && !ops[kept].isLive)
+    for (Index inner : llvm::seq_inclusive(ops[kept].firstInside, kept))
+      fates[inner].isRevived = remains[inner].stays();
 }
 
 void Fates::inferReplacements(Index index) {
   Operation *twin = getTwin(index);
   if (!twin)
     return;
-  auto pairs = llvm::zip(snapshot.getOperands(ops[index]), twin->getOperands());
-  auto isGone = [&](Index producer) {
-    return producer != kNone && !remains[producer].stays();
-  };
-  // The operands may no longer correspond, as when a pattern swaps them.
-  for (auto [operand, now] : pairs) {
+  SmallVector<Value, 4> operands = pairOperands(index, twin);
+  for (auto [operand, now] :
+       llvm::zip(snapshot.getOperands(ops[index]), operands)) {
     const Snapshot::Value &old = snapshot.getValues()[operand.value];
-    if (!now ||
-        (isGone(old.producer) ? !canReplace(now, old.producer)
-                              : old.address != now.getAsOpaquePointer()))
-      return;
-  }
-  for (auto [operand, now] : pairs) {
-    const Snapshot::Value &old = snapshot.getValues()[operand.value];
-    if (operand.isLive && isGone(old.producer) && old.type == now.getType())
+    if (operand.isLive && old.producer != kNone &&
+        !remains[old.producer].stays() && old.type == now.getType())
       setReplacement(operand.value, now);
   }
 }
@@ -142,10 +245,7 @@ void Fates::findSuccessor(Index user, size_t position) {
     if (!remains.isBlank(owner) || isConstant(owner) ||
         !standIns.insert(owner).second)
       return false;
-    Fate &fate = fates[old.producer];
-    fate.hasStandIn = true;
-    fate.heirs.clear();
-    fate.heirs.push_back(owner);
+    setStandIn(old.producer, owner);
     return true;
   };
   auto search = [&](Operation *op) {

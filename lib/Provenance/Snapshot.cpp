@@ -7,6 +7,8 @@
 #include "Snapshot.h"
 
 #include "etymon/Provenance/Passes.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/Interfaces/ControlFlowInterfaces.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 
 using namespace mlir;
@@ -21,23 +23,10 @@ static uint32_t hashAttributes(Operation *op) {
 }
 
 Snapshot::Snapshot(Operation *root) {
-  size_t numOps = 0, numOperands = 0, numValues = 0;
-  root->walk([&](Operation *op) {
-    ++numOps;
-    numOperands += op->getNumOperands();
-    numValues += op->getNumResults();
-    for (Region &region : op->getRegions())
-      for (Block &block : region)
-        numValues += block.getNumArguments();
-  });
-  ops.reserve(numOps);
-  indices.reserve(numOps);
-  operands.reserve(numOperands);
-  values.reserve(numValues);
-
   add(root);
-  for (auto [operand, value] : pendingOperands)
-    operands[operand].value = getValue(value);
+  DenseMap<const void *, Index> places = findValues(pendingValues);
+  for (auto [operand, value] : llvm::zip(pendingOperands, pendingValues))
+    operands[operand].value = places.at(value.getAsOpaquePointer());
   markLive();
 }
 
@@ -46,15 +35,32 @@ Snapshot::Traits Snapshot::getTraits(Operation *op) {
   if (isNew)
     known->second = {op->hasTrait<OpTrait::ConstantLike>(),
                      isa<FunctionOpInterface>(op),
-                     op->hasTrait<OpTrait::IsTerminator>(), needsOrigin(op)};
+                     op->hasTrait<OpTrait::IsTerminator>(),
+                     needsOrigin(op),
+                     isa<BranchOpInterface, RegionBranchOpInterface>(op),
+                     isa<UnrealizedConversionCastOp>(op)};
   return known->second;
+}
+
+void Snapshot::addValue(mlir::Value value, Index producer) {
+  getRecent(value.getAsOpaquePointer()) = values.size();
+  values.push_back({value.getAsOpaquePointer(), value.getType(), producer});
 }
 
 Snapshot::Index Snapshot::add(Operation *op) {
   Index firstInside = ops.size();
-  for (auto [number, region] : llvm::enumerate(op->getRegions()))
-    for (Operation &child : region.getOps())
-      ops[add(&child)].region = number;
+  bool hasSeveralBlocks = false;
+  for (auto [number, region] : llvm::enumerate(op->getRegions())) {
+    for (Block &block : region) {
+      hasSeveralBlocks |= &block != &region.front();
+      for (BlockArgument argument : block.getArguments())
+        addValue(argument, kNone);
+      for (Operation &child : block) {
+        Index place = add(&child);
+        ops[place].region = number;
+      }
+    }
+  }
 
   Index index = ops.size();
   for (Index end = index; end > firstInside; end = ops[end - 1].firstInside)
@@ -63,32 +69,57 @@ Snapshot::Index Snapshot::add(Operation *op) {
                  firstInside, Index(operands.size()), Index(values.size()),
                  op->getNumOperands(), op->getNumResults(), getTraits(op),
                  op->hasSuccessors()});
-  indices[op] = index;
-  if (op->getNumRegions() || op->hasSuccessors())
+  if (ops.back().traits.isBranch || hasSeveralBlocks)
     branches.push_back(index);
-  for (OpResult result : op->getResults())
-    values.push_back({result.getAsOpaquePointer(), result.getType(), index});
 
   for (mlir::Value value : op->getOperands()) {
-    auto result = dyn_cast<OpResult>(value);
-    Index producer = result ? find(result.getOwner()) : kNone;
-    if (producer == kNone)
-      pendingOperands.emplace_back(operands.size(), value);
-    operands.push_back({producer == kNone ? kNone
-                                          : ops[producer].firstResult +
-                                                result.getResultNumber()});
+    Index place = getRecent(value.getAsOpaquePointer());
+    if (place >= values.size() ||
+        values[place].address != value.getAsOpaquePointer()) {
+      pendingOperands.push_back(operands.size());
+      pendingValues.push_back(value);
+    }
+    operands.push_back({place});
   }
+  for (OpResult result : op->getResults())
+    addValue(result, index);
   return index;
 }
 
-Snapshot::Index Snapshot::getValue(mlir::Value value) {
-  if (auto result = dyn_cast<OpResult>(value))
-    if (Index producer = find(result.getOwner()); producer != kNone)
-      return ops[producer].firstResult + result.getResultNumber();
-  auto [known, isNew] = otherValues.try_emplace(value, values.size());
-  if (isNew)
-    values.push_back({value.getAsOpaquePointer(), value.getType(), kNone});
-  return known->second;
+DenseMap<const void *, Snapshot::Index>
+Snapshot::findValues(ArrayRef<mlir::Value> wanted) {
+  DenseMap<const void *, Index> places;
+  if (wanted.empty())
+    return places;
+  for (mlir::Value value : wanted)
+    places.try_emplace(value.getAsOpaquePointer(), kNone);
+  for (auto [index, value] : llvm::enumerate(values))
+    if (auto found = places.find(value.address); found != places.end())
+      found->second = index;
+  for (mlir::Value value : wanted) {
+    if (Index &place = places[value.getAsOpaquePointer()]; place == kNone) {
+      place = values.size();
+      addValue(value, kNone);
+    }
+  }
+  return places;
+}
+
+Snapshot::Index Snapshot::find(const Operation *op) const {
+  if (indices.empty()) {
+    indices.reserve(ops.size());
+    for (auto [index, each] : llvm::enumerate(ops))
+      indices[each.address] = index;
+  }
+  return indices.lookup_or(op, kNone);
+}
+
+SmallVector<Snapshot::Index> Snapshot::getChildren(Index index) const {
+  SmallVector<Index> children;
+  for (Index end = index; end > ops[index].firstInside;
+       end = ops[end - 1].firstInside)
+    children.push_back(end - 1);
+  return children;
 }
 
 ArrayRef<Snapshot::Forwarder> Snapshot::getForwarders(Index value) const {

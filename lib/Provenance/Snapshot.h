@@ -9,6 +9,7 @@
 
 #include "mlir/IR/Operation.h"
 
+#include <array>
 #include <vector>
 
 namespace etymon {
@@ -43,6 +44,11 @@ public:
     bool isTerminator : 1;
     /// See `needsOrigin`.
     bool doesWork : 1;
+    /// Whether it has an interface for control flow.
+    bool isBranch : 1;
+    /// Whether it only stands in for a change of type in the middle of a
+    /// lowering.
+    bool isGlue : 1;
   };
 
   struct Op {
@@ -68,10 +74,11 @@ public:
     uint32_t region = 0;
   };
 
-  /// An operand that is handed on, and the op that has it.
+  /// An operand that is handed on, the op that has it, and its value.
   struct Forwarder {
     Index op;
     Index operand;
+    Index value;
   };
 
   explicit Snapshot(mlir::Operation *root);
@@ -85,11 +92,19 @@ public:
   llvm::ArrayRef<Operand> getOperands(const Op &op) const {
     return llvm::ArrayRef(operands).slice(op.firstOperand, op.numOperands);
   }
+  /// The ops directly inside the op `index`, the last first.
+  llvm::SmallVector<Index> getChildren(Index index) const;
+  bool hasControlFlow() const { return !branches.empty(); }
   /// The operands that reach `value` through control flow.
   llvm::ArrayRef<Forwarder> getForwarders(Index value) const;
-  /// Returns the op that lay at the address of `op`, or `kNone`.
-  Index find(const mlir::Operation *op) const {
-    return indices.lookup_or(op, kNone);
+  /// Returns the op that lay at the address of `op`, or `kNone`. The first call
+  /// builds an index.
+  Index find(const mlir::Operation *op) const;
+  /// Starts to load an op some way after `index`. Walks of a large function
+  /// wait for memory most of the time.
+  void prefetchAfter(Index index) const {
+    __builtin_prefetch(
+        ops[std::min<size_t>(index + 8, ops.size() - 1)].address);
   }
 
   /// Whether `op` has the name and the result types of `old`.
@@ -101,24 +116,35 @@ public:
 private:
   Index add(mlir::Operation *op);
   Traits getTraits(mlir::Operation *op);
-  Index getValue(mlir::Value value);
+  void addValue(mlir::Value value, Index producer);
+  Index &getRecent(const void *address) {
+    return recent[llvm::DenseMapInfo<const void *>::getHashValue(address) %
+                  recent.size()];
+  }
+
+  /// Returns the place of each of `wanted`, adding those from outside the root.
+  llvm::DenseMap<const void *, Index>
+  findValues(llvm::ArrayRef<mlir::Value> wanted);
 
   // These are in Liveness.cpp.
-  void addForwarder(mlir::OpOperand &operand, mlir::Value target);
-  void findControlFlow(Index index, std::vector<bool> &unreachable);
+  /// Finds the forwarders, and returns which ops cannot be reached.
+  std::vector<bool> followControlFlow();
   void markLive();
 
-  std::vector<Op> ops;
-  std::vector<Value> values;
-  std::vector<Operand> operands;
-  llvm::DenseMap<const mlir::Operation *, Index> indices;
-  llvm::DenseMap<mlir::Value, Index> otherValues;
+  llvm::SmallVector<Op, 0> ops;
+  llvm::SmallVector<Value, 0> values;
+  llvm::SmallVector<Operand, 0> operands;
+  mutable llvm::DenseMap<const mlir::Operation *, Index> indices;
   llvm::DenseMap<Index, llvm::SmallVector<Forwarder, 2>> forwarders;
   llvm::DenseMap<mlir::OperationName, Traits> traits;
-  /// The ops with regions or successors.
+
+  /// The ops with an interface for control flow, or with several blocks.
   llvm::SmallVector<Index> branches;
-  /// Operands whose producers come later, as they may in a graph or a loop.
-  llvm::SmallVector<std::pair<Index, mlir::Value>> pendingOperands;
+  /// Most operands are recent values, which this finds without a large table.
+  std::array<Index, 512> recent = {};
+  /// The other operands, with their values.
+  llvm::SmallVector<Index> pendingOperands;
+  llvm::SmallVector<mlir::Value> pendingValues;
 };
 
 } // namespace etymon

@@ -18,17 +18,47 @@ namespace etymon {
 /// other is wrapped in an opaque one that falls back to it.
 class Stamps {
 public:
-  explicit Stamps(const Snapshot &snapshot);
+  /// The opaque locations made so far. They are slow to make, and the context
+  /// never frees them, so one pool serves snapshot after snapshot.
+  class Pool {
+    friend class Stamps;
+    static constexpr uint32_t kNoWrapper = ~uint32_t(0);
+
+    /// What is known of one real location.
+    struct Entry {
+      /// The last snapshot that had it. The next two fields are for that one.
+      uint32_t round = 0;
+      Snapshot::Index owner = Snapshot::kNone;
+      uint32_t lastUsed = kNoWrapper;
+      uint32_t firstWrapper = kNoWrapper;
+      bool isFit = false;
+    };
+    struct Wrapper {
+      mlir::Location loc;
+      Snapshot::Index owner;
+      /// Another wrapper of the same location.
+      uint32_t next;
+    };
+
+    uint32_t takeWrapper(mlir::Location loc, Entry &entry);
+
+    llvm::DenseMap<mlir::Location, Entry> entries;
+    llvm::SmallVector<Wrapper, 0> wrappers;
+    uint32_t round = 0;
+  };
+
+  /// Nothing else may use `pool` while this lives.
+  Stamps(const Snapshot &snapshot, Pool &pool);
 
   mlir::Location get(Snapshot::Index index) const { return stamps[index]; }
   /// Returns the op that `loc` itself stamps, or `kNone`.
-  Snapshot::Index match(mlir::Location loc) const {
-    return indices.lookup_or(loc, Snapshot::kNone);
-  }
+  Snapshot::Index match(mlir::Location loc) const;
 
 private:
+  Pool &pool;
   std::vector<mlir::Location> stamps;
-  llvm::DenseMap<mlir::Location, Snapshot::Index> indices;
+  /// The last match, since a location tends to come several times in a row.
+  mutable Snapshot::Index last = 0;
   /// Takes the stamps out of diagnostics before other handlers see them.
   std::optional<mlir::ScopedDiagnosticHandler> handler;
 };

@@ -27,8 +27,9 @@ struct ActiveSteps {
 };
 } // namespace
 
-Step::Step(Operation *root, StringRef name, const Pass *pass)
-    : root(root), name(name), pass(pass), state(std::in_place, root) {
+Step::Step(Operation *root, StringRef name, const Pass *pass,
+           Stamps::Pool &pool)
+    : root(root), name(name), pass(pass), state(std::in_place, root, pool) {
   auto &[mutex, steps] = ActiveSteps::get();
   std::lock_guard lock(mutex);
   for (Step *outer : steps)
@@ -52,9 +53,9 @@ Step *Step::find(const Pass *pass, Operation *root) {
   return nullptr;
 }
 
-void Step::finish() {
+void Step::finish(bool hasSucceeded) {
   if (state)
-    repairLocations(state->snapshot, state->stamps, state->patterns, name,
-                    hasInnerSteps);
+    repairLocations(state->snapshot, state->stamps, state->patterns,
+                    {name, hasSucceeded, hasInnerSteps});
   state.reset();
 }

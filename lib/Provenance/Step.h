@@ -21,19 +21,20 @@ namespace etymon {
 class Step {
 public:
   /// `pass` only tells steps apart, and may be null.
-  Step(mlir::Operation *root, llvm::StringRef name, const mlir::Pass *pass);
+  Step(mlir::Operation *root, llvm::StringRef name, const mlir::Pass *pass,
+       Stamps::Pool &pool);
   ~Step();
 
   /// Returns the step that is tracking `pass` on `root`, or null.
   static Step *find(const mlir::Pass *pass, mlir::Operation *root);
 
   /// Repairs the locations, unless that is done.
-  void finish();
+  void finish(bool hasSucceeded);
 
 private:
   struct State {
-    explicit State(mlir::Operation *root)
-        : snapshot(root), stamps(snapshot), patterns(snapshot, stamps) {}
+    State(mlir::Operation *root, Stamps::Pool &pool)
+        : snapshot(root), stamps(snapshot, pool), patterns(snapshot, stamps) {}
 
     Snapshot snapshot;
     Stamps stamps;

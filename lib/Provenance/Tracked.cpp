@@ -60,6 +60,7 @@ public:
     }
     if (failed(inner->run(this, getOperation(), getAnalysisManager())))
       signalPassFailure();
+    markAllAnalysesPreserved();
   }
 
 private:

@@ -23,23 +23,36 @@ public:
     if (onlyRunsOthers(*pass) || name == "etymon-attach-provenance" ||
         name == "etymon-verify-provenance" || Step::find(pass, op))
       return;
-    steps[{pass, op}] = std::make_unique<Step>(op, name, pass);
+    Running &running = steps[{pass, op}];
+    running.pool = idlePools.empty() ? std::make_unique<Stamps::Pool>()
+                                     : idlePools.pop_back_val();
+    running.step = std::make_unique<Step>(op, name, pass, *running.pool);
   }
 
   void runAfterPass(Pass *pass, Operation *op) override {
-    auto found = steps.find({pass, op});
-    if (found == steps.end())
-      return;
-    found->second->finish();
-    steps.erase(found);
+    finish(pass, op, /*hasSucceeded=*/true);
   }
-
   void runAfterPassFailed(Pass *pass, Operation *op) override {
-    runAfterPass(pass, op);
+    finish(pass, op, /*hasSucceeded=*/false);
   }
 
 private:
-  DenseMap<std::pair<Pass *, Operation *>, std::unique_ptr<Step>> steps;
+  void finish(Pass *pass, Operation *op, bool hasSucceeded) {
+    auto found = steps.find({pass, op});
+    if (found == steps.end())
+      return;
+    found->second.step->finish(hasSucceeded);
+    idlePools.push_back(std::move(found->second.pool));
+    steps.erase(found);
+  }
+
+  struct Running {
+    std::unique_ptr<Stamps::Pool> pool;
+    std::unique_ptr<Step> step;
+  };
+
+  DenseMap<std::pair<Pass *, Operation *>, Running> steps;
+  SmallVector<std::unique_ptr<Stamps::Pool>> idlePools;
 };
 } // namespace
 
@@ -54,8 +67,9 @@ void etymon::enableTracking(PassManager &pm) {
 
 LogicalResult etymon::trackOrigins(Operation *root, StringRef name,
                                    function_ref<LogicalResult()> rewrite) {
-  Step step(root, name, /*pass=*/nullptr);
+  Stamps::Pool pool;
+  Step step(root, name, /*pass=*/nullptr, pool);
   LogicalResult result = rewrite();
-  step.finish();
+  step.finish(succeeded(result));
   return result;
 }

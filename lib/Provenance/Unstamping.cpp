@@ -49,18 +49,24 @@ void etymon::restoreLocations(const Snapshot &snapshot, const Stamps &stamps,
   for (auto [index, op] : llvm::enumerate(ops)) {
     Operation *survivor = remains[index].survivor;
     Location stamp = stamps.get(index);
-    if (stamp != op.loc && survivor && survivor->getLoc() == stamp)
+    if (stamp == op.loc || !survivor)
+      continue;
+    snapshot.prefetchAfter(index);
+    if (survivor->getLoc() == stamp)
       survivor->setLoc(op.loc);
   }
   for (auto [op, self, model] : remains.getRelocated()) {
+    // Most are plain copies, as a lowering makes them.
+    if (self == kNone && model != kNone && ops[model].traits.doesWork &&
+        op->getLoc() == stamps.get(model)) {
+      op->setLoc(getCopy(model));
+      continue;
+    }
     op->setLoc(
         restore(op->getLoc(), self, op->getNumRegions() && !needsOrigin(op)));
     if (self != kNone && isa<UnknownLoc>(op->getLoc()))
       op->setLoc(ops[self].loc);
   }
-  for (Operation *op : remains.getOpsWithRegions())
-    for (Region &region : op->getRegions())
-      for (Block &block : region)
-        for (BlockArgument argument : block.getArguments())
-          argument.setLoc(restore(argument.getLoc(), kNone, false));
+  for (BlockArgument argument : remains.getArguments())
+    argument.setLoc(restore(argument.getLoc(), kNone, false));
 }

@@ -22,7 +22,8 @@ namespace etymon {
 void enableTracking(mlir::PassManager &pm);
 
 /// Runs `rewrite`, which may change anything under `root`, and then repairs
-/// the locations there, whether it failed or not:
+/// the locations there, whether it failed or not. If it succeeds, it must leave
+/// valid IR.
 ///
 ///  - the origins of an op that was folded, merged or replaced go to the op
 ///    that now does its work, after that op's own, and the history says so;
