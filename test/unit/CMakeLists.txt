@@ -1,9 +1,13 @@
 find_package(GTest REQUIRED)
 add_executable(etymon-unit-tests
   DebugEventsTest.cpp
+  HistoryTest.cpp
   LocationsTest.cpp
   QueryTest.cpp
+  RandomGraph.cpp
   RuntimeTest.cpp
+  TestSupport.cpp
+  TrackedPassTest.cpp
   TrackingTest.cpp)
 target_link_libraries(etymon-unit-tests PRIVATE
   Etymon::Provenance Etymon::Runtime GTest::gtest_main)
