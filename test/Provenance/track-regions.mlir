@@ -89,6 +89,19 @@ func.func @joined_ifs(%x: f32, %flag: i1, %a: memref<f32>, %b: memref<f32>) {
   return loc("end")
 }
 
+// So do two ifs of which one holds only the other.
+// CHECK-LABEL: func @nested_ifs
+// CHECK: memref.store {{.*}} loc(<store>)
+// CHECK-NEXT: } loc(fused[<outer>, <inner>])
+func.func @nested_ifs(%x: f32, %a: i1, %b: i1, %m: memref<f32>) {
+  scf.if %a {
+    scf.if %b {
+      memref.store %x, %m[] : memref<f32> loc("store")
+    } loc("inner")
+  } loc("outer")
+  return
+}
+
 // A buffer that is only written has no path to an output.
 // CHECK-LABEL: func @only_written
 // CHECK-NEXT: return loc("end")
