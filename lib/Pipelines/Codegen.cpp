@@ -33,47 +33,42 @@ using namespace mlir;
 using namespace etymon;
 
 namespace {
-/// Adds passes, tracked or not.
+/// Adds passes, each of them tracked.
 struct Steps {
   void add(std::unique_ptr<Pass> pass) const {
-    pm.addPass(wrap(std::move(pass)));
+    pm.addPass(createTrackedPass(std::move(pass)));
   }
   void addToEachFunction(std::unique_ptr<Pass> pass) const {
-    pm.addNestedPass<func::FuncOp>(wrap(std::move(pass)));
-  }
-  std::unique_ptr<Pass> wrap(std::unique_ptr<Pass> pass) const {
-    return tracked ? createTrackedPass(std::move(pass)) : std::move(pass);
+    pm.addNestedPass<func::FuncOp>(createTrackedPass(std::move(pass)));
   }
 
   OpPassManager &pm;
-  bool tracked;
 };
 } // namespace
 
 void etymon::buildKernelPipeline(OpPassManager &pm,
                                  const CodegenOptions &options) {
   pm.addPass(createAttachProvenancePass());
-  pm.addPass(createSelectEntryPass());
-  Steps graph{pm, /*tracked=*/true};
-  graph.add(
-      createLowerReductionsPass({options.vectorBits, options.vectorRegisters}));
-  graph.add(createSinkReshapesPass());
-  graph.add(createOutlineKernelsPass({/*share=*/!options.debug}));
-  graph.add(createPlanMemoryPass());
 
-  // From here on the calls stay as they are, and shared kernels have no origins
-  // to lose.
-  Steps kernels{pm, options.debug};
-  kernels.addToEachFunction(tosa::createTosaOptionalDecompositionsPass());
-  kernels.addToEachFunction(tosa::createTosaToLinalgNamed());
-  kernels.addToEachFunction(tosa::createTosaToLinalg());
-  kernels.addToEachFunction(createTosaToTensorPass());
+  Steps steps{pm};
+  steps.add(createSelectEntryPass());
+  steps.add(
+      createLowerReductionsPass({options.vectorBits, options.vectorRegisters}));
+  steps.add(createSinkReshapesPass());
+  steps.add(createOutlineKernelsPass({/*share=*/!options.debug}));
+  steps.add(createPlanMemoryPass());
+
+  // From here on the calls stay as they are.
+  steps.addToEachFunction(tosa::createTosaOptionalDecompositionsPass());
+  steps.addToEachFunction(tosa::createTosaToLinalgNamed());
+  steps.addToEachFunction(tosa::createTosaToLinalg());
+  steps.addToEachFunction(createTosaToTensorPass());
   TosaToArithPassOptions arith;
   arith.includeApplyRescale = true;
-  kernels.addToEachFunction(createTosaToArithPass(arith));
-  kernels.addToEachFunction(createDecomposePaddingPass());
-  kernels.addToEachFunction(createLinalgGeneralizeNamedOpsPass());
-  kernels.addToEachFunction(createLinalgElementwiseOpFusionPass());
+  steps.addToEachFunction(createTosaToArithPass(arith));
+  steps.addToEachFunction(createDecomposePaddingPass());
+  steps.addToEachFunction(createLinalgGeneralizeNamedOpsPass());
+  steps.addToEachFunction(createLinalgElementwiseOpFusionPass());
 }
 
 static void addBufferization(const Steps &steps) {
@@ -121,11 +116,11 @@ static void addLLVMConversion(const Steps &steps) {
 void etymon::buildCodegenPipeline(OpPassManager &pm,
                                   const CodegenOptions &options) {
   buildKernelPipeline(pm, options);
-  Steps steps{pm, options.debug};
+  Steps steps{pm};
   addBufferization(steps);
   addLoops(steps, options);
   addLLVMConversion(steps);
-  pm.addPass(createLinkRuntimePass());
+  steps.add(createLinkRuntimePass());
   if (options.debugInfo)
-    pm.addPass(createEmitDebugInfoPass());
+    pm.addPass(createEmitDebugInfoPass({/*stops=*/options.debug}));
 }

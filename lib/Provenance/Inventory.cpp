@@ -192,7 +192,17 @@ void Inventory::findWithoutOrigin(const Snapshot &after,
       }
     }
   }
-  // A private function without any origin is shared code, whose calls have
+  // Nor is what serves only such ops.
+  for (Index index = after.getRoot(); index-- > 0;) {
+    const Snapshot::Op &op = after.getOps()[index];
+    if (!excused.empty() && op.traits.doesWork && !op.isKeptForEffect &&
+        !getUnit(op) &&
+        llvm::all_of(op.address->getUsers(), [&](Operation *user) {
+          return excused.contains(after.find(user));
+        }))
+      excused.insert(index);
+  }
+  // A function without any origin is glue, or shared code whose calls have
   // them.
   DenseMap<Index, bool> verdicts;
   auto isShared = [&](Index index) {
@@ -209,8 +219,8 @@ void Inventory::findWithoutOrigin(const Snapshot &after,
   };
 
   for (auto [index, op] : llvm::enumerate(after.getOps())) {
-    if (!op.traits.doesWork || op.parent == kNone || getUnit(op) ||
-        excused.contains(index))
+    if (!op.traits.doesWork || !op.isLive || op.parent == kNone ||
+        getUnit(op) || excused.contains(index))
       continue;
     Index function = findFunction(after, index);
     if ((function != kNone && isShared(function)) ||

@@ -191,30 +191,33 @@ void Repair::passToReplacements() {
 }
 
 void Repair::passToOtherHeirs() {
-  // The later phases pass on only what would be lost otherwise. A terminator
-  // does no work, and the users of a constant did not do that of all the nodes
-  // that it serves.
-  enum Phase : uint8_t { Work, ToTerminators, Shared };
-  auto getPhase = [](Snapshot::Traits traits, Operation *heir) {
-    if (traits.isConstant || traits.isTerminator || traits.isGlue)
+  // Only an op that read a variable passes on all that it has, and only to an
+  // op that does work. The rest pass on what no working op has. A constant
+  // serves many nodes, so it passes on only what would be lost otherwise.
+  enum Phase : uint8_t { Work, Idle, Shared };
+  auto getPhase = [](const Snapshot::Op &op, Operation *heir) {
+    if (op.traits.isConstant || op.traits.isTerminator || op.traits.isGlue)
       return Shared;
-    return !heir->getNumResults() && heir->hasTrait<OpTrait::IsTerminator>()
-               ? ToTerminators
-               : Work;
+    bool isToTerminator =
+        !heir->getNumResults() && heir->hasTrait<OpTrait::IsTerminator>();
+    return op.isInvariant || isToTerminator ? Idle : Work;
   };
-  for (Phase phase : {Work, ToTerminators, Shared}) {
+  for (Phase phase : {Work, Idle, Shared}) {
     endPhase();
     for (Index index : gone) {
-      Snapshot::Traits traits = ops[index].traits;
+
       const Fates::Fate &fate = fates[index];
-      if (fate.isReplaced || (fate.hasStandIn && !traits.isTerminator) ||
+      if (fate.isReplaced ||
+          (fate.hasStandIn && !ops[index].traits.isTerminator) ||
           !remains[index].isVanished())
         continue;
       for (Operation *heir : fate.heirs)
-        if (getPhase(traits, heir) == phase)
+        if (getPhase(ops[index], heir) == phase)
           for (Location unit : getUnits(index))
-            if (phase == Work ? !isSettledInside(unit)
-                              : getHeld(unit) < Held::Accounted)
+            if (!isSettledInside(unit) &&
+                (phase == Work ||
+                 getHeld(unit) <
+                     (phase == Shared ? Held::Accounted : Held::OnWorkingOp)))
               bequeath(index, heir, unit);
     }
   }

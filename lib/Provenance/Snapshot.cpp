@@ -27,6 +27,12 @@ Snapshot::Snapshot(Operation *root) {
   DenseMap<const void *, Index> places = findValues(pendingValues);
   for (auto [operand, value] : llvm::zip(pendingOperands, pendingValues))
     operands[operand].value = places.at(value.getAsOpaquePointer());
+  for (auto [index, op] : llvm::enumerate(ops))
+    op.isInvariant = op.numResults && op.firstInside == index &&
+                     llvm::all_of(getOperands(op), [&](const Operand &operand) {
+                       Index producer = values[operand.value].producer;
+                       return producer != kNone && ops[producer].isInvariant;
+                     });
   markLive();
 }
 

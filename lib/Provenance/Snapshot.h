@@ -66,6 +66,8 @@ public:
     uint32_t numResults;
     Traits traits;
     bool hasSuccessors;
+    /// Whether it reads nothing but ops like it, as a constant does.
+    bool isInvariant = false;
     /// Whether it has a path to an output, or an effect.
     bool isLive = false;
     /// Whether it is live for its effect alone.
