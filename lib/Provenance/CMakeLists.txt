@@ -9,6 +9,7 @@ etymon_add_library(Provenance
   Fates.cpp
   Filling.cpp
   FxMeta.cpp
+  Holdings.cpp
   InnerPipeline.cpp
   Inventory.cpp
   Liveness.cpp

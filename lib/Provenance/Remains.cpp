@@ -28,7 +28,7 @@ Remains::Remains(const Snapshot &snapshot, const Stamps &stamps,
     // Most ops come in their old order, which spares the search.
     Index index = next < snapshot.getRoot() && stamps.get(next) == op->getLoc()
                       ? next
-                      : stamps.match(op->getLoc());
+                      : stamps.match(op->getLoc(), next);
     if (index != kNone && isSelf(index, op)) {
       traces[index].survivor = op;
       next = index + 1;

@@ -59,8 +59,8 @@ public:
   }
   /// Returns the op of the snapshot that `op` is or is a plain copy of, or
   /// `kNone`.
-  Snapshot::Index findModel(mlir::Operation *op) const {
-    return stamps.match(op->getLoc());
+  Snapshot::Index findModel(mlir::Operation *op, Snapshot::Index guess) const {
+    return stamps.match(op->getLoc(), guess);
   }
   /// Whether `op` is new and holds no stamp.
   bool isBlank(mlir::Operation *op) const { return blank.contains(op); }

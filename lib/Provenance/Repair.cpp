@@ -8,6 +8,7 @@
 
 #include "Fates.h"
 #include "Filling.h"
+#include "Holdings.h"
 #include "Record.h"
 #include "Units.h"
 #include "Unstamping.h"
@@ -23,15 +24,13 @@ using Index = Snapshot::Index;
 static constexpr Index kNone = Snapshot::kNone;
 
 namespace {
-/// How well a unit is placed. Each level implies those before it.
-enum class Held : uint8_t { Nowhere, OnUnusedOp, Accounted, OnWorkingOp };
-
 class Repair {
 public:
   Repair(const Snapshot &snapshot, const Stamps &stamps,
          const PatternLog &patterns, const PassOutcome &pass)
-      : snapshot(snapshot), ops(snapshot.getOps()), root(ops.back().address),
-        passName(pass.name), hasInnerSteps(pass.hasInnerSteps), units(snapshot),
+      : snapshot(snapshot), stamps(stamps), ops(snapshot.getOps()),
+        root(ops.back().address), passName(pass.name),
+        hasInnerSteps(pass.hasInnerSteps), units(snapshot),
         remains(snapshot, stamps, patterns, pass.isValid),
         fates(snapshot, remains), hasMoved(ops.size()) {
     restoreLocations(snapshot, stamps, remains);
@@ -57,16 +56,14 @@ public:
   }
 
 private:
-  SmallVector<Location, 2> getUnits(Index index) const {
-    return units.get(ops[index].loc, ops[index].traits.doesWork);
-  }
-  Held getHeld(Location unit);
+  SmallVector<UnitRef, 2> getUnits(Index index) const;
+  Held getHeld(UnitRef unit);
   void endPhase();
-  bool isSettledInside(Location unit) {
+  bool isSettledInside(UnitRef unit) {
     return hasInnerSteps && getHeld(unit) >= Held::Accounted;
   }
 
-  void bequeath(Index index, Operation *heir, Location unit) {
+  void bequeath(Index index, Operation *heir, UnitRef unit) {
     bequests.emplace_back(heir, unit);
     hasMoved[index] = true;
   }
@@ -74,6 +71,7 @@ private:
   void passToReplacement(Index index, unsigned result, OpResult value);
   void passToReplacements();
   void passToOtherHeirs();
+  Location fuse(Operation *heir, ArrayRef<UnitRef> added);
   void applyBequests();
 
   Operation *getFunction(Index index);
@@ -83,6 +81,7 @@ private:
   void recordHistory(const PatternLog &patterns);
 
   const Snapshot &snapshot;
+  const Stamps &stamps;
   ArrayRef<Snapshot::Op> ops;
   Operation *root;
   StringRef passName;
@@ -94,43 +93,38 @@ private:
   /// For each op, whether it had something to pass on.
   std::vector<bool> hasMoved;
   /// Gathered first and fused once, since fusing op by op is quadratic.
-  std::vector<std::pair<Operation *, Location>> bequests;
+  std::vector<std::pair<Operation *, UnitRef>> bequests;
   /// Built on demand. It counts the bequests of the phases that have ended.
-  std::optional<DenseMap<Location, Held>> held;
+  std::optional<Holdings> holdings;
   size_t bequestsEnded = 0, bequestsCounted = 0;
+  /// For each group of ops, the last heir that got its origin.
+  std::vector<Operation *> lastHeirs;
   DenseMap<Index, Operation *> functions;
 };
 } // namespace
 
-Held Repair::getHeld(Location unit) {
-  if (held && bequestsCounted == bequestsEnded)
-    return held->lookup(unit);
-  std::array<DenseSet<Location>, 4> seen;
-  auto add = [&](Location loc, Held level) {
-    units.forEachHeld(loc, seen[size_t(level)], [&](Location each) {
-      Held &known = (*held)[each];
-      known = std::max(known, level);
-    });
-  };
-  auto getLevel = [&](Operation *op) {
-    if (remains.isUnused(op))
-      return Held::OnUnusedOp;
-    return op->hasTrait<OpTrait::ConstantLike>() ? Held::Accounted
-                                                 : Held::OnWorkingOp;
-  };
-  if (!held) {
-    held.emplace(ops.size());
-    root->walk([&](Operation *op) {
-      add(op->getLoc(), getLevel(op));
-      if (hasInnerSteps && op->getNumRegions())
-        for (const DeadOrigin &dead : getDeadOrigins(op))
-          add(dead.origin.getLoc(), Held::Accounted);
-    });
+SmallVector<UnitRef, 2> Repair::getUnits(Index index) const {
+  if (stamps.isOrigin(index))
+    return {{ops[index].loc, index}};
+  return llvm::map_to_vector<2>(
+      units.get(ops[index].loc, ops[index].traits.doesWork),
+      [](Location unit) { return UnitRef{unit, kNone}; });
+}
+
+Held Repair::getHeld(UnitRef unit) {
+  if (!holdings) {
+    holdings.emplace(snapshot, stamps, remains, fates, units);
+    if (hasInnerSteps)
+      root->walk([&](Operation *op) {
+        if (op->getNumRegions())
+          for (const DeadOrigin &dead : getDeadOrigins(op))
+            holdings->add({dead.origin.getLoc(), kNone}, Held::Accounted);
+      });
   }
   for (; bequestsCounted < bequestsEnded; ++bequestsCounted)
-    add(bequests[bequestsCounted].second,
-        getLevel(bequests[bequestsCounted].first));
-  return held->lookup(unit);
+    holdings->add(bequests[bequestsCounted].second,
+                  bequests[bequestsCounted].first);
+  return holdings->get(unit);
 }
 
 /// Within a phase, no op's bequests depend on another's.
@@ -144,8 +138,8 @@ void Repair::keepOwnOrigins() {
     DenseSet<Location> seen, present;
     units.forEachHeld(op->getLoc(), seen,
                       [&](Location unit) { present.insert(unit); });
-    for (Location unit : getUnits(self))
-      if (!present.contains(unit))
+    for (UnitRef unit : getUnits(self))
+      if (!present.contains(unit.loc))
         bequests.emplace_back(op, unit);
   }
 }
@@ -157,29 +151,29 @@ void Repair::passToReplacement(Index index, unsigned result, OpResult value) {
   // A step that turned out to do nothing is no work of its operand's.
   bool wasIdle = !op.traits.isConstant && op.name != heir->getName() &&
                  !remains.isBlank(heir);
-  auto pass = [&](Location unit) {
+  auto pass = [&](UnitRef unit) {
     if (!isCarried && !(wasIdle && getHeld(unit) == Held::OnWorkingOp) &&
         !isSettledInside(unit))
       bequeath(index, heir, unit);
   };
-  if (!units.areOrigins()) {
+  if (stamps.isOrigin(index) || !units.areOrigins()) {
     llvm::for_each(getUnits(index), pass);
     return;
   }
   for (auto &[origin, mark] : getMarkedOrigins(op.loc)) {
     if (!mark || mark->opResult != result) {
-      pass(origin.getLoc());
+      pass({origin.getLoc(), kNone});
       continue;
     }
     mark->opResult = value.getResultNumber();
-    bequeath(index, heir, addValueMark(origin.getLoc(), *mark));
+    bequeath(index, heir, {addValueMark(origin.getLoc(), *mark), kNone});
   }
 }
 
 void Repair::passToReplacements() {
   for (Index index : gone) {
     if (fates[index].hasStandIn && !ops[index].traits.isTerminator)
-      for (Location unit : getUnits(index))
+      for (UnitRef unit : getUnits(index))
         bequeath(index, fates[index].heirs.front(), unit);
     if (!fates[index].isReplaced)
       continue;
@@ -192,17 +186,17 @@ void Repair::passToReplacements() {
 
 void Repair::passToOtherHeirs() {
   // Only an op that read a variable passes on all that it has, and only to an
-  // op that does work. The rest pass on what no working op has. A constant
+  // op that does work. Others pass on what no working op has yet. A constant
   // serves many nodes, so it passes on only what would be lost otherwise.
-  enum Phase : uint8_t { Work, Idle, Shared };
+  enum Phase : uint8_t { Work, Invariant, ToTerminator, Shared };
   auto getPhase = [](const Snapshot::Op &op, Operation *heir) {
     if (op.traits.isConstant || op.traits.isTerminator || op.traits.isGlue)
       return Shared;
-    bool isToTerminator =
-        !heir->getNumResults() && heir->hasTrait<OpTrait::IsTerminator>();
-    return op.isInvariant || isToTerminator ? Idle : Work;
+    if (!heir->getNumResults() && heir->hasTrait<OpTrait::IsTerminator>())
+      return ToTerminator;
+    return op.isInvariant ? Invariant : Work;
   };
-  for (Phase phase : {Work, Idle, Shared}) {
+  for (Phase phase : {Work, Invariant, ToTerminator, Shared}) {
     endPhase();
     for (Index index : gone) {
 
@@ -213,7 +207,7 @@ void Repair::passToOtherHeirs() {
         continue;
       for (Operation *heir : fate.heirs)
         if (getPhase(ops[index], heir) == phase)
-          for (Location unit : getUnits(index))
+          for (UnitRef unit : getUnits(index))
             if (!isSettledInside(unit) &&
                 (phase == Work ||
                  getHeld(unit) <
@@ -224,18 +218,35 @@ void Repair::passToOtherHeirs() {
   endPhase();
 }
 
-void Repair::applyBequests() {
-  llvm::MapVector<Operation *, SmallVector<Location, 3>> locations;
-  for (auto [heir, unit] : bequests) {
-    SmallVector<Location, 3> &parts = locations[heir];
-    if (parts.empty())
-      parts.push_back(heir->getLoc());
-    parts.push_back(unit);
-  }
-  for (auto &[heir, parts] : locations)
+/// Returns the location of `heir` with `added` after its own units.
+Location Repair::fuse(Operation *heir, ArrayRef<UnitRef> added) {
+  SmallVector<Location> parts = {heir->getLoc()};
+  auto isOrigin = [](UnitRef unit) { return unit.op != kNone; };
+  if (!llvm::all_of(added, isOrigin) || !Origin::match(parts.front())) {
     // An origin that the pass attached says more than a plain location.
-    if (units.areOrigins() || !getPrimaryOrigin(parts.front()))
-      heir->setLoc(fuseLocations(root->getContext(), parts));
+    if (!units.areOrigins() && getPrimaryOrigin(parts.front()))
+      return parts.front();
+    for (UnitRef unit : added)
+      parts.push_back(unit.loc);
+    return fuseLocations(root->getContext(), parts);
+  }
+  // Bare origins need no taking apart.
+  lastHeirs.resize(ops.size());
+  for (UnitRef unit : added)
+    if (unit.loc != parts.front() &&
+        std::exchange(lastHeirs[stamps.getGroup(unit.op)], heir) != heir)
+      parts.push_back(unit.loc);
+  return parts.size() == 1
+             ? parts.front()
+             : FusedLoc::get(root->getContext(), parts, Attribute());
+}
+
+void Repair::applyBequests() {
+  llvm::MapVector<Operation *, SmallVector<UnitRef, 2>> byHeir;
+  for (auto [heir, unit] : bequests)
+    byHeir[heir].push_back(unit);
+  for (auto &[heir, added] : byHeir)
+    heir->setLoc(fuse(heir, added));
 }
 
 //===----------------------------------------------------------------------===//
@@ -286,9 +297,9 @@ SmallVector<std::pair<Index, Location>> Repair::findDead() {
       continue;
     // Dead code that is still there is recorded by the pass that erases it.
     Held enough = ops[index].isLive ? Held::Accounted : Held::OnUnusedOp;
-    for (Location unit : getUnits(index))
+    for (UnitRef unit : getUnits(index))
       if (getHeld(unit) < enough)
-        dead.emplace_back(index, unit);
+        dead.emplace_back(index, unit.loc);
   }
   return dead;
 }
@@ -304,6 +315,8 @@ void Repair::recordDead(ArrayRef<std::pair<Index, Location>> dead) {
 void Repair::recordHistory(const PatternLog &patterns) {
   llvm::MapVector<Operation *, HistoryWriter> writers;
   Location unknown = UnknownLoc::get(root->getContext());
+  Operation *lastHeir = nullptr;
+  LocationAttr into;
   for (Index index : gone) {
     const Snapshot::Op &op = ops[index];
     const Fates::Fate &fate = fates[index];
@@ -313,12 +326,15 @@ void Repair::recordHistory(const PatternLog &patterns) {
                       : !remains[index].isPrimary && !hasInnerSteps;
     if (!isMove || !op.traits.doesWork)
       continue;
-    LocationAttr unit = units.getPrimary(op.loc, /*doesWork=*/true);
+    LocationAttr unit = stamps.isOrigin(index)
+                            ? LocationAttr(op.loc)
+                            : units.getPrimary(op.loc, /*doesWork=*/true);
     for (Operation *heir : fate.heirs) {
       // What a terminator holds came from other ops.
-      LocationAttr into = heir->getNumResults() || needsOrigin(heir)
-                              ? units.getPrimary(heir->getLoc(), true)
-                              : nullptr;
+      if (std::exchange(lastHeir, heir) != heir)
+        into = heir->getNumResults() || needsOrigin(heir)
+                   ? units.getPrimary(heir->getLoc(), true)
+                   : nullptr;
       if (unit && into != unit)
         writers[getFunction(index)].add({fate.kind, op.name.stripDialect(),
                                          passName, patterns.getCause(index)},

@@ -53,7 +53,7 @@ Operation *Fates::getTwin(Index index) const {
 bool Fates::canReplace(Value value, Index index) const {
 
   Operation *owner = value.getDefiningOp();
-  Index model = owner ? remains.findModel(owner) : kNone;
+  Index model = owner ? remains.findModel(owner, index) : kNone;
   if (owner &&
       (isConstant(owner) || (model == kNone && !remains.isSurvivor(owner))))
     return true;
@@ -80,21 +80,23 @@ bool Fates::canReplace(Value value, Index index) const {
   return false;
 }
 
-/// Whether the op `index` read `op` through ops that are gone, as the outer one
-/// of `abs(abs(x))` does.
+/// Whether the op `index` depended on `op`, as the outer one of `abs(abs(x))`
+/// does.
 bool Fates::isUpstream(Operation *op, Index index) const {
-  Index model = remains.findModel(op);
-  llvm::SmallSetVector<Index, 8> gone;
-  gone.insert(index);
+  if (snapshot.hasSameOperands(ops[index], op))
+    return false;
+  Index model = remains.findModel(op, index);
+  llvm::SmallSetVector<Index, 8> reached;
+  reached.insert(index);
   for (size_t next = 0;
-       model < index && next < std::min(gone.size(), kMaxSearched); ++next) {
+       model < index && next < std::min(reached.size(), kMaxSearched); ++next) {
     for (const Snapshot::Operand &operand :
-         snapshot.getOperands(ops[gone[next]])) {
+         snapshot.getOperands(ops[reached[next]])) {
       Index producer = getProducer(operand);
       if (producer == model)
         return true;
-      if (producer != kNone && producer > model && !remains[producer].stays())
-        gone.insert(producer);
+      if (producer != kNone && producer > model)
+        reached.insert(producer);
     }
   }
   return false;

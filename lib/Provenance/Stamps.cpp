@@ -57,6 +57,17 @@ static void removeStampsFrom(Diagnostic &diagnostic) {
   diagnostic = std::move(clean);
 }
 
+/// Starts to load what telling an origin takes, for ops that come soon: the
+/// location, and for a nearer one its metadata.
+static void prefetchLocations(ArrayRef<Snapshot::Op> coming) {
+  constexpr size_t kAhead = 8;
+  if (coming.size() <= 2 * kAhead)
+    return;
+  __builtin_prefetch(coming[2 * kAhead].loc.getAsOpaquePointer());
+  if (auto fused = dyn_cast<FusedLoc>(coming[kAhead].loc))
+    __builtin_prefetch(fused.getMetadata().getAsOpaquePointer());
+}
+
 uint32_t Stamps::Pool::takeWrapper(Location loc, Entry &entry) {
   uint32_t &link = entry.lastUsed == kNoWrapper ? entry.firstWrapper
                                                 : wrappers[entry.lastUsed].next;
@@ -69,52 +80,61 @@ uint32_t Stamps::Pool::takeWrapper(Location loc, Entry &entry) {
   return entry.lastUsed;
 }
 
-Stamps::Stamps(const Snapshot &snapshot, Pool &pool) : pool(pool) {
-  ArrayRef<Snapshot::Op> ops = snapshot.getOps();
-  stamps.reserve(ops.size());
-  if (pool.entries.empty())
-    pool.entries.reserve(ops.size());
-  ++pool.round;
-  auto getEntry = [&](Location loc) {
-    auto [found, isNew] = pool.entries.try_emplace(loc);
-    Pool::Entry &entry = found->second;
+Stamps::Pool::Entry &Stamps::Pool::enter(Location loc, Snapshot::Index index) {
+  auto [found, isNew] = entries.try_emplace(loc);
+  Entry &entry = found->second;
+  if (isNew) {
     // Passes make up unknown locations, fusing dissolves a plain fusion, and
     // an enclosing snapshot's stamp might equal one of ours.
-    if (isNew)
-      entry.isFit =
-          !isa<UnknownLoc>(loc) && !isPlainFusion(loc) && !asStamp(loc);
-    if (std::exchange(entry.round, pool.round) != pool.round) {
-      entry.owner = Snapshot::kNone;
-      entry.lastUsed = Pool::kNoWrapper;
-    }
-    return &entry;
-  };
+    entry.isOrigin = Origin::match(loc).has_value();
+    entry.isFit = entry.isOrigin || (!isa<UnknownLoc>(loc) &&
+                                     !isPlainFusion(loc) && !asStamp(loc));
+    entry.firstWrapper = kNoWrapper;
+  }
+  if (isNew || entry.round != round) {
+    entry.round = round;
+    entry.first = index;
+    entry.lastUsed = kNoWrapper;
+  }
+  return entry;
+}
+
+Stamps::Stamps(const Snapshot &snapshot, Pool &pool)
+    : pool(pool), origins(snapshot.getOps().size()) {
+  ArrayRef<Snapshot::Op> ops = snapshot.getOps();
+  stamps.reserve(ops.size());
+  groups.reserve(ops.size());
+  if (pool.entries.empty())
+    pool.entries.reserve(ops.size() * 3 / 4);
+  ++pool.round;
   // Other threads may read the root's location, so that one is never wrapped.
   Location rootLoc = ops.back().loc;
-  if (!isa<UnknownLoc>(rootLoc))
-    getEntry(rootLoc)->owner = snapshot.getRoot();
+  pool.enter(rootLoc, snapshot.getRoot());
 
   bool isAnyWrapped = false;
   Pool::Entry *entry = nullptr;
-  for (auto [index, op] : llvm::enumerate(ops.drop_back())) {
+  for (auto [index, op] : llvm::enumerate(ops)) {
+    if (pool.round == 1)
+      prefetchLocations(ops.drop_front(index));
     if (!entry || op.loc != ops[index - 1].loc)
-      entry = getEntry(op.loc);
-    if (entry->isFit && entry->owner == Snapshot::kNone) {
-      entry->owner = index;
+      entry = &pool.enter(op.loc, index);
+    groups.push_back(entry->first);
+    origins[index] = entry->isOrigin;
+    if ((entry->isFit && entry->first == index) ||
+        index == snapshot.getRoot()) {
       stamps.push_back(op.loc);
       continue;
     }
-    snapshot.prefetchAfter(index);
     uint32_t taken = pool.takeWrapper(op.loc, *entry);
     // Only an enclosing snapshot can have given the root such a location.
     if (pool.wrappers[taken].loc == rootLoc)
       taken = pool.takeWrapper(op.loc, *entry);
     pool.wrappers[taken].owner = index;
     stamps.push_back(pool.wrappers[taken].loc);
+    snapshot.prefetchAfter(index);
     op.address->setLoc(stamps.back());
     isAnyWrapped = true;
   }
-  stamps.push_back(rootLoc);
 
   if (isAnyWrapped)
     handler.emplace(rootLoc.getContext(), [](Diagnostic &diagnostic) {
@@ -123,17 +143,26 @@ Stamps::Stamps(const Snapshot &snapshot, Pool &pool) : pool(pool) {
     });
 }
 
+Snapshot::Index Stamps::findGroup(Location loc) const {
+  auto found = pool.entries.find(loc);
+  return found != pool.entries.end() && found->second.round == pool.round
+             ? found->second.first
+             : Snapshot::kNone;
+}
+
 Snapshot::Index Stamps::match(Location loc) const {
-  // The root is left to the search, since its location may be unknown.
-  for (Snapshot::Index index : {last, last + 1})
-    if (index + 1 < stamps.size() && stamps[index] == loc)
+  constexpr size_t kNearby = 8;
+  // The root comes last. Its location may be unknown, which is no stamp.
+  for (size_t index = last - std::min<size_t>(last, kNearby);
+       index < std::min(last + kNearby, stamps.size() - 1); ++index)
+    if (stamps[index] == loc)
       return last = index;
   Snapshot::Index index = Snapshot::kNone;
   if (OpaqueLoc stamp = asStamp(loc); stamp && loc != stamps.back()) {
     if (stamp.getUnderlyingLocation() < pool.wrappers.size())
       index = pool.wrappers[stamp.getUnderlyingLocation()].owner;
-  } else if (auto found = pool.entries.find(loc); found != pool.entries.end()) {
-    index = found->second.owner;
+  } else if (!isa<UnknownLoc>(loc)) {
+    index = findGroup(loc);
   }
   // The pool also knows the owners in earlier snapshots.
   if (index >= stamps.size() || stamps[index] != loc)

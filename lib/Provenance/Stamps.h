@@ -26,12 +26,15 @@ public:
 
     /// What is known of one real location.
     struct Entry {
-      /// The last snapshot that had it. The next two fields are for that one.
-      uint32_t round = 0;
-      Snapshot::Index owner = Snapshot::kNone;
-      uint32_t lastUsed = kNoWrapper;
-      uint32_t firstWrapper = kNoWrapper;
-      bool isFit = false;
+      /// The last snapshot that had it, the first op there, and the last
+      /// wrapper
+      /// that it used.
+      uint32_t round : 30;
+      uint32_t isFit : 1;
+      uint32_t isOrigin : 1;
+      Snapshot::Index first;
+      uint32_t lastUsed;
+      uint32_t firstWrapper;
     };
     struct Wrapper {
       mlir::Location loc;
@@ -40,6 +43,7 @@ public:
       uint32_t next;
     };
 
+    Entry &enter(mlir::Location loc, Snapshot::Index index);
     uint32_t takeWrapper(mlir::Location loc, Entry &entry);
 
     llvm::DenseMap<mlir::Location, Entry> entries;
@@ -53,11 +57,27 @@ public:
   mlir::Location get(Snapshot::Index index) const { return stamps[index]; }
   /// Returns the op that `loc` itself stamps, or `kNone`.
   Snapshot::Index match(mlir::Location loc) const;
+  /// The same, but quicker if that op lies near `guess`.
+  Snapshot::Index match(mlir::Location loc, Snapshot::Index guess) const {
+    last = guess;
+    return match(loc);
+  }
+
+  /// Whether the real location of the op `index` is one origin and no more.
+  bool isOrigin(Snapshot::Index index) const { return origins[index]; }
+  /// Ops with equal real locations form a group, which one of them names.
+  Snapshot::Index getGroup(Snapshot::Index index) const {
+    return groups[index];
+  }
+  /// Returns the group of the ops at `loc`, or `kNone`.
+  Snapshot::Index findGroup(mlir::Location loc) const;
 
 private:
   Pool &pool;
   std::vector<mlir::Location> stamps;
-  /// The last match, since a location tends to come several times in a row.
+  std::vector<Snapshot::Index> groups;
+  std::vector<bool> origins;
+  /// The last match. The next is mostly near it.
   mutable Snapshot::Index last = 0;
   /// Takes the stamps out of diagnostics before other handlers see them.
   std::optional<mlir::ScopedDiagnosticHandler> handler;

@@ -1,0 +1,69 @@
+//===- Holdings.cpp - Which units are on which kind of op -----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Holdings.h"
+
+#include "mlir/IR/OpDefinition.h"
+
+using namespace mlir;
+using namespace etymon;
+
+using Index = Snapshot::Index;
+static constexpr Index kNone = Snapshot::kNone;
+
+Holdings::Holdings(const Snapshot &snapshot, const Stamps &stamps,
+                   const Remains &remains, const Fates &fates,
+                   const Units &units)
+    : stamps(stamps), remains(remains), units(units),
+      byGroup(snapshot.getOps().size()) {
+  std::vector<bool> isRelocated(byGroup.size());
+  for (auto [op, self, model] : remains.getRelocated()) {
+    if (self != kNone)
+      isRelocated[self] = true;
+    bool isCopy =
+        model != kNone && op->getLoc() == snapshot.getOps()[model].loc;
+    add({op->getLoc(), isCopy ? model : kNone}, op);
+  }
+  for (auto [index, op] : llvm::enumerate(snapshot.getOps())) {
+    const Remains::Trace &trace = remains[index];
+    if (!trace.survivor || isRelocated[index] || fates[index].isRevived)
+      continue;
+    Held level = op.traits.isConstant ? Held::Accounted : Held::OnWorkingOp;
+    if (trace.isOrphan || (!op.isLive && remains.isUnused(trace.survivor)))
+      level = Held::OnUnusedOp;
+    add({op.loc, Index(index)}, level);
+  }
+}
+
+Held Holdings::getLevel(Operation *op) const {
+  if (remains.isUnused(op))
+    return Held::OnUnusedOp;
+  return op->hasTrait<OpTrait::ConstantLike>() ? Held::Accounted
+                                               : Held::OnWorkingOp;
+}
+
+Index Holdings::getGroup(UnitRef unit) const {
+  return unit.op != kNone && stamps.isOrigin(unit.op)
+             ? stamps.getGroup(unit.op)
+             : stamps.findGroup(unit.loc);
+}
+
+void Holdings::add(UnitRef unit, Held level) {
+  auto raise = [&](UnitRef each) {
+    Index group = getGroup(each);
+    Held &known = group == kNone ? others[each.loc] : byGroup[group];
+    known = std::max(known, level);
+  };
+  if (unit.op != kNone && stamps.isOrigin(unit.op))
+    return raise(unit);
+  units.forEachHeld(unit.loc, seen[size_t(level)],
+                    [&](Location each) { raise({each, kNone}); });
+}
+
+Held Holdings::get(UnitRef unit) const {
+  Index group = getGroup(unit);
+  return group == kNone ? others.lookup(unit.loc) : byGroup[group];
+}
