@@ -41,20 +41,27 @@ int64_t etymon::getByteSize(Type tensor) {
          llvm::divideCeil(type.getElementTypeBitWidth(), 8);
 }
 
-FailureOr<func::FuncOp> etymon::findEntry(ModuleOp module) {
+FailureOr<func::FuncOp> etymon::findEntry(ModuleOp module, StringRef name) {
   SmallVector<func::FuncOp> candidates;
   for (auto function : module.getOps<func::FuncOp>()) {
     if (function.isExternal())
       continue;
-    if (function.getName() == "main")
+    if (function.getName() == (name.empty() ? "main" : name))
       return function;
-    if (function.isPublic())
+    if (function.isPublic() || !name.empty())
       candidates.push_back(function);
   }
-  if (candidates.size() == 1)
+  if (name.empty() && candidates.size() == 1)
     return candidates.front();
-  return emitError(module.getLoc())
-         << "no entry function: expected one named 'main' or exactly one "
-            "public one, but found "
-         << candidates.size();
+
+  InFlightDiagnostic error = emitError(module.getLoc());
+  if (name.empty())
+    error << "no entry function: expected one named 'main' or exactly one "
+             "public one, but found "
+          << candidates.size();
+  else
+    error << "no entry function: none is named '" << name << "'";
+  for (auto [index, function] : llvm::enumerate(candidates))
+    error << (index ? ", '" : "; name one of '") << function.getName() << "'";
+  return error;
 }

@@ -82,8 +82,10 @@ static LogicalResult checkResultShape(Operation *op) {
 
 namespace {
 struct SelectEntry : etymon::impl::SelectEntryPassBase<SelectEntry> {
+  using Base::Base;
+
   void runOnOperation() override {
-    func::FuncOp entry = findEntry(getOperation()).value_or(nullptr);
+    func::FuncOp entry = findEntry(getOperation(), entryName).value_or(nullptr);
     if (!entry)
       return signalPassFailure();
     bool ok = succeeded(checkRunnable(entry, entry.getArgumentTypes()));

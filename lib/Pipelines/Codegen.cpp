@@ -51,7 +51,7 @@ void etymon::buildKernelPipeline(OpPassManager &pm,
   pm.addPass(createAttachProvenancePass());
 
   Steps steps{pm};
-  steps.add(createSelectEntryPass());
+  steps.add(createSelectEntryPass({options.entry}));
   steps.add(
       createLowerReductionsPass({options.vectorBits, options.vectorRegisters}));
   steps.add(createSinkReshapesPass());

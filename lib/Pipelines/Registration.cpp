@@ -43,6 +43,9 @@ struct CodegenFlags : PassPipelineOptions<CodegenFlags> {
   Option<unsigned> vectorRegisters{
       *this, "vector-registers", init(0),
       desc("The number of vector registers (default: the host's)")};
+  Option<std::string> entry{
+      *this, "entry",
+      desc("The function to compile (default: main, or the only public one)")};
 };
 } // namespace
 
@@ -72,7 +75,8 @@ void etymon::registerPasses() {
       "etymon-codegen-pipeline",
       "Lower TOSA to the LLVM dialect, with debug info",
       [](OpPassManager &pm, const CodegenFlags &flags) {
-        buildCodegenPipeline(pm, {flags.debug, /*debugInfo=*/true,
-                                  flags.vectorBits, flags.vectorRegisters});
+        buildCodegenPipeline(pm,
+                             {flags.debug, /*debugInfo=*/true, flags.vectorBits,
+                              flags.vectorRegisters, flags.entry});
       });
 }

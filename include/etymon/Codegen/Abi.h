@@ -46,8 +46,10 @@ struct Abi {
 /// The size of a tensor's buffer.
 int64_t getByteSize(mlir::Type tensor);
 
-/// Returns `main` or the only public function, or reports that there is none.
-mlir::FailureOr<mlir::func::FuncOp> findEntry(mlir::ModuleOp module);
+/// Returns the function called `name`; without a name, `main` or the only
+/// public function. Otherwise reports which functions there are.
+mlir::FailureOr<mlir::func::FuncOp> findEntry(mlir::ModuleOp module,
+                                              llvm::StringRef name = "");
 
 } // namespace etymon
 

@@ -18,9 +18,15 @@ class TargetPass<string name> : Pass<name, "::mlir::ModuleOp"> {
 def SelectEntryPass : Pass<"etymon-select-entry", "::mlir::ModuleOp"> {
   let summary = "Keep the entry function, and refuse what cannot run";
   let description = [{
-    The entry is `main`, or the only public function, which is renamed `main`.
-    It must be one block of TOSA ops on static shapes.
+    The entry is the function named by `entry`, or else `main`, or else the only
+    public function. It is renamed `main`, and the functions that it calls are
+    inlined. It must hold only TOSA ops on static shapes, with the element types
+    and the attributes that the JIT computes as the specification says.
   }];
+  let options = [
+    Option<"entryName", "entry", "std::string", "",
+           "The function to run (default: main, or the only public one)">,
+  ];
 }
 
 def LowerReductionsPass : TargetPass<"etymon-lower-reductions"> {

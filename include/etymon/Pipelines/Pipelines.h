@@ -35,6 +35,8 @@ struct CodegenOptions {
   /// The vector registers to tile for; a zero stands for the host's.
   unsigned vectorBits = 0;
   unsigned vectorRegisters = 0;
+  /// The function to compile; if empty, `main` or the only public one.
+  std::string entry = {};
 };
 
 /// The first half of code generation: TOSA in, kernels in linalg out.
