@@ -6,7 +6,7 @@
 
 #include "Holdings.h"
 
-#include "mlir/IR/OpDefinition.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
 
 using namespace mlir;
 using namespace etymon;
@@ -31,7 +31,9 @@ Holdings::Holdings(const Snapshot &snapshot, const Stamps &stamps,
     const Remains::Trace &trace = remains[index];
     if (!trace.survivor || isRelocated[index] || fates[index].isRevived)
       continue;
-    Held level = op.traits.isConstant ? Held::Accounted : Held::OnWorkingOp;
+    bool isIdle = op.traits.isConstant ||
+                  (op.traits.isPure && op.isInvariant && !op.numOperands);
+    Held level = isIdle ? Held::Accounted : Held::OnWorkingOp;
     if (trace.isOrphan || (!op.isLive && remains.isUnused(trace.survivor)))
       level = Held::OnUnusedOp;
     add({op.loc, Index(index)}, level);
@@ -41,8 +43,11 @@ Holdings::Holdings(const Snapshot &snapshot, const Stamps &stamps,
 Held Holdings::getLevel(Operation *op) const {
   if (remains.isUnused(op))
     return Held::OnUnusedOp;
-  return op->hasTrait<OpTrait::ConstantLike>() ? Held::Accounted
-                                               : Held::OnWorkingOp;
+  bool isIdle =
+      op->hasTrait<OpTrait::ConstantLike>() ||
+      (op->getNumResults() && !op->getNumOperands() && !op->getNumRegions() &&
+       op->hasTrait<OpTrait::AlwaysSpeculatableImplTrait>());
+  return isIdle ? Held::Accounted : Held::OnWorkingOp;
 }
 
 Index Holdings::getGroup(UnitRef unit) const {

@@ -12,7 +12,8 @@
 
 namespace etymon {
 
-/// How well a unit is placed. Each level implies those before it.
+/// How well a unit is placed. Each level implies those before it. A constant or
+/// an empty tensor accounts for a unit, but does none of its work.
 enum class Held : uint8_t { Nowhere, OnUnusedOp, Accounted, OnWorkingOp };
 
 /// A unit, and an op of the snapshot whose whole location it is, if one is

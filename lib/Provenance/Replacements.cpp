@@ -57,24 +57,29 @@ bool Fates::canReplace(Value value, Index index) const {
   if (owner &&
       (isConstant(owner) || (model == kNone && !remains.isSurvivor(owner))))
     return true;
-  llvm::SmallSetVector<Index, 8> gone;
-  gone.insert(index);
-  for (size_t next = 0; next < gone.size(); ++next) {
-    const Snapshot::Op &op = ops[gone[next]];
-    if (next == kMaxSearched || gone[next] == model ||
-        op.firstInside != gone[next] ||
-        (owner && snapshot.looksSame(op, owner)))
+  llvm::SmallSetVector<Index, 8> reached;
+  reached.insert(index);
+  for (size_t next = 0; next < reached.size(); ++next) {
+    const Snapshot::Op &op = ops[reached[next]];
+    bool isGone = !remains[reached[next]].stays();
+    if (isGone && (reached[next] == model || op.firstInside != reached[next] ||
+                   (owner && snapshot.looksSame(op, owner))))
       return true;
+    if (next == kMaxSearched)
+      return isGone;
     for (const Snapshot::Operand &operand : snapshot.getOperands(op)) {
       const Snapshot::Value &old = snapshot.getValues()[operand.value];
       // A load may be replaced by whatever was stored.
-      if (isa<BaseMemRefType>(old.type) &&
+      if (isGone && isa<BaseMemRefType>(old.type) &&
           !isa<BaseMemRefType>(value.getType()))
         return true;
-      if (old.producer != kNone && !remains[old.producer].stays())
-        gone.insert(old.producer);
-      else if (old.address == value.getAsOpaquePointer())
+      bool isThere = old.producer == kNone || remains[old.producer].stays();
+      if (isThere && old.address == value.getAsOpaquePointer())
         return true;
+      // A fold may look through an op that stays, as one transpose does through
+      // another.
+      if (old.producer != kNone && isGone)
+        reached.insert(old.producer);
     }
   }
   return false;

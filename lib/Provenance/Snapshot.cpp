@@ -10,6 +10,7 @@
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
 
 using namespace mlir;
 using namespace etymon;
@@ -44,7 +45,8 @@ Snapshot::Traits Snapshot::getTraits(Operation *op) {
                      op->hasTrait<OpTrait::IsTerminator>(),
                      needsOrigin(op),
                      isa<BranchOpInterface, RegionBranchOpInterface>(op),
-                     isa<UnrealizedConversionCastOp>(op)};
+                     isa<UnrealizedConversionCastOp>(op),
+                     op->hasTrait<OpTrait::AlwaysSpeculatableImplTrait>()};
   return known->second;
 }
 

@@ -49,6 +49,7 @@ public:
     /// Whether it only stands in for a change of type in the middle of a
     /// lowering.
     bool isGlue : 1;
+    bool isPure : 1;
   };
 
   struct Op {
