@@ -3,6 +3,7 @@ etymon_add_library(Provenance
   Audit.cpp
   AuditReport.cpp
   Audited.cpp
+  Bequests.cpp
   DebugEvents.cpp
   Discards.cpp
   Effects.cpp
@@ -19,6 +20,7 @@ etymon_add_library(Provenance
   PatternLog.cpp
   Query.cpp
   Record.cpp
+  Recording.cpp
   Remains.cpp
   Repair.cpp
   Replacements.cpp

@@ -20,8 +20,9 @@ static constexpr Snapshot::Index kNone = Snapshot::kNone;
 
 Fates::Fates(const Snapshot &snapshot, const Remains &remains)
     : snapshot(snapshot), ops(snapshot.getOps()), remains(remains),
-      discards(snapshot, remains), fates(ops.size()),
-      replacements(snapshot.getValues().size()), settled(ops.size()) {
+      discards(snapshot, remains), replacements(snapshot.getValues().size()),
+      settled(ops.size()) {
+  fates.resize(ops.size());
   // This order reaches users before producers, and parents before their bodies.
   while (settled-- > 0) {
     if (!ops[settled].isLive)

@@ -9,6 +9,7 @@
 
 #include "Discards.h"
 #include "etymon/Provenance/History.h"
+#include "llvm/ADT/PagedVector.h"
 
 namespace etymon {
 
@@ -30,13 +31,16 @@ public:
     bool isReplaced = false;
     /// Whether its heir stands where it stood, though not shown to be exact.
     bool hasStandIn = false;
-    /// Whether it was dead, and stays only because it now stands for a live op.
-    bool isRevived = false;
   };
 
   Fates(const Snapshot &snapshot, const Remains &remains);
 
   const Fate &operator[](Snapshot::Index index) const { return fates[index]; }
+  /// Whether the op was dead, and stays only because it now stands for a live
+  /// one.
+  bool isRevived(Snapshot::Index index) const {
+    return revived.contains(index);
+  }
   /// For each result of `op`, the value that took its place exactly, or null.
   llvm::ArrayRef<mlir::Value> getReplacements(const Snapshot::Op &op) const {
     return llvm::ArrayRef(replacements).slice(op.firstResult, op.numResults);
@@ -90,7 +94,9 @@ private:
   llvm::ArrayRef<Snapshot::Op> ops;
   const Remains &remains;
   Discards discards;
-  std::vector<Fate> fates;
+  /// Paged, since most passes leave most ops alone.
+  llvm::PagedVector<Fate> fates;
+  llvm::DenseSet<Index> revived;
   /// By the index of the old value.
   std::vector<mlir::Value> replacements;
   llvm::DenseSet<mlir::Operation *> standIns;

@@ -24,13 +24,14 @@ struct Gap {
 };
 } // namespace
 
-static SmallVector<Gap> findGaps(const Snapshot &snapshot,
+static SmallVector<Gap> findGaps(const Snapshot &snapshot, const Stamps &stamps,
                                  const Remains &remains, const Units &units) {
   ArrayRef<Snapshot::Op> ops = snapshot.getOps();
   SmallVector<Gap> gaps;
   Snapshot::Index lastWithUnit = kNone;
   for (auto [op, self, model] : remains.getRelocated()) {
-    if (self != kNone || (model != kNone && model == lastWithUnit))
+    if (self != kNone ||
+        (model != kNone && (model == lastWithUnit || stamps.isOrigin(model))))
       continue;
     if (model != kNone && units.getPrimary(ops[model].loc, /*doesWork=*/true))
       lastWithUnit = model;
@@ -41,8 +42,8 @@ static SmallVector<Gap> findGaps(const Snapshot &snapshot,
   return gaps;
 }
 
-void etymon::fillLocations(const Snapshot &snapshot, const Remains &remains,
-                           const Units &units) {
+void etymon::fillLocations(const Snapshot &snapshot, const Stamps &stamps,
+                           const Remains &remains, const Units &units) {
   DenseMap<Location, LocationAttr> copies;
   auto fill = [&](Gap &gap, Operation *source) {
     if (!gap.op || !source || isa<UnknownLoc>(source->getLoc()))
@@ -70,7 +71,7 @@ void etymon::fillLocations(const Snapshot &snapshot, const Remains &remains,
   };
 
   // Backwards reaches users before producers, and parents before their bodies.
-  SmallVector<Gap> gaps = findGaps(snapshot, remains, units);
+  SmallVector<Gap> gaps = findGaps(snapshot, stamps, remains, units);
   for (Gap &gap : llvm::reverse(gaps)) {
     fillFromUsers(gap, /*withTerminators=*/false);
     if (gap.op && needsOrigin(gap.op->getParentOp()))

@@ -14,8 +14,8 @@ namespace etymon {
 
 /// Gives each new op without a unit those of an op that it feeds, sits in or
 /// reads, in that order of preference. The stamps must be gone.
-void fillLocations(const Snapshot &snapshot, const Remains &remains,
-                   const Units &units);
+void fillLocations(const Snapshot &snapshot, const Stamps &stamps,
+                   const Remains &remains, const Units &units);
 
 } // namespace etymon
 

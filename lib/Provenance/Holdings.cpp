@@ -14,22 +14,19 @@ using namespace etymon;
 using Index = Snapshot::Index;
 static constexpr Index kNone = Snapshot::kNone;
 
-Holdings::Holdings(const Snapshot &snapshot, const Stamps &stamps,
-                   const Remains &remains, const Fates &fates,
-                   const Units &units)
-    : stamps(stamps), remains(remains), units(units),
-      byGroup(snapshot.getOps().size()) {
+Holdings::Holdings(const Aftermath &after)
+    : stamps(after.stamps), remains(after.remains), units(after.units),
+      byGroup(after.ops.size()) {
   std::vector<bool> isRelocated(byGroup.size());
   for (auto [op, self, model] : remains.getRelocated()) {
     if (self != kNone)
       isRelocated[self] = true;
-    bool isCopy =
-        model != kNone && op->getLoc() == snapshot.getOps()[model].loc;
+    bool isCopy = model != kNone && op->getLoc() == after.ops[model].loc;
     add({op->getLoc(), isCopy ? model : kNone}, op);
   }
-  for (auto [index, op] : llvm::enumerate(snapshot.getOps())) {
+  for (auto [index, op] : llvm::enumerate(after.ops)) {
     const Remains::Trace &trace = remains[index];
-    if (!trace.survivor || isRelocated[index] || fates[index].isRevived)
+    if (!trace.survivor || isRelocated[index] || after.fates.isRevived(index))
       continue;
     bool isIdle = op.traits.isConstant ||
                   (op.traits.isPure && op.isInvariant && !op.numOperands);

@@ -7,8 +7,7 @@
 #ifndef ETYMON_LIB_PROVENANCE_HOLDINGS_H
 #define ETYMON_LIB_PROVENANCE_HOLDINGS_H
 
-#include "Fates.h"
-#include "Units.h"
+#include "Aftermath.h"
 
 namespace etymon {
 
@@ -28,8 +27,7 @@ struct UnitRef {
 class Holdings {
 public:
   /// The stamps must be gone from the IR.
-  Holdings(const Snapshot &snapshot, const Stamps &stamps,
-           const Remains &remains, const Fates &fates, const Units &units);
+  explicit Holdings(const Aftermath &after);
 
   void add(UnitRef unit, mlir::Operation *holder) {
     add(unit, getLevel(holder));

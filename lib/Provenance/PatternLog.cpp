@@ -101,6 +101,8 @@ void PatternLog::resolve(const Remains &remains, const Fates &fates) {
     return isShown && !trace.stays() ? attempt.pattern : 0;
   };
   for (Snapshot::Index index = attempts.size(); index-- > 0;) {
+    if (remains[index].stays())
+      continue;
     const Fates::Fate &fate = fates[index];
     uint16_t &cause = attempts[index].cause;
     if (fate.kind == MoveKind::Folded) {

@@ -33,10 +33,10 @@ Remains::Remains(const Snapshot &snapshot, const Stamps &stamps,
       traces[index].survivor = op;
       next = index + 1;
       ++numInPlace;
-      noteArguments(op, ops[index].loc);
+      noteArguments(op, index);
     } else {
       matchRelocated(op, index);
-      noteArguments(op, nullptr);
+      noteArguments(op, kNone);
     }
     if (op->getNumResults() && op->use_empty())
       withoutUsers.push_back(op);
@@ -69,12 +69,25 @@ bool Remains::isSelf(Index index, Operation *op) const {
   return true;
 }
 
-/// Notes the arguments of the blocks of `op`, but for those at `clean`.
-void Remains::noteArguments(Operation *op, LocationAttr clean) {
+/// Notes the arguments of the blocks of `op`, which may be the survivor `self`.
+void Remains::noteArguments(Operation *op, Index self) {
+  constexpr unsigned kMaxCompared = 8;
+  // Most have the real location of their op, or of one that feeds it.
+  auto isReal = [&](Location loc) {
+    ArrayRef<Snapshot::Op> ops = snapshot.getOps();
+    return self != kNone &&
+           (loc == ops[self].loc ||
+            llvm::any_of(snapshot.getOperands(ops[self]),
+                         [&](const Snapshot::Operand &operand) {
+                           Index producer =
+                               snapshot.getValues()[operand.value].producer;
+                           return producer != kNone && loc == ops[producer].loc;
+                         }));
+  };
   for (Region &region : op->getRegions())
     for (Block &block : region)
       for (BlockArgument argument : block.getArguments())
-        if (LocationAttr(argument.getLoc()) != clean)
+        if (op->getNumOperands() > kMaxCompared || !isReal(argument.getLoc()))
           arguments.push_back(argument);
 }
 

@@ -70,7 +70,7 @@ public:
 private:
   bool isSelf(Snapshot::Index index, mlir::Operation *op) const;
   void matchRelocated(mlir::Operation *op, Snapshot::Index whole);
-  void noteArguments(mlir::Operation *op, mlir::LocationAttr clean);
+  void noteArguments(mlir::Operation *op, Snapshot::Index self);
   void findUnused(llvm::SmallVector<mlir::Operation *> pending);
   void findOrphans();
 

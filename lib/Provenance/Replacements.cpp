@@ -214,7 +214,8 @@ void Fates::setReplacement(Index value, Value replacement) {
           fate.kind == MoveKind::Merged ? remains.findSelf(owner) : kNone;
       kept != kNone && !ops[kept].isLive)
     for (Index inner : llvm::seq_inclusive(ops[kept].firstInside, kept))
-      fates[inner].isRevived = remains[inner].stays();
+      if (remains[inner].stays())
+        revived.insert(inner);
 }
 
 void Fates::inferReplacements(Index index) {

@@ -23,7 +23,12 @@ static uint32_t hashAttributes(Operation *op) {
   return hash;
 }
 
-Snapshot::Snapshot(Operation *root) {
+Snapshot::Snapshot(Operation *root, Storage storage)
+    : ops(std::move(storage.ops)), values(std::move(storage.values)),
+      operands(std::move(storage.operands)) {
+  ops.clear();
+  values.clear();
+  operands.clear();
   add(root);
   DenseMap<const void *, Index> places = findValues(pendingValues);
   for (auto [operand, value] : llvm::zip(pendingOperands, pendingValues))

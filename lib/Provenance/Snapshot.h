@@ -84,7 +84,19 @@ public:
     Index value;
   };
 
-  explicit Snapshot(mlir::Operation *root);
+  /// The large arrays. Fresh memory is slow to touch, so a snapshot may take
+  /// over
+  /// those of an earlier one.
+  struct Storage {
+    llvm::SmallVector<Op, 0> ops;
+    llvm::SmallVector<Value, 0> values;
+    llvm::SmallVector<Operand, 0> operands;
+  };
+
+  explicit Snapshot(mlir::Operation *root, Storage storage = {});
+  Storage takeStorage() && {
+    return {std::move(ops), std::move(values), std::move(operands)};
+  }
   Snapshot(const Snapshot &) = delete;
   Snapshot &operator=(const Snapshot &) = delete;
 

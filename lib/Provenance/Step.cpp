@@ -28,8 +28,9 @@ struct ActiveSteps {
 } // namespace
 
 Step::Step(Operation *root, StringRef name, const Pass *pass,
-           Stamps::Pool &pool)
-    : root(root), name(name), pass(pass), state(std::in_place, root, pool) {
+           Workspace &workspace)
+    : root(root), name(name), pass(pass), workspace(workspace),
+      state(std::in_place, root, workspace) {
   auto &[mutex, steps] = ActiveSteps::get();
   std::lock_guard lock(mutex);
   for (Step *outer : steps)
@@ -54,8 +55,10 @@ Step *Step::find(const Pass *pass, Operation *root) {
 }
 
 void Step::finish(bool hasSucceeded) {
-  if (state)
-    repairLocations(state->snapshot, state->stamps, state->patterns,
-                    {name, hasSucceeded, hasInnerSteps});
+  if (!state)
+    return;
+  repairLocations(state->snapshot, state->stamps, state->patterns,
+                  {name, hasSucceeded, hasInnerSteps});
+  workspace.storage = std::move(state->snapshot).takeStorage();
   state.reset();
 }

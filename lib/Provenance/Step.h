@@ -20,9 +20,15 @@ namespace etymon {
 /// when a pass runs a pipeline, and may run on several threads at once.
 class Step {
 public:
+  /// What one step leaves for the next to use.
+  struct Workspace {
+    Snapshot::Storage storage;
+    Stamps::Pool pool;
+  };
+
   /// `pass` only tells steps apart, and may be null.
   Step(mlir::Operation *root, llvm::StringRef name, const mlir::Pass *pass,
-       Stamps::Pool &pool);
+       Workspace &workspace);
   ~Step();
 
   /// Returns the step that is tracking `pass` on `root`, or null.
@@ -33,8 +39,9 @@ public:
 
 private:
   struct State {
-    State(mlir::Operation *root, Stamps::Pool &pool)
-        : snapshot(root), stamps(snapshot, pool), patterns(snapshot, stamps) {}
+    State(mlir::Operation *root, Workspace &workspace)
+        : snapshot(root, std::move(workspace.storage)),
+          stamps(snapshot, workspace.pool), patterns(snapshot, stamps) {}
 
     Snapshot snapshot;
     Stamps stamps;
@@ -44,6 +51,7 @@ private:
   mlir::Operation *root;
   std::string name;
   const mlir::Pass *pass;
+  Workspace &workspace;
   bool hasInnerSteps = false;
   std::optional<State> state;
 };

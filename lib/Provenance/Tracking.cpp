@@ -24,9 +24,9 @@ public:
         name == "etymon-verify-provenance" || Step::find(pass, op))
       return;
     Running &running = steps[{pass, op}];
-    running.pool = idlePools.empty() ? std::make_unique<Stamps::Pool>()
-                                     : idlePools.pop_back_val();
-    running.step = std::make_unique<Step>(op, name, pass, *running.pool);
+    running.workspace = idle.empty() ? std::make_unique<Step::Workspace>()
+                                     : idle.pop_back_val();
+    running.step = std::make_unique<Step>(op, name, pass, *running.workspace);
   }
 
   void runAfterPass(Pass *pass, Operation *op) override {
@@ -42,17 +42,17 @@ private:
     if (found == steps.end())
       return;
     found->second.step->finish(hasSucceeded);
-    idlePools.push_back(std::move(found->second.pool));
+    idle.push_back(std::move(found->second.workspace));
     steps.erase(found);
   }
 
   struct Running {
-    std::unique_ptr<Stamps::Pool> pool;
+    std::unique_ptr<Step::Workspace> workspace;
     std::unique_ptr<Step> step;
   };
 
   DenseMap<std::pair<Pass *, Operation *>, Running> steps;
-  SmallVector<std::unique_ptr<Stamps::Pool>> idlePools;
+  SmallVector<std::unique_ptr<Step::Workspace>> idle;
 };
 } // namespace
 
@@ -67,8 +67,8 @@ void etymon::enableTracking(PassManager &pm) {
 
 LogicalResult etymon::trackOrigins(Operation *root, StringRef name,
                                    function_ref<LogicalResult()> rewrite) {
-  Stamps::Pool pool;
-  Step step(root, name, /*pass=*/nullptr, pool);
+  Step::Workspace workspace;
+  Step step(root, name, /*pass=*/nullptr, workspace);
   LogicalResult result = rewrite();
   step.finish(succeeded(result));
   return result;

@@ -21,7 +21,9 @@ void etymon::restoreLocations(const Snapshot &snapshot, const Stamps &stamps,
   ArrayRef<Snapshot::Op> ops = snapshot.getOps();
   // A lowering copies one location many times, and it may be a long one.
   std::vector<LocationAttr> copies;
-  auto getCopy = [&](Index index) {
+  auto getCopy = [&](Index index) -> LocationAttr {
+    if (stamps.isOrigin(index))
+      return ops[index].loc;
     copies.resize(ops.size());
     if (!copies[index]) {
       Location loc = dropValueMarks(ops[index].loc);
@@ -40,7 +42,7 @@ void etymon::restoreLocations(const Snapshot &snapshot, const Stamps &stamps,
     };
     if (LocationAttr real = getReal(loc))
       return real;
-    if (isa<UnknownLoc, FileLineColRange>(loc))
+    if (isa<UnknownLoc, FileLineColRange>(loc) || Origin::match(loc))
       return loc;
     Location restored = mapLocation(loc, getReal);
     return restored == loc ? loc : fuseLocations(loc.getContext(), restored);
