@@ -1,0 +1,9 @@
+// Scripts read the report, so version 1 stays as it was saved.
+// RUN: etymon-opt %S/Inputs/lossy.mlir --etymon-attach-provenance --cse --etymon-audit=%t.json -o /dev/null
+// RUN: diff %S/Inputs/audit.v1.json %t.json
+
+// A saved record is read whole, and later passes keep it.
+// RUN: etymon-opt %S/Inputs/history.v1.mlir --etymon-verify-provenance --etymon-track --tosa-to-linalg-pipeline \
+// RUN:     --mlir-print-debuginfo --mlir-print-local-scope | FileCheck %s
+// CHECK: dead = [{origin = {{.*}}"sin"{{.*}}, pass = "cse"}]
+// CHECK-SAME: history = [{into = {{.*}}"abs_a"{{.*}}, kind = "merged", op = "abs", origins = {{.*}}"abs_b"{{.*}}, pass = "cse"}
