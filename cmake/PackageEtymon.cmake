@@ -8,9 +8,8 @@ set(package_destination ${CMAKE_INSTALL_LIBDIR}/cmake/etymon)
 
 configure_file(cmake/EtymonConfig.cmake.in ${package_dir}/EtymonConfig.cmake @ONLY)
 configure_file(cmake/EtymonMLIR.cmake ${package_dir}/EtymonMLIR.cmake COPYONLY)
-# Before 1.0, a minor version may change the C++ API.
 write_basic_package_version_file(${package_dir}/EtymonConfigVersion.cmake
-  COMPATIBILITY SameMinorVersion)
+  COMPATIBILITY SameMajorVersion)
 export(EXPORT EtymonTargets NAMESPACE Etymon::
   FILE ${package_dir}/EtymonTargets.cmake)
 

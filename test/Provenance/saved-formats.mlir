@@ -5,5 +5,4 @@
 // A saved record is read whole, and later passes keep it.
 // RUN: etymon-opt %S/Inputs/history.v1.mlir --etymon-verify-provenance --etymon-track --tosa-to-linalg-pipeline \
 // RUN:     --mlir-print-debuginfo --mlir-print-local-scope | FileCheck %s
-// CHECK: dead = [{origin = {{.*}}"sin"{{.*}}, pass = "cse"}]
-// CHECK-SAME: history = [{into = {{.*}}"abs_a"{{.*}}, kind = "merged", op = "abs", origins = {{.*}}"abs_b"{{.*}}, pass = "cse"}
+// CHECK: dead = [{origin = {{.*}}"sin"{{.*}}, pass = "cse"}], etymon.record = 1 : i64, history = [{into = {{.*}}"abs_a"{{.*}}, kind = "merged", op = "abs", origins = {{.*}}"abs_b"{{.*}}, pass = "cse"}
