@@ -21,7 +21,7 @@ struct Aftermath {
       : snapshot(snapshot), stamps(stamps), pass(pass), ops(snapshot.getOps()),
         root(ops.back().address), units(snapshot),
         remains(snapshot, stamps, patterns, pass.isValid),
-        fates(snapshot, remains) {
+        fates(snapshot, remains, patterns) {
     for (Snapshot::Index index = 0; index < ops.size(); ++index)
       if (!remains[index].stays() || fates.isRevived(index))
         gone.push_back(index);

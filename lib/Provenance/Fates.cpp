@@ -18,10 +18,11 @@ using namespace etymon;
 
 static constexpr Snapshot::Index kNone = Snapshot::kNone;
 
-Fates::Fates(const Snapshot &snapshot, const Remains &remains)
+Fates::Fates(const Snapshot &snapshot, const Remains &remains,
+             const PatternLog &patterns)
     : snapshot(snapshot), ops(snapshot.getOps()), remains(remains),
-      discards(snapshot, remains), replacements(snapshot.getValues().size()),
-      settled(ops.size()) {
+      patterns(patterns), discards(snapshot, remains),
+      replacements(snapshot.getValues().size()), settled(ops.size()) {
   fates.resize(ops.size());
   // This order reaches users before producers, and parents before their bodies.
   while (settled-- > 0) {
@@ -175,6 +176,8 @@ void Fates::passToProducer(Index index, size_t position,
   fate.consumer = fate.consumer ? fate.consumer : consumer;
 
   auto isOpen = [&] { return !fate.isReplaced && !fate.hasStandIn; };
+  if (isOpen())
+    useSeenOperand(index, position);
   if (isOpen() && producer < settled)
     findSuccessor(index, position);
   if (!isOpen())

@@ -33,7 +33,8 @@ public:
     bool hasStandIn = false;
   };
 
-  Fates(const Snapshot &snapshot, const Remains &remains);
+  Fates(const Snapshot &snapshot, const Remains &remains,
+        const PatternLog &patterns);
 
   const Fate &operator[](Snapshot::Index index) const { return fates[index]; }
   /// Whether the op was dead, and stays only because it now stands for a live
@@ -67,6 +68,7 @@ private:
                                                  mlir::Operation *twin) const;
   void setReplacement(Index value, mlir::Value replacement);
   void inferReplacements(Index index);
+  void useSeenOperand(Index user, size_t position);
   void findSuccessor(Index user, size_t position);
 
   // These are for ops that users do not lead to, and are in Effects.cpp.
@@ -93,6 +95,7 @@ private:
   const Snapshot &snapshot;
   llvm::ArrayRef<Snapshot::Op> ops;
   const Remains &remains;
+  const PatternLog &patterns;
   Discards discards;
   /// Paged, since most passes leave most ops alone.
   llvm::PagedVector<Fate> fates;

@@ -77,6 +77,7 @@ void PatternLog::note(const tracing::Action &action) {
   if (attempt.isRebuilt)
     return;
 
+  noteOperands(index, op);
   LastPiece name;
   action.print(name);
   auto [number, isNew] = numbers.try_emplace(name.text, 0);
@@ -88,6 +89,26 @@ void PatternLog::note(const tracing::Action &action) {
   attempt.isOnConstants = llvm::all_of(op->getOperands(), [](Value operand) {
     return operand && isConstant(operand.getDefiningOp());
   });
+}
+
+/// If the pattern rebuilds the op, nothing else shows what its operands had
+/// been replaced by.
+void PatternLog::noteOperands(Snapshot::Index index, Operation *op) {
+  ArrayRef<Snapshot::Op> ops = snapshot.getOps();
+  for (auto [position, operand] : llvm::enumerate(
+           snapshot.getOperands(ops[index]).take_front(op->getNumOperands()))) {
+    auto now = dyn_cast_if_present<OpResult>(op->getOperand(position));
+    if (!now ||
+        now.getAsOpaquePointer() == snapshot.getValues()[operand.value].address)
+      continue;
+    Snapshot::Index producer = stamps.match(now.getLoc(), index);
+    if (producer != Snapshot::kNone &&
+        ops[producer].address == now.getOwner() &&
+        !ops[producer].traits.isConstant &&
+        now.getResultNumber() < ops[producer].numResults)
+      seenOperands[{index, position}] =
+          ops[producer].firstResult + now.getResultNumber();
+  }
 }
 
 void PatternLog::resolve(const Remains &remains, const Fates &fates) {

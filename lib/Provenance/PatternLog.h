@@ -34,6 +34,13 @@ public:
     return !attempts.empty() && attempts[index].isRebuilt;
   }
 
+  /// Returns the value of the snapshot that the operand `position` of the op
+  /// `index` had become when a pattern was tried on that op, or `kNone`.
+  Snapshot::Index getSeenOperand(Snapshot::Index index,
+                                 unsigned position) const {
+    return seenOperands.lookup_or({index, position}, Snapshot::kNone);
+  }
+
   /// Works out what `getCause` answers.
   void resolve(const Remains &remains, const Fates &fates);
   /// The pattern that removed the op `index`, or an empty string.
@@ -54,11 +61,14 @@ private:
   };
 
   void note(const mlir::tracing::Action &action);
+  void noteOperands(Snapshot::Index index, mlir::Operation *op);
 
   const Snapshot &snapshot;
   const Stamps &stamps;
   PatternLog *outer;
   std::vector<Attempt> attempts;
+  llvm::DenseMap<std::pair<Snapshot::Index, unsigned>, Snapshot::Index>
+      seenOperands;
   llvm::SmallVector<std::string> names = {""};
 
   llvm::StringMap<uint16_t> numbers;

@@ -232,6 +232,31 @@ void Fates::inferReplacements(Index index) {
   }
 }
 
+/// Finds the replacement of an operand of `user` that was folded before a
+/// pattern rebuilt the user.
+void Fates::useSeenOperand(Index user, size_t position) {
+  Index seen = patterns.getSeenOperand(user, position);
+  Index source = seen == kNone ? kNone : snapshot.getValues()[seen].producer;
+  if (source == kNone || remains[user].stays() || !remains[source].stays())
+    return;
+  Value now =
+      remains[source].survivor->getResult(seen - ops[source].firstResult);
+  ArrayRef<Snapshot::Operand> operands = snapshot.getOperands(ops[user]);
+  const Snapshot::Value &old = snapshot.getValues()[operands[position].value];
+  // The folder may have swapped it with another operand, or what that became.
+  auto mayHaveMoved = [&](const Snapshot::Operand &other) {
+    Index producer = getProducer(other);
+    return &other != &operands[position] &&
+           (other.value == seen ||
+            (producer != kNone && !remains[producer].stays()));
+  };
+  bool mayBeSwapped = ops[user].name.hasTrait<OpTrait::IsCommutative>() &&
+                      llvm::any_of(operands, mayHaveMoved);
+  if (!mayBeSwapped && old.type == now.getType() &&
+      canReplace(now, old.producer))
+    setReplacement(operands[position].value, now);
+}
+
 /// Looks among the operands of what `user` became for one that stands for its
 /// old operand `position`, whose producer has vanished. That is an equal
 /// constant, since the folder erases the locations of those that it moves, or

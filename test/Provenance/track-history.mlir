@@ -20,15 +20,14 @@ func.func @two_passes(%x: !t) -> (!t, !t, !t) {
   return %0, %1, %3 : !t, !t, !t
 }
 
-// A pattern that built an op is named, and not for a fold elsewhere.
+// A pattern that built an op is named, and not for a fold next to it.
 // CHECK-LABEL: func @pattern
 // CHECK-DAG: {into = [loc(<outer>)], kind = "absorbed", op = "clamp", origins = [loc(<inner>)], pass = "canonicalize", pattern = "ClampClampOptimization"}
 // CHECK-DAG: {into = [loc(<sin>)], kind = "folded", op = "cast", origins = [loc(<copy>)], pass = "canonicalize"}
 func.func @pattern(%x: !t) -> !t {
   %0 = tosa.sin %x : (!t) -> !t loc("sin")
   %1 = tosa.cast %0 : (!t) -> !t loc("copy")
-  %cos = tosa.cos %1 : (!t) -> !t loc("cos")
-  %2 = tosa.clamp %cos {min_val = 0.0 : f32, max_val = 9.0 : f32} : (!t) -> !t loc("inner")
+  %2 = tosa.clamp %1 {min_val = 0.0 : f32, max_val = 9.0 : f32} : (!t) -> !t loc("inner")
   %3 = tosa.clamp %2 {min_val = -1.0 : f32, max_val = 6.0 : f32} : (!t) -> !t loc("outer")
   return %3 : !t
 }
