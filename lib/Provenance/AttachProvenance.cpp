@@ -22,23 +22,11 @@ using namespace etymon;
 /// The pass that is named for what PyTorch did before the graph reached MLIR.
 static constexpr StringLiteral kDecomposition = "decomposition";
 
-/// Makes an origin of `loc`, or of each part of a plain fusion.
-static Location adopt(Location loc) {
-  Location flat = fuseLocations(loc.getContext(), loc);
-  if (isa<UnknownLoc>(flat))
-    return flat;
-  auto fused = dyn_cast<FusedLoc>(flat);
-  if (!fused || fused.getMetadata())
-    return Origin::adopt(flat).getLoc();
-  return fuseLocations(loc.getContext(),
-                       llvm::map_to_vector(fused.getLocations(), adopt));
-}
-
 static LogicalResult attachToOp(Operation *op, FxMetaReader &reader) {
   Attribute meta = op->removeDiscardableAttr("fx.meta");
   if (!meta) {
     if (needsOrigin(op) && !getPrimaryOrigin(op->getLoc()))
-      op->setLoc(adopt(op->getLoc()));
+      op->setLoc(adoptLocation(op->getLoc()));
     return success();
   }
   llvm::Expected<Origin> origin = reader.read(meta);

@@ -27,6 +27,7 @@ etymon_add_library(Provenance
   Snapshot.cpp
   Stamps.cpp
   Step.cpp
+  TorchMeta.cpp
   Tracked.cpp
   Tracking.cpp
   Units.cpp

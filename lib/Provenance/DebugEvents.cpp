@@ -84,7 +84,8 @@ static void writeTorchInfo(OStream &json, const OriginInfo &info) {
 
 /// With an `op`, the event also says which op it is about.
 static void writeEvent(OStream &json, Location loc, int64_t eventId,
-                       const BackendOp *op) {
+                       const BackendOp *op,
+                       function_ref<void(OStream &)> addKeys = nullptr) {
   SmallVector<Origin> origins = getOrigins(loc);
   OriginInfo primary = origins.empty() ? OriginInfo() : origins[0].getInfo();
   json.object([&] {
@@ -107,6 +108,8 @@ static void writeEvent(OStream &json, Location loc, int64_t eventId,
             writeTorchInfo(json, info);
           });
       });
+    if (addKeys)
+      addKeys(json);
   });
 }
 
@@ -134,10 +137,11 @@ void etymon::writeDebugEvents(Operation *root, raw_ostream &os) {
   writeDebugEvents(ops, os);
 }
 
-std::string etymon::formatDebugEvent(Location loc, int64_t eventId) {
+std::string etymon::formatDebugEvent(Location loc, int64_t eventId,
+                                     function_ref<void(OStream &)> addKeys) {
   std::string text;
   llvm::raw_string_ostream os(text);
   OStream json(os);
-  writeEvent(json, loc, eventId, /*op=*/nullptr);
+  writeEvent(json, loc, eventId, /*op=*/nullptr, addKeys);
   return text;
 }

@@ -6,44 +6,13 @@
 
 #include "FxMeta.h"
 
+#include "etymon/Provenance/TorchMeta.h"
 #include "etymon/Support/FieldReader.h"
-#include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
 using namespace etymon;
 
 static constexpr unsigned kMaxFromNodeDepth = 256;
-
-/// Parses `File "PATH", line N, in FUNCTION`. Python does not escape the path,
-/// so it ends at the last separator and not at the first quote.
-static std::optional<Frame> parseFrameHeader(StringRef line) {
-  if (!line.consume_front("File \""))
-    return std::nullopt;
-  Frame frame;
-  StringRef rest;
-  std::tie(frame.file, rest) = line.rsplit("\", line ");
-  if (rest.consumeInteger(10, frame.line))
-    return std::nullopt;
-  if (rest.consume_front(", in "))
-    frame.function = rest;
-  return frame;
-}
-
-/// Parses the format of Python's `traceback`. The line after a header is its
-/// source; carets and the rest of a long statement are passed over.
-static SmallVector<Frame> parseStackTrace(StringRef trace) {
-  SmallVector<Frame> frames;
-  bool wantsText = false;
-  for (StringRef line : llvm::split(trace, '\n')) {
-    if (std::optional<Frame> frame = parseFrameHeader(line.trim())) {
-      frames.push_back(*frame);
-      wantsText = true;
-    } else if (std::exchange(wantsText, false)) {
-      frames.back().text = line.trim();
-    }
-  }
-  return frames;
-}
 
 static void readFromNode(FieldReader &reader, int64_t parentGraphId,
                          unsigned depth, SmallVectorImpl<NodeSource> &out) {
@@ -63,15 +32,6 @@ static void readFromNode(FieldReader &reader, int64_t parentGraphId,
   });
 }
 
-bool FxMetaReader::isLibraryFile(StringRef file) const {
-  if (llvm::any_of(libraries,
-                   [&](StringRef root) { return file.starts_with(root); }))
-    return true;
-  // A graph exported on another machine names that machine's torch.
-  return file.contains("-packages/torch/") ||
-         file.contains("-packages\\torch\\");
-}
-
 llvm::Expected<Origin> FxMetaReader::read(Attribute meta) {
   FieldReader reader(meta);
   OriginInfo info;
@@ -89,14 +49,8 @@ llvm::Expected<Origin> FxMetaReader::read(Attribute meta) {
          scope.require("path").getString("path").value_or(""),
          scope.getString("class").value_or("")});
   });
-  if (info.kind == OriginKind::Fx && !info.modules.empty()) {
-    // The key of a module's second call ends in "@1", as a name itself may.
-    auto [key, path, className] = info.modules.back();
-    int64_t call = 0;
-    bool isFirst = (path.contains('@') && key.ends_with(path)) ||
-                   key.rsplit('@').second.getAsInteger(10, call);
-    info.call = isFirst ? 0 : call;
-  }
+  if (info.kind == OriginKind::Fx && !info.modules.empty())
+    info.call = getCallNumber(info.modules.back());
 
   info.torchFn = reader.getStrings("torch_fn");
   if (!info.torchFn.empty() && info.torchFn.size() != 2)
@@ -110,11 +64,7 @@ llvm::Expected<Origin> FxMetaReader::read(Attribute meta) {
   info.frames = entry->second;
   if (info.frames.size() > kMaxFrames)
     reader.fail("'stack_trace' has more than " + Twine(kMaxFrames) + " frames");
-  for (const Frame &frame : llvm::reverse(info.frames)) {
-    if (!isLibraryFile(frame.file))
-      break;
-    ++info.libraryFrames;
-  }
+  info.libraryFrames = countLibraryFrames(info.frames, libraries);
 
   if (llvm::Error error = reader.takeError())
     return error;

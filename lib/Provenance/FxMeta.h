@@ -22,8 +22,6 @@ public:
   llvm::Expected<Origin> read(mlir::Attribute meta);
 
 private:
-  bool isLibraryFile(llvm::StringRef file) const;
-
   llvm::StringRef graph;
   llvm::SmallVector<llvm::StringRef> libraries;
   /// Few traces are distinct, so each is parsed once.

@@ -87,6 +87,16 @@ Location etymon::fuseLocations(MLIRContext *context, ArrayRef<Location> locs) {
   return FusedLoc::get(context, parts, Attribute());
 }
 
+Location etymon::adoptLocation(Location loc) {
+  Location flat = fuseLocations(loc.getContext(), loc);
+  if (isa<UnknownLoc>(flat))
+    return flat;
+  if (!isPlainFusion(flat))
+    return Origin::adopt(flat).getLoc();
+  return fuseLocations(loc.getContext(),
+                       llvm::map_to_vector(getChildren(flat), adoptLocation));
+}
+
 void etymon::addOrigin(Operation *op, Origin origin) {
   op->setLoc(fuseLocations(op->getContext(), {op->getLoc(), origin.getLoc()}));
 }
@@ -163,8 +173,8 @@ Location etymon::getSourceLocation(Location loc) {
     return loc;
   OriginInfo info = origin->getInfo();
   const Frame *source = info.getSource();
-  // An adopted location is the better one: it has its column.
-  if (!source || info.kind == OriginKind::Location)
+  // An adopted location that ends at the source is better: it has its column.
+  if (!source || (info.kind == OriginKind::Location && !info.libraryFrames))
     return loc;
   return FileLineColLoc::get(loc.getContext(), source->file, source->line, 0);
 }
@@ -212,6 +222,11 @@ static llvm::Error verifyTree(Location loc, unsigned depth,
       return error;
   heights[loc] = height;
   return verifyNode(loc);
+}
+
+llvm::Error etymon::verifyLocation(Location loc) {
+  DenseMap<Location, unsigned> heights;
+  return verifyTree(loc, 0, heights);
 }
 
 LogicalResult etymon::verifyLocations(Operation *root) {

@@ -7,6 +7,7 @@
 #include "etymon/Provenance/Origin.h"
 
 #include "Stamps.h"
+#include "etymon/Provenance/TorchMeta.h"
 #include "etymon/Support/FieldReader.h"
 #include "mlir/IR/Builders.h"
 
@@ -128,17 +129,6 @@ Origin Origin::get(MLIRContext *context, const OriginInfo &info) {
   return Origin(FusedLoc::get(context, {loc}, encodeFields(b, info)));
 }
 
-Origin Origin::adopt(Location loc) {
-  loc = removeStamps(loc);
-  if (std::optional<Origin> origin = match(loc))
-    return *origin;
-  Builder b(loc.getContext());
-  OriginInfo info;
-  if (auto name = dyn_cast<NameLoc>(loc))
-    info.node = name.getName();
-  return Origin(FusedLoc::get(b.getContext(), {loc}, encodeFields(b, info)));
-}
-
 std::optional<Origin> Origin::match(Location loc) {
   auto fused = dyn_cast<FusedLocWith<DictionaryAttr>>(loc);
   if (fused && fused.getMetadata().contains(kOriginKey))
@@ -240,6 +230,23 @@ static OriginInfo decode(FusedLoc loc, FieldReader &reader) {
   else
     reader.fail("'library_frames' is not a count of its frames");
   return info;
+}
+
+Origin Origin::adopt(Location loc) {
+  loc = removeStamps(loc);
+  if (std::optional<Origin> origin = match(loc))
+    return *origin;
+  Builder b(loc.getContext());
+  OriginInfo info;
+  if (auto name = dyn_cast<NameLoc>(loc))
+    info.node = name.getName();
+  auto wrap = [&] {
+    return Origin(FusedLoc::get(b.getContext(), {loc}, encodeFields(b, info)));
+  };
+  // A chain of call sites from a PyTorch importer often ends inside torch.
+  Origin origin = wrap();
+  info.libraryFrames = countLibraryFrames(origin.getInfo().frames);
+  return info.libraryFrames ? wrap() : origin;
 }
 
 OriginInfo Origin::getInfo() const {

@@ -9,6 +9,10 @@
 
 #include "mlir/IR/Operation.h"
 
+namespace llvm::json {
+class OStream;
+} // namespace llvm::json
+
 namespace etymon {
 
 /// An op of a backend's output, which need not be an MLIR op.
@@ -31,8 +35,11 @@ void writeDebugEvents(llvm::ArrayRef<BackendOp> ops, llvm::raw_ostream &os);
 void writeDebugEvents(mlir::Operation *root, llvm::raw_ostream &os);
 
 /// Returns one event as a line of JSON, for a format that stores it in its op.
-/// It holds the origins in `loc`, and does not name the op.
-std::string formatDebugEvent(mlir::Location loc, int64_t eventId);
+/// It holds the origins in `loc`, and does not name the op. `addKeys` may write
+/// further attributes.
+std::string formatDebugEvent(
+    mlir::Location loc, int64_t eventId,
+    llvm::function_ref<void(llvm::json::OStream &)> addKeys = nullptr);
 
 } // namespace etymon
 

@@ -41,6 +41,10 @@ std::optional<Origin> getPrimaryOrigin(mlir::Location loc);
 mlir::Location fuseLocations(mlir::MLIRContext *context,
                              llvm::ArrayRef<mlir::Location> locs);
 
+/// Makes an origin of `loc`, or of each part of a plain fusion. An unknown
+/// location stays as it is.
+mlir::Location adoptLocation(mlir::Location loc);
+
 /// Gives `op` the origin `origin`, after those that it has.
 void addOrigin(mlir::Operation *op, Origin origin);
 
@@ -77,6 +81,7 @@ void addDeadOrigins(mlir::Operation *function, llvm::ArrayRef<DeadOrigin> dead);
 /// Reports the first malformed origin, mark or record in the locations under
 /// `root`. Locations that hold none of them are fine.
 mlir::LogicalResult verifyLocations(mlir::Operation *root);
+llvm::Error verifyLocation(mlir::Location loc);
 
 } // namespace etymon
 

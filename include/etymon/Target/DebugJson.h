@@ -15,6 +15,9 @@ namespace etymon {
 /// terminators not. An op's place in this list is its index.
 llvm::SmallVector<mlir::Operation *> getTosaOps(mlir::Operation *root);
 
+/// Whether `debug.json` has an event for the TOSA op `op`: constants have none.
+bool hasDebugEvent(mlir::Operation *op);
+
 /// Writes the `debug.json` of the TOSA ops under `root`: one event for each op
 /// that is not a constant. docs/formats.md gives the layout.
 void writeDebugJson(mlir::Operation *root, llvm::raw_ostream &os);

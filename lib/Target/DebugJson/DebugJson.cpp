@@ -41,7 +41,7 @@ static int64_t getOperatorId(StringRef name) {
   return 0;
 }
 
-static bool hasEvent(Operation *op) {
+bool etymon::hasDebugEvent(Operation *op) {
   return !isa<tosa::ConstOp, tosa::ConstShapeOp>(op);
 }
 
@@ -59,7 +59,7 @@ void etymon::writeDebugJson(Operation *root, raw_ostream &os) {
   SmallVector<BackendOp, 0> ops;
   for (auto [index, op] : llvm::enumerate(getTosaOps(root))) {
     StringRef name = op->getName().stripDialect();
-    if (hasEvent(op))
+    if (hasDebugEvent(op))
       ops.push_back({op->getLoc(), (name + "_" + Twine(index)).str(),
                      "Op." + name.upper(), getOperatorId(name)});
   }
@@ -68,7 +68,8 @@ void etymon::writeDebugJson(Operation *root, raw_ostream &os) {
 
 void etymon::attachLocationText(Operation *root) {
   int64_t eventId = 0;
-  for (Operation *op : llvm::filter_to_vector(getTosaOps(root), hasEvent)) {
+  for (Operation *op :
+       llvm::filter_to_vector(getTosaOps(root), hasDebugEvent)) {
     std::string text = formatDebugEvent(op->getLoc(), eventId++);
     op->setAttr(kLocationTextAttr, StringAttr::get(op->getContext(), text));
   }

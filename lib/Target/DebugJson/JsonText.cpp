@@ -1,0 +1,76 @@
+//===- JsonText.cpp - JSON from any file ----------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "JsonText.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/ConvertUTF.h"
+
+using namespace llvm;
+using namespace etymon;
+
+static Expected<std::string> toUtf8(StringRef text) {
+  if (!hasUTF16ByteOrderMark({text.data(), text.size()})) {
+    text.consume_front("\xEF\xBB\xBF");
+    return text.str();
+  }
+  // The copy is aligned for 16-bit units.
+  std::vector<char> bytes(text.begin(), text.end());
+  std::string converted;
+  if (!convertUTF16ToUTF8String(bytes, converted))
+    return createStringError("it starts as UTF-16 text, but is not");
+  return converted;
+}
+
+/// Checks the nesting, since the parser recurses, and turns each module stack
+/// into an array. Nothing moves, so the parser's errors name the right place.
+static Error prepare(std::string &text) {
+  // For each open bracket, whether it is that of a module stack.
+  SmallVector<bool> open;
+  StringRef lastString;
+  for (size_t at = 0; at < text.size(); ++at) {
+    char &c = text[at];
+    bool inStack = !open.empty() && open.back();
+    if (c == '"') {
+      size_t start = ++at;
+      for (; at < text.size() && text[at] != '"'; ++at)
+        at += text[at] == '\\';
+      lastString = StringRef(text).slice(start, at);
+    } else if (c == ':') {
+      c = inStack ? ',' : c;
+    } else if (c == '[' || c == '{') {
+      if (open.size() == kMaxJsonDepth)
+        return createStringError(
+            "line " + Twine(StringRef(text).take_front(at).count('\n') + 1) +
+            ": it is nested more than " + Twine(kMaxJsonDepth) + " deep");
+      open.push_back(std::exchange(lastString, "") == "nn_module_stack" &&
+                     c == '{');
+      c = open.back() ? '[' : c;
+    } else if ((c == ']' || c == '}') && !open.empty()) {
+      c = open.pop_back_val() && c == '}' ? ']' : c;
+    } else if (!isSpace(c)) {
+      lastString = "";
+    }
+  }
+  return Error::success();
+}
+
+Expected<json::Value> etymon::parseDebugData(StringRef text) {
+  if (text.size() > kMaxJsonBytes)
+    return createStringError("it is larger than " + Twine(kMaxJsonBytes >> 20) +
+                             " MiB");
+  Expected<std::string> utf8 = toUtf8(text);
+  if (!utf8)
+    return utf8.takeError();
+  if (StringRef(*utf8).trim().empty())
+    return createStringError("it is empty");
+  if (Error error = prepare(*utf8))
+    return error;
+  Expected<json::Value> value = json::parse(*utf8);
+  if (!value)
+    return createStringError("it is not JSON: " + toString(value.takeError()));
+  return value;
+}
