@@ -3,6 +3,7 @@ project(Etymon VERSION 0.1.0 LANGUAGES C CXX)
 
 option(ETYMON_BUILD_PYTHON "Build the Python extension" OFF)
 option(ETYMON_BUILD_TESTS "Build the unit tests and set up lit" OFF)
+option(ETYMON_BUILD_FUZZERS "Instrument the libraries and build the fuzzers" OFF)
 option(ETYMON_USE_PCH "Precompile MLIR's core headers" ON)
 set(ETYMON_SANITIZE "" CACHE STRING "Value of -fsanitize=, if any")
 
@@ -18,6 +19,7 @@ set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 include(GNUInstallDirs)
 include(cmake/FindPackagedMLIR.cmake)
+include(cmake/FindFlatBuffersTools.cmake)
 include(cmake/AddEtymon.cmake)
 
 add_subdirectory(include/etymon)
@@ -30,4 +32,7 @@ endif()
 if(ETYMON_BUILD_TESTS)
   add_subdirectory(benchmarks)
   add_subdirectory(test)
+endif()
+if(ETYMON_BUILD_TESTS OR ETYMON_BUILD_FUZZERS)
+  add_subdirectory(test/fuzz)
 endif()

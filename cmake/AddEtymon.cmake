@@ -24,6 +24,10 @@ if(ETYMON_SANITIZE)
   add_link_options(-fsanitize=${ETYMON_SANITIZE})
 endif()
 
+if(ETYMON_BUILD_FUZZERS)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
+
 # Generated headers, which everything that uses MLIR waits for.
 add_custom_target(etymon-headers)
 

@@ -1,2 +1,3 @@
 add_subdirectory(etymon-opt)
 add_subdirectory(etymon-plugin)
+add_subdirectory(etymon-translate)

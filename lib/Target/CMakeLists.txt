@@ -9,4 +9,16 @@ etymon_add_library(Target
   DebugJson/JsonText.cpp
   DebugJson/TosaOrigins.cpp
   DumpIR.cpp
+  TosaFlatbuffer/Attributes.cpp
+  TosaFlatbuffer/CloseBlocks.cpp
+  TosaFlatbuffer/Conformance.cpp
+  TosaFlatbuffer/Constants.cpp
+  TosaFlatbuffer/Elements.cpp
+  TosaFlatbuffer/Export.cpp
+  TosaFlatbuffer/GraphReader.cpp
+  TosaFlatbuffer/Import.cpp
+  TosaFlatbuffer/NarrowInt64.cpp
+  TosaFlatbuffer/Scope.cpp
+  TosaFlatbuffer/Verification.cpp
   LINK Provenance)
+etymon_add_schema(EtymonTarget TosaFlatbuffer/Tosa.fbs)

@@ -1,0 +1,271 @@
+//===- Export.cpp - Writing a TOSA flatbuffer -----------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Attributes.h"
+#include "Elements.h"
+#include "Prepare.h"
+#include "etymon/Provenance/Locations.h"
+#include "etymon/Target/DebugJson.h"
+#include "etymon/Target/TosaFlatbuffer.h"
+#include "etymon/Target/TosaOrigins.h"
+#include "mlir/Dialect/Tosa/IR/TosaOps.h"
+#include "mlir/IR/DialectResourceBlobManager.h"
+#include "llvm/ADT/StringSet.h"
+
+using namespace mlir;
+using namespace etymon;
+using namespace etymon::wire;
+using flatbuffers::Offset;
+
+namespace {
+/// What is gathered for one block.
+struct BlockParts {
+  std::vector<Offset<Operator>> operators;
+  std::vector<Offset<Tensor>> tensors;
+  std::vector<Offset<ShapeValue>> shapes;
+};
+
+class GraphWriter {
+public:
+  GraphWriter(ModuleOp module, bool withOrigins);
+
+  /// The bytes live as long as the writer.
+  FailureOr<ArrayRef<uint8_t>> write(func::FuncOp entry);
+
+private:
+  struct OpInfo {
+    std::string name;
+    std::string locationText;
+  };
+
+  LogicalResult writeRegion(Region &region, const std::string &name);
+  LogicalResult writeOperator(Operation *op, BlockParts &parts);
+  LogicalResult writeVariables();
+  LogicalResult declare(Value value, const Twine &name, BlockParts &parts);
+  FailureOr<Offset<Bytes>> writeData(Attribute values, Location loc);
+  Offset<flatbuffers::Vector<int32_t>> writeShape(ShapedType type);
+  std::vector<Offset<flatbuffers::String>> getNames(ValueRange values);
+  /// The builder aborts when it grows too large, so it is asked before.
+  LogicalResult reserve(uint64_t bytes, Location loc);
+
+  ModuleOp module;
+  flatbuffers::FlatBufferBuilder builder;
+  DenseMap<Operation *, OpInfo> ops;
+  /// Each name is written once, and is unique in the whole file.
+  DenseMap<Value, Offset<flatbuffers::String>> names;
+  DenseMap<StringRef, Offset<flatbuffers::String>> variableNames;
+  std::vector<Offset<Tensor>> variables;
+  std::vector<Offset<Subgraph>> regions;
+};
+} // namespace
+
+GraphWriter::GraphWriter(ModuleOp module, bool withOrigins) : module(module) {
+  SmallVector<Operation *> all = getTosaOps(module);
+  std::vector<std::string> texts = getLocationTexts(module, withOrigins);
+  for (auto [index, op, text] : llvm::enumerate(all, texts))
+    ops[op] = {(op->getName().stripDialect() + "_" + Twine(index)).str(),
+               std::move(text)};
+  // A weight keeps its name where that cannot clash: every other name ends in a
+  // digit.
+  llvm::StringSet<> taken;
+  module.walk([&](tosa::ConstOp op) {
+    auto weight = dyn_cast<DenseResourceElementsAttr>(op.getValues());
+    StringRef key = weight ? weight.getRawHandle().getKey() : "";
+    if (!key.empty() && !llvm::isDigit(key.back()) && taken.insert(key).second)
+      ops[op].name = key;
+  });
+}
+
+LogicalResult GraphWriter::reserve(uint64_t bytes, Location loc) {
+  // Room for the tables that are still open.
+  constexpr uint64_t kMargin = 64 << 20;
+  if (builder.GetSize() + bytes + kMargin < FLATBUFFERS_MAX_BUFFER_SIZE)
+    return success();
+  return emitUnsupported(getSourceLocation(loc))
+         << "the file would reach 2 GiB, the limit of a flatbuffer";
+}
+
+FailureOr<Offset<Bytes>> GraphWriter::writeData(Attribute values,
+                                                Location loc) {
+  if (!values)
+    return Offset<Bytes>();
+  auto elements = dyn_cast<ElementsAttr>(values);
+  if (elements && failed(reserve(getWireSize(elements.getShapedType()), loc)))
+    return failure();
+  FailureOr<std::vector<uint8_t>> bytes =
+      encodeElements(values, getSourceLocation(loc));
+  if (failed(bytes))
+    return failure();
+  builder.ForceVectorAlignment(bytes->size(), 1, alignof(uint64_t));
+  return builder.CreateVector(*bytes);
+}
+
+Offset<flatbuffers::Vector<int32_t>> GraphWriter::writeShape(ShapedType type) {
+  return builder.CreateVector(
+      std::vector<int32_t>(type.getShape().begin(), type.getShape().end()));
+}
+
+LogicalResult GraphWriter::declare(Value value, const Twine &name,
+                                   BlockParts &parts) {
+  Operation *producer = value.getDefiningOp();
+  Attribute values;
+  if (isa_and_present<tosa::ConstOp, tosa::ConstShapeOp>(producer))
+    values = producer->getAttr("values");
+  auto shape = dyn_cast<tosa::shapeType>(value.getType());
+  FailureOr<Offset<Bytes>> data =
+      shape && shape.getRank() == 0
+          ? builder.CreateVector(std::vector<uint8_t>())
+          : writeData(values, value.getLoc());
+  if (failed(data))
+    return failure();
+  auto text = names[value] = builder.CreateString(name.str());
+  if (shape) {
+    parts.shapes.push_back(
+        CreateShapeValue(builder, text, shape.getRank(), *data));
+    return success();
+  }
+  auto type = cast<ShapedType>(value.getType());
+  parts.tensors.push_back(CreateTensor(builder, text, writeShape(type),
+                                       getDType(type.getElementType()), *data));
+  return success();
+}
+
+std::vector<Offset<flatbuffers::String>>
+GraphWriter::getNames(ValueRange values) {
+  std::vector<Offset<flatbuffers::String>> found;
+  for (Value value : values)
+    found.push_back(names.at(value));
+  return found;
+}
+
+LogicalResult GraphWriter::writeVariables() {
+  WalkResult result = module.walk([&](tosa::VariableOp op) {
+    RankedTensorType type = tosa::getVariableType(op);
+    auto initial = dyn_cast_if_present<TypedAttr>(op.getInitialValueAttr());
+    if (initial && initial.getType() != type)
+      return WalkResult(emitError(getSourceLocation(op.getLoc()))
+                        << "the variable is " << type
+                        << ", but its initial value is " << initial.getType());
+    FailureOr<Offset<Bytes>> data =
+        writeData(op.getInitialValueAttr(), op.getLoc());
+    if (failed(data))
+      return WalkResult::interrupt();
+    auto name = variableNames[op.getSymName()] =
+        builder.CreateString(ops.at(op).name);
+    auto shape = writeShape(type);
+    auto symbol = builder.CreateString(op.getSymName().str());
+    variables.push_back(CreateTensor(
+        builder, name, shape, getDType(type.getElementType()), *data,
+        /*is_variable=*/true, /*is_unranked=*/false, symbol));
+    return WalkResult::advance();
+  });
+  return failure(result.wasInterrupted());
+}
+
+LogicalResult GraphWriter::writeOperator(Operation *op, BlockParts &parts) {
+  const OpInfo &info = ops.at(op);
+  auto custom = dyn_cast<tosa::CustomOp>(op);
+  if (failed(reserve(info.locationText.size() +
+                         (custom ? custom.getImplementationAttrs().size() : 0),
+                     op->getLoc())))
+    return failure();
+  for (OpResult result : op->getResults()) {
+    unsigned number = result.getResultNumber();
+    if (failed(declare(result,
+                       number ? info.name + "_" + std::to_string(number)
+                              : info.name,
+                       parts)))
+      return failure();
+  }
+  SmallVector<std::string> regionNames;
+  for (Region &region : op->getRegions()) {
+    regionNames.push_back(info.name + "_region_" +
+                          std::to_string(region.getRegionNumber()));
+    if (failed(writeRegion(region, regionNames.back())))
+      return failure();
+  }
+
+  auto inputs = getNames(op->getOperands());
+  auto outputs = getNames(op->getResults());
+  Opcode tag = getOpcode(op), id = tag;
+  // Arm's reference model knows an access to a variable only as a copy.
+  if (isa<tosa::VariableReadOp, tosa::VariableWriteOp>(op)) {
+    StringRef symbol = op->getAttrOfType<StringAttr>("name");
+    (inputs.empty() ? inputs : outputs).push_back(variableNames.at(symbol));
+    id = Opcode::IDENTITY;
+  }
+  FailureOr<Offset<void>> attributes =
+      writeAttributes(builder, tag, op, regionNames);
+  if (failed(attributes))
+    return failure();
+  // The order in which arguments are evaluated must not shape the file.
+  auto inputList = builder.CreateVector(inputs);
+  auto outputList = builder.CreateVector(outputs);
+  auto note = CreateNote(builder, builder.CreateString(info.locationText));
+  parts.operators.push_back(CreateOperator(
+      builder, id, Attributes(tag), *attributes, inputList, outputList, note));
+  return success();
+}
+
+LogicalResult GraphWriter::writeRegion(Region &region,
+                                       const std::string &name) {
+  // Readers take the first region for the main one.
+  size_t slot = regions.size();
+  regions.emplace_back();
+  Block &block = region.front();
+  BlockParts parts;
+  parts.tensors = variables;
+  std::string prefix = slot == 0 ? "input_" : name + "_input_";
+  for (BlockArgument input : block.getArguments())
+    if (failed(declare(input, prefix + Twine(input.getArgNumber()), parts)))
+      return failure();
+  for (Operation &op : block.without_terminator())
+    if (!isa<tosa::VariableOp>(op) && failed(writeOperator(&op, parts)))
+      return failure();
+
+  auto text = builder.CreateString(name);
+  auto operators = builder.CreateVector(parts.operators);
+  auto tensors = builder.CreateVector(parts.tensors);
+  auto inputs = builder.CreateVector(getNames(block.getArguments()));
+  auto outputs =
+      builder.CreateVector(getNames(block.getTerminator()->getOperands()));
+  auto shapes = builder.CreateVector(parts.shapes);
+  Offset<BasicBlock> only = CreateBasicBlock(builder, text, operators, tensors,
+                                             inputs, outputs, shapes);
+  regions[slot] = CreateSubgraph(builder, text, builder.CreateVector(&only, 1));
+  return success();
+}
+
+FailureOr<ArrayRef<uint8_t>> GraphWriter::write(func::FuncOp entry) {
+  if (failed(writeVariables()) || failed(writeRegion(entry.getBody(), "main")))
+    return failure();
+  auto version = CreateVersion(builder, 1, 0, 0, /*is_draft=*/false);
+  FinishGraphBuffer(
+      builder, CreateGraph(builder, version, builder.CreateVector(regions)));
+  return ArrayRef(builder.GetBufferPointer(), builder.GetSize());
+}
+
+LogicalResult etymon::exportTosa(ModuleOp original, raw_ostream &os,
+                                 const TosaExportOptions &options) {
+  original.getContext()->loadDialect<tosa::TosaDialect>();
+  OwningOpRef<ModuleOp> module = original.clone();
+  FailureOr<func::FuncOp> entry = keepEntry(*module);
+  if (failed(entry) || (options.narrowInt64 && failed(narrowInt64(*module))) ||
+      failed(checkRepresentable(*module)))
+    return failure();
+  closeBlocks(*entry);
+  if (failed(validate(*module)))
+    return failure();
+
+  GraphWriter writer(*module, /*withOrigins=*/!options.debugJson);
+  FailureOr<ArrayRef<uint8_t>> bytes = writer.write(*entry);
+  if (failed(bytes))
+    return failure();
+  os << llvm::toStringRef(*bytes);
+  if (options.debugJson)
+    writeDebugJson(*module, *options.debugJson);
+  return success();
+}

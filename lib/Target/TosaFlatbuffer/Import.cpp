@@ -1,0 +1,118 @@
+//===- Import.cpp - Reading a TOSA flatbuffer -----------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "GraphReader.h"
+#include "etymon/Target/TosaFlatbuffer.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Tosa/IR/TosaOps.h"
+#include "mlir/IR/Verifier.h"
+#include "llvm/Support/Alignment.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+using namespace mlir;
+using namespace etymon;
+using namespace etymon::wire;
+
+/// The features of `Needs` that are refused where they are used.
+static constexpr uint64_t kKnownFeatures = 0b111;
+
+template <typename Root>
+static FailureOr<const Root *> getVerifiedRoot(StringRef bytes,
+                                               const Place &file) {
+  constexpr unsigned kMaxTableDepth = 16;
+  size_t maxTables = bytes.size() / sizeof(flatbuffers::soffset_t);
+  flatbuffers::Verifier verifier(bytes.bytes_begin(), bytes.size(),
+                                 kMaxTableDepth, maxTables);
+  if (!verifier.VerifyBuffer<Root>(GraphIdentifier()))
+    return file.error() << "the TOSA flatbuffer is truncated or corrupt: its "
+                        << bytes.size() << " bytes do not hold a whole graph";
+  return flatbuffers::GetRoot<Root>(bytes.data());
+}
+
+static LogicalResult checkIdentifier(StringRef bytes, const Place &file) {
+  if (bytes.empty())
+    return file.error() << "the file is empty";
+  StringRef identifier = bytes.substr(sizeof(flatbuffers::uoffset_t),
+                                      flatbuffers::kFileIdentifierLength);
+  if (identifier.size() < flatbuffers::kFileIdentifierLength)
+    return file.error() << "the file is truncated, or not a TOSA flatbuffer: "
+                        << "it has only " << bytes.size() << " bytes";
+  if (identifier != GraphIdentifier())
+    return file.error() << "the file is not a TOSA flatbuffer: its identifier "
+                        << "is " << quote(identifier) << ", not 'TOSA'";
+  if (bytes.size() >= FLATBUFFERS_MAX_BUFFER_SIZE)
+    return file.unsupported() << "files of 2 GiB or more are not read";
+  return success();
+}
+
+static LogicalResult checkVersion(const Version &version, const Place &file) {
+  int major = version.major_number(), minor = version.minor_number();
+  // Before 1.0, a file left out the numbers that were its schema's defaults.
+  if (major < 1) {
+    InFlightDiagnostic error = file.unsupported();
+    error << "the file is older than TOSA 1.0";
+    if (minor >= 0)
+      error << " (it says 0." << minor << ")";
+    return error << "; write it again with a current tool";
+  }
+  if (major > 1 || minor < 0 || minor > 1)
+    return file.unsupported() << "the file is of TOSA " << major << "." << minor
+                              << ", but only 1.0 and 1.1 are read";
+  return success();
+}
+
+/// Early drafts of 1.1 numbered types and attributes differently. Their files
+/// fail in some way, and have no note of their writer.
+static bool mayBeEarlyDraft(const Graph &graph) {
+  return graph.version()->minor_number() == 1 && graph.version()->is_draft() &&
+         !graph.writer();
+}
+
+OwningOpRef<ModuleOp>
+etymon::importTosa(MLIRContext *context, llvm::MemoryBufferRef flatbuffer,
+                   std::optional<llvm::MemoryBufferRef> debugJson) {
+  context->loadDialect<func::FuncDialect, tosa::TosaDialect>();
+  StringRef fileName = flatbuffer.getBufferIdentifier();
+  Place file(FileLineColLoc::get(context, fileName, 0, 0));
+  StringRef bytes = flatbuffer.getBuffer();
+  if (failed(checkIdentifier(bytes, file)))
+    return nullptr;
+  std::unique_ptr<llvm::MemoryBuffer> aligned;
+  if (!llvm::isAddrAligned(llvm::Align::Of<uint64_t>(), bytes.data())) {
+    aligned = llvm::MemoryBuffer::getMemBufferCopy(bytes);
+    bytes = aligned->getBuffer();
+  }
+
+  // Another version has another layout, and would be called corrupt.
+  FailureOr<const Preamble *> preamble = getVerifiedRoot<Preamble>(bytes, file);
+  if (failed(preamble) || failed(checkVersion(*(*preamble)->version(), file)))
+    return nullptr;
+  FailureOr<const Graph *> root = getVerifiedRoot<Graph>(bytes, file);
+  if (failed(root))
+    return nullptr;
+  const Graph &graph = **root;
+  if (graph.needs() && (graph.needs()->features() & ~kKnownFeatures)) {
+    file.unsupported() << "the file needs features of a newer TOSA: 0x"
+                       << llvm::utohexstr(graph.needs()->features());
+    return nullptr;
+  }
+
+  OwningOpRef<ModuleOp> module = ModuleOp::create(UnknownLoc::get(context));
+  FailureOr<std::vector<ImportedOperator>> operators;
+  {
+    ScopedDiagnosticHandler hint(context, [&](Diagnostic &error) {
+      if (mayBeEarlyDraft(graph) && !isUnsupported(error))
+        error << " (the file may follow a draft of 1.1 from 2024, which "
+                 "numbered types differently)";
+      return failure();
+    });
+    operators = readGraph(graph, bytes.size(), *module, file);
+  }
+  if (failed(operators) || failed(verify(*module)) ||
+      failed(attachImportedOrigins(*module, *operators, fileName, debugJson)))
+    return nullptr;
+  return module;
+}

@@ -1,0 +1,134 @@
+//===- Scope.cpp - The names of one block of a file -----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Scope.h"
+
+#include "Elements.h"
+#include "mlir/Dialect/Tosa/IR/TosaOps.h"
+
+using namespace mlir;
+using namespace etymon;
+using namespace etymon::wire;
+
+/// The longest shape is the padding of a tensor, with two numbers an axis.
+static FailureOr<Type> getShapeType(MLIRContext *context, int64_t rank,
+                                    const Place &place) {
+  if (rank < 0 || rank > 2 * int64_t(kMaxRank))
+    return place.error() << "a shape has 0 to " << 2 * kMaxRank
+                         << " numbers, not " << rank;
+  return tosa::shapeType::get(context, rank);
+}
+
+static FailureOr<Type> getType(MLIRContext *context, const Tensor &tensor,
+                               const Place &place) {
+  if (tensor.external_offset() > 1)
+    return place.unsupported() << "its data lies outside the flatbuffer, as "
+                                  "in files over 2 GiB, which are not read";
+  if (tensor.scale_type() != DType::UNKNOWN)
+    return place.unsupported() << "MLIR 22 has no block-scaled tensors";
+  auto shape = llvm::to_vector_of<int64_t>(toVector(tensor.shape()));
+  // Early writers of 1.0 list shapes among the tensors.
+  if (tensor.type() == DType::SHAPE && shape.size() <= 1)
+    return getShapeType(context, shape.empty() ? 0 : shape.front(), place);
+  Type element = getElementType(context, tensor.type());
+  if (!element)
+    return place.error() << uint32_t(tensor.type())
+                         << " is not the number of an element type";
+  if (tensor.is_unranked())
+    return UnrankedTensorType::get(element);
+  if (shape.size() > kMaxRank)
+    return place.unsupported() << "its rank is " << shape.size()
+                               << ", and the limit is " << kMaxRank;
+  uint64_t count = 1;
+  for (int64_t &size : shape) {
+    if (size == 0)
+      return place.unsupported() << "it is empty, which MLIR's TOSA forbids";
+    if (size < -1)
+      return place.error() << "it has a dimension of size " << size;
+    count = llvm::SaturatingMultiply<uint64_t>(count, std::abs(size));
+    if (size == -1)
+      size = ShapedType::kDynamic;
+  }
+  if (count > kMaxElements)
+    return place.unsupported() << "it has more than 2^40 elements";
+  return RankedTensorType::get(shape, element);
+}
+
+FailureOr<Scope> Scope::read(MLIRContext *context, const BasicBlock &block,
+                             const Place &place) {
+  Scope scope(block);
+  auto declare = [&](StringRef name, FailureOr<Type> type, const Bytes *data,
+                     std::optional<StringRef> variable) -> LogicalResult {
+    if (failed(type))
+      return failure();
+    if (!scope.declarations
+             .insert({name, {name, *type, toRef(data), variable, Value()}})
+             .second)
+      return place.error() << quote(name) << " is declared twice";
+    return success();
+  };
+  for (const Tensor *tensor : toVector(block.tensors())) {
+    StringRef name = toRef(tensor->name());
+    std::optional<StringRef> variable;
+    if (tensor->is_variable()) {
+      StringRef shared = toRef(tensor->variable_name());
+      variable = shared.empty() ? name : shared;
+    }
+    Place inner = place.enter("tensor " + quote(name));
+    if (failed(declare(name, getType(context, *tensor, inner), tensor->data(),
+                       variable)))
+      return failure();
+  }
+  for (const ShapeValue *shape : toVector(block.shapes())) {
+    StringRef name = toRef(shape->name());
+    Place inner = place.enter("shape " + quote(name));
+    if (failed(declare(name, getShapeType(context, shape->rank(), inner),
+                       shape->data(), std::nullopt)))
+      return failure();
+  }
+  return scope;
+}
+
+FailureOr<SmallVector<Declaration *>> Scope::lookup(const Names *names,
+                                                    const Place &place) {
+  SmallVector<Declaration *> found;
+  for (const flatbuffers::String *name : toVector(names)) {
+    auto *entry = declarations.find(toRef(name));
+    if (entry == declarations.end())
+      return place.error() << "no tensor or shape is named "
+                           << quote(toRef(name));
+    found.push_back(&entry->second);
+  }
+  return found;
+}
+
+LogicalResult Scope::reportUndefined(StringRef name, const Place &place) const {
+  auto operators = toVector(block->operators());
+  DenseMap<StringRef, size_t> producers;
+  for (auto [index, op] : llvm::enumerate(operators))
+    for (const flatbuffers::String *output : toVector(op->outputs()))
+      producers.try_emplace(toRef(output), index);
+  if (!producers.contains(name))
+    return place.error() << quote(name)
+                         << " is neither an input nor an operator's output";
+
+  DenseSet<size_t> seen;
+  SmallVector<size_t> pending = {producers.at(name)};
+  while (!pending.empty()) {
+    const Operator *op = operators[pending.pop_back_val()];
+    for (const flatbuffers::String *input : toVector(op->inputs())) {
+      if (toRef(input) == name)
+        return place.error() << "the graph has a cycle: " << quote(name)
+                             << " depends on itself";
+      auto producer = producers.find(toRef(input));
+      if (producer != producers.end() && seen.insert(producer->second).second)
+        pending.push_back(producer->second);
+    }
+  }
+  return place.error() << "the operators are out of order: " << quote(name)
+                       << " is used before operator " << producers.at(name)
+                       << " defines it";
+}

@@ -1,0 +1,52 @@
+//===- Scope.h - The names of one block of a file -------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ETYMON_LIB_TARGET_TOSAFLATBUFFER_SCOPE_H
+#define ETYMON_LIB_TARGET_TOSAFLATBUFFER_SCOPE_H
+
+#include "Wire.h"
+#include "mlir/IR/Value.h"
+#include "llvm/ADT/MapVector.h"
+
+namespace etymon::wire {
+
+/// A tensor or a shape, as its block declares it.
+struct Declaration {
+  llvm::StringRef name;
+  mlir::Type type;
+  llvm::ArrayRef<uint8_t> data;
+  /// For a variable, the name under which all blocks know it.
+  std::optional<llvm::StringRef> variable;
+  /// Null until the input or operator that defines it has been read.
+  mlir::Value value;
+};
+
+class Scope {
+public:
+  /// Reads and checks the declarations of `block`.
+  static mlir::FailureOr<Scope>
+  read(mlir::MLIRContext *context, const BasicBlock &block, const Place &place);
+
+  auto getDeclarations() { return llvm::make_second_range(declarations); }
+
+  /// Reports a name that is not declared.
+  mlir::FailureOr<llvm::SmallVector<Declaration *>> lookup(const Names *names,
+                                                           const Place &place);
+
+  /// Reports why `name`, which is needed now, has no value.
+  mlir::LogicalResult reportUndefined(llvm::StringRef name,
+                                      const Place &place) const;
+
+private:
+  explicit Scope(const BasicBlock &block) : block(&block) {}
+
+  const BasicBlock *block;
+  llvm::MapVector<llvm::StringRef, Declaration> declarations;
+};
+
+} // namespace etymon::wire
+
+#endif // ETYMON_LIB_TARGET_TOSAFLATBUFFER_SCOPE_H

@@ -1,0 +1,19 @@
+add_custom_target(fuzzers)
+
+# etymon_add_fuzzer(name source Library seeds...) defines fuzz-name, which links
+# Etymon::Library. The seeds are patterns of paths in the checkout, for ./dev.
+function(etymon_add_fuzzer name source library)
+  if(ETYMON_BUILD_FUZZERS)
+    add_executable(fuzz-${name} ${source})
+    target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
+    add_dependencies(fuzzers fuzz-${name})
+    list(JOIN ARGN "\n" seeds)
+    file(WRITE ${PROJECT_BINARY_DIR}/seeds/${name} "${seeds}\n")
+  else()
+    # This only gives clang-tidy a compile command.
+    add_library(fuzz-${name} OBJECT EXCLUDE_FROM_ALL ${source})
+  endif()
+  target_link_libraries(fuzz-${name} PRIVATE Etymon::${library})
+endfunction()
+
+etymon_add_fuzzer(tosa FuzzTosa.cpp Target build/test/**/*.tosa test/**/*.tosa)
