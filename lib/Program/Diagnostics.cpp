@@ -27,10 +27,14 @@ std::string etymon::formatPlace(Location loc) {
 }
 
 llvm::Error etymon::collectErrors(MLIRContext &context,
-                                  function_ref<LogicalResult()> action) {
+                                  function_ref<LogicalResult()> action,
+                                  std::vector<std::string> *warnings) {
   SmallVector<std::string> messages;
   bool allUnsupported = true;
   ScopedDiagnosticHandler handler(&context, [&](Diagnostic &diagnostic) {
+    if (warnings && diagnostic.getSeverity() == DiagnosticSeverity::Warning)
+      warnings->push_back(formatPlace(diagnostic.getLocation()) +
+                          diagnostic.str());
     if (diagnostic.getSeverity() != DiagnosticSeverity::Error)
       return;
     messages.push_back(formatPlace(diagnostic.getLocation()) +

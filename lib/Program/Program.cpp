@@ -14,6 +14,7 @@
 #include "etymon/Provenance/Passes.h"
 #include "etymon/Support/OutputFile.h"
 #include "etymon/Target/DebugJson.h"
+#include "etymon/Target/TosaFlatbuffer.h"
 #include "mlir/Bytecode/BytecodeWriter.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/BuiltinDialect.h"
@@ -66,18 +67,46 @@ Program::parse(StringRef text, ArrayRef<Weight> weights, bool debug) {
   return self;
 }
 
-Expected<std::unique_ptr<Program>> Program::load(StringRef path, bool debug) {
-  std::unique_ptr<Program> self(new Program(debug));
-  auto read = [&]() -> Error {
-    auto buffer = llvm::MemoryBuffer::getFile(
-        path, /*IsText=*/false, /*RequiresNullTerminator=*/true,
-        /*IsVolatile=*/true, llvm::Align(kBufferAlignment));
-    if (!buffer)
-      return llvm::errorCodeToError(buffer.getError());
-    auto module = readModule(self->context, std::move(*buffer));
-    return module ? self->adopt(std::move(*module)) : module.takeError();
+static Expected<std::unique_ptr<llvm::MemoryBuffer>> readFile(StringRef path) {
+  return llvm::errorOrToExpected(llvm::MemoryBuffer::getFile(
+      path, /*IsText=*/false, /*RequiresNullTerminator=*/true,
+      /*IsVolatile=*/true, llvm::Align(kBufferAlignment)));
+}
+
+Error Program::read(StringRef path, StringRef debugJson) {
+  std::unique_ptr<llvm::MemoryBuffer> buffer, events;
+  if (Error error = readFile(path).moveInto(buffer))
+    return error;
+  if (!path.ends_with_insensitive(".tosa") &&
+      buffer->getBuffer().substr(4, 4) != "TOSA") {
+    if (!debugJson.empty())
+      return llvm::createStringError(
+          "a debug.json goes with a .tosa file only");
+    auto module = readModule(context, std::move(buffer));
+    return module ? adopt(std::move(*module)) : module.takeError();
+  }
+
+  std::optional<llvm::MemoryBufferRef> eventsRef;
+  if (!debugJson.empty()) {
+    if (Error error = readFile(debugJson).moveInto(events))
+      return llvm::createFileError(debugJson, std::move(error));
+    eventsRef = *events;
+  }
+  OwningOpRef<ModuleOp> module;
+  auto import = [&] {
+    module = importTosa(&context, *buffer, eventsRef);
+    return success(!!module);
   };
-  Error error = read();
+  if (Error error = collectErrors(context, import, &warnings))
+    return error;
+  return adopt(std::move(module));
+}
+
+Expected<std::unique_ptr<Program>> Program::load(StringRef path,
+                                                 const LoadOptions &options) {
+  std::unique_ptr<Program> self(new Program(options.debug));
+  self->options.entry = options.entry;
+  Error error = self->read(path, options.debugJson);
   if (!error)
     return self;
   if (error.isA<UnsupportedError>())
@@ -109,9 +138,15 @@ Error Program::adopt(OwningOpRef<ModuleOp> module) {
 
   ops = getTosaOps(*tosa);
   dead = Records(*tosa).dead;
+  func::FuncOp entry;
+  Error missing = collectErrors(context, [&] {
+    entry = findEntry(*tosa, options.entry).value_or(nullptr);
+    return success(!!entry);
+  });
+  if (missing && !options.entry.empty())
+    return missing;
   // A module without an entry can still be queried.
-  ScopedDiagnosticHandler quiet(&context, [](Diagnostic &) {});
-  func::FuncOp entry = findEntry(*tosa).value_or(nullptr);
+  consumeError(std::move(missing));
   return entry ? Signature::read(entry).moveInto(signature) : Error::success();
 }
 
@@ -142,8 +177,9 @@ Expected<std::vector<Account>> Program::explain(int64_t index) const {
 
 Expected<const Signature &> Program::getSignature() const {
   if (!signature)
-    return llvm::createStringError("the program has no entry function: one "
-                                   "named 'main', or exactly one public one");
+    return llvm::createStringError(
+        "the program has no entry function: one named 'main', exactly one "
+        "public one, or one that is named as the entry when it is loaded");
   return *signature;
 }
 
@@ -210,6 +246,30 @@ Error Program::save(StringRef path, bool bytecode) {
         return writeBytecodeToFile(*tosa, os);
       tosa.get()->print(os, OpPrintingFlags().enableDebugInfo());
       return success();
+    });
+  });
+}
+
+Error Program::saveFlatbuffer(StringRef path, StringRef debugJson,
+                              bool narrowInt64) {
+  std::lock_guard lock(mutex);
+  if (Error error = checkWeights(*tosa, /*requireData=*/true))
+    return error;
+  std::string bytes, events;
+  llvm::raw_string_ostream bytesStream(bytes), eventsStream(events);
+  TosaExportOptions exporting = {debugJson.empty() ? nullptr : &eventsStream,
+                                 narrowInt64};
+  if (Error error = collectErrors(
+          context, [&] { return exportTosa(*tosa, bytesStream, exporting); }))
+    return error;
+  // Neither file replaces an old one unless both could be written.
+  return writeFile(path, [&](raw_ostream &os) -> Error {
+    os << bytes;
+    if (debugJson.empty())
+      return Error::success();
+    return writeFile(debugJson, [&](raw_ostream &json) {
+      json << events;
+      return Error::success();
     });
   });
 }

@@ -38,6 +38,10 @@ static std::string fromPython(nb::handle text) {
   return {bytes.c_str(), bytes.size()};
 }
 
+static StringRef toPath(const nb::bytes &path) {
+  return {path.c_str(), path.size()};
+}
+
 /// Raises `error`, if it is one, as an exception of `etymon._errors`.
 static void check(llvm::Error error) {
   if (!error)
@@ -238,9 +242,11 @@ NB_MODULE(_core, m) {
   m.def("set_num_threads", runtime::setThreadCount);
   m.def("get_num_threads", runtime::getThreadCount);
   m.def("parse", parse);
-  m.def("load", [](const nb::bytes &path, bool debug) {
-    StringRef name(path.c_str(), path.size());
-    return check(withoutGil([&] { return Program::load(name, debug); }));
+  m.def("load", [](const nb::bytes &path, bool debug,
+                   const nb::bytes &debugJson, nb::handle entry) {
+    StringRef name = toPath(path);
+    LoadOptions options = {debug, toPath(debugJson).str(), fromPython(entry)};
+    return check(withoutGil([&] { return Program::load(name, options); }));
   });
 
   nb::class_<OriginQuery>(m, "Query")
@@ -275,12 +281,24 @@ NB_MODULE(_core, m) {
       .def("debug_json", &Program::getDebugJson)
       .def("save_debug_json",
            [](Program &self, const nb::bytes &path) {
-             check(self.saveDebugJson({path.c_str(), path.size()}));
+             check(self.saveDebugJson(toPath(path)));
            })
       .def("save",
            [](Program &self, const nb::bytes &path, bool bytecode) {
-             StringRef name(path.c_str(), path.size());
+             StringRef name = toPath(path);
              check(withoutGil([&] { return self.save(name, bytecode); }));
+           })
+      .def("save_flatbuffer",
+           [](Program &self, const nb::bytes &path, const nb::bytes &debugJson,
+              bool narrowInt64) {
+             StringRef name = toPath(path), events = toPath(debugJson);
+             check(withoutGil([&] {
+               return self.saveFlatbuffer(name, events, narrowInt64);
+             }));
+           })
+      .def("warnings",
+           [](const Program &self) {
+             return toTuple(self.getWarnings(), orNone);
            })
       .def("tile_for", &Program::tileFor)
       .def("compile",

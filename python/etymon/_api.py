@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 import os
+import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from types import ModuleType
@@ -33,18 +34,34 @@ def capture(
     return program
 
 
-def load(path: str | os.PathLike[str], *, debug: bool = False) -> Program:
-    """Reads a ``.mlir``, ``.mlirbc`` or ``.pt2`` file.
+def load(
+    path: str | os.PathLike[str],
+    *,
+    debug_json: str | os.PathLike[str] | None = None,
+    debug: bool = False,
+    entry: str | None = None,
+) -> Program:
+    """Reads a ``.mlir``, ``.mlirbc``, ``.tosa`` or ``.pt2`` file.
 
-    Only ``.pt2`` needs torch. Reading one can run code, so it must be trusted.
+    ``debug_json`` is ExecuTorch's file of origins for a ``.tosa``. ``entry`` is the function to
+    run, if not ``main`` or the only public one. Only ``.pt2`` needs torch. Reading one can run
+    code, so it must be trusted.
     """
-    suffix = Path(path).suffix.lower()
-    if suffix in (".mlir", ".mlirbc"):
-        return Program(_core.load(encode_path(path), debug))
+    suffix, refusal = Path(path).suffix.lower(), f"cannot load '{os.fspath(path)}'"
+    if entry is not None and not (isinstance(entry, str) and entry):
+        raise EtymonError(f"the entry must be the name of a function, not {entry!r}")
     if suffix == ".pt2":
+        if debug_json is not None or entry is not None:
+            raise EtymonError(f"{refusal}: a .pt2 file takes neither a debug.json nor an entry")
         program: Program = _import_frontend().load(Path(path), debug)
         return program
-    raise EtymonError(f"cannot load '{os.fspath(path)}': expected a .mlir, .mlirbc or .pt2 file")
+    if suffix not in (".mlir", ".mlirbc", ".tosa"):
+        raise EtymonError(f"{refusal}: expected a .mlir, .mlirbc, .tosa or .pt2 file")
+    events = b"" if debug_json is None else encode_path(debug_json)
+    core = _core.load(encode_path(path), debug, events, entry or "")
+    for message in core.warnings():
+        warnings.warn(message, stacklevel=2)
+    return Program(core)
 
 
 def set_num_threads(n: int) -> None:

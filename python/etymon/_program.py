@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import cached_property
 from itertools import starmap
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from etymon import _core
 from etymon._account import Account, Move
@@ -72,9 +72,32 @@ class Program:
         """Returns one debug event for each op but constants, in ExecuTorch's Arm layout."""
         return self._core.debug_json()
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes the TOSA with its origins and weights, as ``.mlir`` or ``.mlirbc``."""
-        self._core.save(encode_path(path), is_bytecode_path(path))
+    def save(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        debug_mode: Literal["tosa", "json"] = "tosa",
+        debug_json: str | os.PathLike[str] | None = None,
+        narrow_int64: bool = False,
+    ) -> None:
+        """Writes the TOSA with its origins and weights, as ``.mlir``, ``.mlirbc`` or ``.tosa``.
+
+        The keywords are for ``.tosa``. In the mode "json" the origins go to the file
+        ``debug_json``, by default ``debug.json`` beside it. ``narrow_int64`` writes int64, which
+        TOSA 1.0 lacks, as int32.
+        """
+        suffix = check_output(path, debug_mode, narrow_int64)
+        if debug_json is not None and debug_mode != "json":
+            raise EtymonError('debug_json is written only with debug_mode="json"')
+        if suffix != ".tosa":
+            self._core.save(encode_path(path), suffix == ".mlirbc")
+            return
+        events = b""
+        if debug_mode == "json":
+            events = encode_path(get_debug_json_path(path) if debug_json is None else debug_json)
+            if Path(os.fsdecode(events)).resolve() == Path(path).resolve():
+                raise EtymonError("the program and its debug.json cannot be the same file")
+        self._core.save_flatbuffer(encode_path(path), events, narrow_int64)
 
     def _save_debug_json(self, path: str | os.PathLike[str]) -> None:
         self._core.save_debug_json(encode_path(path))
@@ -115,14 +138,25 @@ def _make_query(line: str | None, module: str | None, node: str | None) -> _core
 
 def encode_path(path: str | os.PathLike[str]) -> bytes:
     encoded = os.fsencode(path)
+    if not encoded:
+        raise EtymonError("the path is empty")
     if b"\0" in encoded:
         raise EtymonError(f"the path {os.fspath(path)!r} holds a null character")
     return encoded
 
 
-def is_bytecode_path(path: str | os.PathLike[str]) -> bool:
-    """Tells the two formats of ``Program.save`` apart, and refuses any other."""
-    suffix = Path(path).suffix.lower()
-    if suffix not in (".mlir", ".mlirbc"):
-        raise EtymonError(f"cannot write '{os.fspath(path)}': expected a .mlir or .mlirbc file")
-    return suffix == ".mlirbc"
+def get_debug_json_path(path: str | os.PathLike[str]) -> Path:
+    """Where ExecuTorch puts the origins of a ``.tosa`` file."""
+    return Path(path).with_name("debug.json")
+
+
+def check_output(path: str | os.PathLike[str], debug_mode: str, narrow_int64: bool) -> str:
+    """Refuses what ``Program.save`` cannot write, and returns the suffix."""
+    suffix, refusal = Path(path).suffix.lower(), f"cannot write '{os.fspath(path)}'"
+    if suffix not in (".mlir", ".mlirbc", ".tosa"):
+        raise EtymonError(f"{refusal}: expected a .mlir, .mlirbc or .tosa file")
+    if debug_mode not in ("tosa", "json"):
+        raise EtymonError(f"the debug mode must be tosa or json, not {debug_mode!r}")
+    if suffix != ".tosa" and (debug_mode == "json" or narrow_int64):
+        raise EtymonError(f"{refusal}: the debug mode and narrowing are for .tosa files only")
+    return suffix

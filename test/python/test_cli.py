@@ -110,7 +110,7 @@ def test_each_unsupported_op_is_one_line(command):
         ("capture absent.py:build", "cannot load 'absent.py': no such file"),
         ("capture absent.py", "as in 'absent.py:build'"),
         ("capture absent.mlir", "cannot load 'absent.mlir'"),
-        ("capture absent.py:build -o net.onnx", "expected a .mlir or .mlirbc file"),
+        ("capture absent.py:build -o net.onnx", "expected a .mlir, .mlirbc or .tosa file"),
         ("capture absent.py:build -o absent/net.mlir", "its folder does not exist"),
         ("capture net.mlir -o a.mlir --debug-json ./a.mlir", "the same file"),
         ("capture net.mlir --debug-json net.mlir", "would overwrite the model"),

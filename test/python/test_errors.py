@@ -209,9 +209,9 @@ def test_files_that_hold_no_program(tmp_path, suffix, content):
 
 
 def test_unknown_formats_and_stages(sample, tmp_path):
-    with pytest.raises(EtymonError, match=r"expected a \.mlir, \.mlirbc or \.pt2 file"):
+    with pytest.raises(EtymonError, match=r"expected a \.mlir, \.mlirbc, \.tosa or \.pt2 file"):
         etymon.load(tmp_path / "net.onnx")
-    with pytest.raises(EtymonError, match=r"expected a \.mlir or \.mlirbc file"):
+    with pytest.raises(EtymonError, match=r"expected a \.mlir, \.mlirbc or \.tosa file"):
         sample.save(tmp_path / "net.pt2")
     with pytest.raises(EtymonError, match=r"cannot write .* No such file"):
         sample.save(tmp_path / "absent" / "net.mlir")

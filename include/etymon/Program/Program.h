@@ -37,6 +37,15 @@ struct TensorView {
   llvm::SmallVector<int64_t> shape;
 };
 
+struct LoadOptions {
+  /// Gives each op code of its own, with DWARF that gdb and perf are told of.
+  bool debug = false;
+  /// For a TOSA flatbuffer: the path of ExecuTorch's `debug.json`, if any.
+  std::string debugJson = {};
+  /// The function to run, if not `main` or the only public one.
+  std::string entry = {};
+};
+
 /// A TOSA module that can be queried, saved and run. All methods may be called
 /// from several threads at once.
 class Program {
@@ -53,11 +62,18 @@ public:
   /// that gdb and perf are told of.
   static llvm::Expected<std::unique_ptr<Program>>
   parse(llvm::StringRef text, llvm::ArrayRef<Weight> weights, bool debug);
-  /// Reads MLIR text or bytecode. An op without an origin gets its location.
+  /// Reads MLIR text or bytecode, or a TOSA flatbuffer. An op without an origin
+  /// gets its location.
+  static llvm::Expected<std::unique_ptr<Program>>
+  load(llvm::StringRef path, const LoadOptions &options);
   static llvm::Expected<std::unique_ptr<Program>> load(llvm::StringRef path,
-                                                       bool debug);
+                                                       bool debug) {
+    return load(path, LoadOptions{debug});
+  }
   ~Program();
 
+  /// What was doubtful about the files that it was loaded from.
+  llvm::ArrayRef<std::string> getWarnings() const { return warnings; }
   /// The TOSA ops in order, constants included.
   llvm::ArrayRef<mlir::Operation *> getOps() const { return ops; }
   llvm::ArrayRef<DeadOrigin> getDead() const { return dead; }
@@ -75,6 +91,10 @@ public:
   std::string getDebugJson();
   llvm::Error saveDebugJson(llvm::StringRef path);
   llvm::Error save(llvm::StringRef path, bool bytecode);
+  /// Writes a TOSA 1.0 flatbuffer. The origins go to the file `debugJson`, or
+  /// if that is empty, in location text.
+  llvm::Error saveFlatbuffer(llvm::StringRef path, llvm::StringRef debugJson,
+                             bool narrowInt64);
 
   /// Makes code that is compiled from now on use the tiles of another CPU. It
   /// still runs on the host.
@@ -88,6 +108,7 @@ public:
 
 private:
   explicit Program(bool debug);
+  llvm::Error read(llvm::StringRef path, llvm::StringRef debugJson);
   llvm::Error adopt(mlir::OwningOpRef<mlir::ModuleOp> module);
 
   mlir::MLIRContext context;
@@ -98,6 +119,7 @@ private:
   llvm::SmallVector<mlir::Operation *> ops;
   llvm::SmallVector<DeadOrigin> dead;
   std::optional<Signature> signature;
+  std::vector<std::string> warnings;
   /// Guards the context, which is single-threaded, and `executable`.
   std::mutex mutex;
   std::unique_ptr<Executable> executable;

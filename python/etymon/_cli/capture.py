@@ -8,23 +8,37 @@ from pathlib import Path
 
 from etymon import EtymonError
 from etymon._cli import models
-from etymon._program import is_bytecode_path
+from etymon._program import check_output, get_debug_json_path
 
 
 def add_command(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
     summary = "write a model as TOSA, each op with its origins"
     parser = commands.add_parser("capture", help=summary, description=summary)
-    models.add_arguments(parser)
-    parser.add_argument("-o", "--output", metavar="FILE", help="the .mlir or .mlirbc file to write")
+    models.add_arguments(parser, debug_json_flag="--read-debug-json")
+    parser.add_argument("-o", "--output", metavar="FILE", help="the .mlir, .mlirbc or .tosa file")
     parser.add_argument("--debug-json", metavar="FILE", help="write ExecuTorch's debug.json")
+    parser.add_argument(
+        "--debug-mode",
+        choices=("tosa", "json"),
+        default="tosa",
+        help="put the origins of a .tosa file in the file itself, or only in its debug.json",
+    )
+    parser.add_argument(
+        "--narrow-int64", action="store_true", help="write int64 as int32 in a .tosa file"
+    )
     parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> None:
-    files = [file for file in (options.output, options.debug_json) if file]
+    is_split = options.debug_mode == "json"
     # Capture is slow, so what is known to fail is refused before it.
     if options.output:
-        is_bytecode_path(options.output)
+        check_output(options.output, options.debug_mode, options.narrow_int64)
+    elif is_split or options.narrow_int64:
+        raise EtymonError("--debug-mode and --narrow-int64 need a .tosa file as --output")
+    if is_split and not options.debug_json:
+        options.debug_json = str(get_debug_json_path(options.output))
+    files = [file for file in (options.output, options.debug_json) if file]
     for file in files:
         if not Path(file).parent.is_dir():
             raise EtymonError(f"cannot write '{file}': its folder does not exist")
@@ -33,11 +47,16 @@ def run(options: argparse.Namespace) -> None:
     if options.debug_json and Path(options.debug_json).resolve() == Path(options.model).resolve():
         raise EtymonError("--debug-json would overwrite the model")
 
-    program = models.open_model(options.model)
+    program = models.open_model(options)
     with models.progress("Writing"):
         if options.output:
-            program.save(options.output)
-        if options.debug_json:
+            program.save(
+                options.output,
+                debug_mode=options.debug_mode,
+                debug_json=options.debug_json if is_split else None,
+                narrow_int64=options.narrow_int64,
+            )
+        if options.debug_json and not is_split:
             program._save_debug_json(options.debug_json)
     if options.debug_json == "-":
         return

@@ -6,6 +6,7 @@ import argparse
 import importlib.util
 import sys
 import traceback
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
@@ -13,16 +14,23 @@ from typing import Any
 
 import etymon
 from etymon import EtymonError, Program
+from etymon._cli.render import escape_controls
 
 _MODULE_NAME = "__etymon_model__"
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_arguments(parser: argparse.ArgumentParser, debug_json_flag: str = "--debug-json") -> None:
     parser.add_argument(
         "model",
         metavar="MODEL",
-        help="a .mlir, .mlirbc or .pt2 file, or FILE.py:FUNCTION, where the function returns "
-        "(module, args) or (module, args, kwargs)",
+        help="a .mlir, .mlirbc, .tosa or .pt2 file, or FILE.py:FUNCTION, where the function "
+        "returns (module, args) or (module, args, kwargs)",
+    )
+    parser.add_argument(
+        debug_json_flag,
+        dest="model_debug_json",
+        metavar="FILE",
+        help="read the origins of a .tosa file from ExecuTorch's debug.json",
     )
     parser.add_argument("--json", action="store_true", help="print JSON, for scripts")
 
@@ -40,19 +48,35 @@ def progress(activity: str) -> Iterator[None]:
             print("\r\033[K", end="", file=sys.stderr, flush=True)
 
 
-def open_model(model: str) -> Program:
+def warn(message: str) -> None:
+    print(f"etymon: warning: {escape_controls(message)}", file=sys.stderr)
+
+
+def open_model(options: argparse.Namespace) -> Program:
+    model, debug_json = options.model, options.model_debug_json
     file, _, function = model.rpartition(":")
     if model.endswith(".py"):
         raise EtymonError(f"name the function that builds the model, as in '{model}:build'")
     # What a model prints must not end up in the command's own output.
     with redirect_stdout(sys.stderr):
         if not file.endswith(".py"):
-            with progress("Loading"):
-                return etymon.load(model)
+            return _load(model, debug_json)
+        if debug_json is not None:
+            raise EtymonError("a debug.json goes with a .tosa file only")
         with progress("Building the model"):
             built = _run_script(Path(file), function)
         with progress("Capturing"):
             return etymon.capture(*built)
+
+
+def _load(path: str, debug_json: str | None) -> Program:
+    with progress("Loading"), warnings.catch_warnings():
+        # These are the program's own, which are printed below in the command's manner.
+        warnings.filterwarnings("ignore", module=__name__)
+        program = etymon.load(path, debug_json=debug_json)
+    for message in program._core.warnings():
+        warn(message)
+    return program
 
 
 def _run_script(path: Path, name: str) -> tuple[Any, ...]:

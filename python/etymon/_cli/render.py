@@ -114,8 +114,12 @@ class Renderer:
 
     def _paint(self, text: str, style: str | None = None) -> str:
         """Styles text from a file, which must not steer the terminal itself."""
-        text = _CONTROL.sub(lambda match: f"\\x{ord(match[0]):02x}", text)
+        text = escape_controls(text)
         return f"\033[{style}m{text}\033[0m" if self._color and style else text
+
+
+def escape_controls(text: str) -> str:
+    return _CONTROL.sub(lambda match: f"\\x{ord(match[0]):02x}", text)
 
 
 def _shorten(frame: Frame) -> Frame:

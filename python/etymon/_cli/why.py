@@ -15,6 +15,7 @@ from etymon import EtymonError, Frame, Op, Origin, Program
 from etymon._account import Account
 from etymon._cli import models
 from etymon._cli.render import Renderer
+from etymon._program import get_debug_json_path
 
 
 def add_command(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
@@ -33,12 +34,13 @@ def run(options: argparse.Namespace) -> None:
     asked = " ".join(f"--{key} {value}" for key, value in conditions.items() if value is not None)
     if (options.op is not None) == bool(asked):
         raise EtymonError("give either --op, or any of --line, --module and --node")
-    program = models.open_model(options.model)
+    program = models.open_model(options)
     # A file that was lowered further has origins, though few TOSA ops or none.
     carried = {each.origin for each in program._explain() if each.ops or each.other_ops}
     warnings = _check_origins(carried, options.model)
     for warning in warnings:
-        print(f"etymon: warning: {warning}", file=sys.stderr)
+        models.warn(warning)
+    warnings[:0] = program._core.warnings()
 
     if options.op is None:
         ops, accounts = program.find(**conditions), program._explain(**conditions)
@@ -96,6 +98,10 @@ def _check_origins(origins: set[Origin], model: str) -> list[str]:
         file == "<stdin>" or Path(file).suffix.lower() == ".mlir" for file in files
     ):
         return []
+    if Path(model).suffix.lower() == ".tosa":
+        beside = get_debug_json_path(model)
+        advice = f"try --debug-json {beside}" if beside.is_file() else "it needs a --debug-json"
+        return [f"no op of '{model}' names a line of a model; {advice}"]
     state = "point only at the MLIR file itself" if files else "name no file"
     return [
         f"the origins in '{model}' {state}, not at a model. Its locations were probably left "
