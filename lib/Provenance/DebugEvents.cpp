@@ -8,6 +8,7 @@
 
 #include "etymon/Provenance/Locations.h"
 #include "etymon/Provenance/Passes.h"
+#include "mlir/IR/OpDefinition.h"
 #include "llvm/Support/JSON.h"
 
 using namespace mlir;

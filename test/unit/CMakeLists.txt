@@ -7,7 +7,8 @@ add_executable(etymon-unit-tests
   RandomGraph.cpp
   RuntimeTest.cpp
   TestSupport.cpp
+  TosaOriginsTest.cpp
   TrackedPassTest.cpp
   TrackingTest.cpp)
 target_link_libraries(etymon-unit-tests PRIVATE
-  Etymon::Provenance Etymon::Runtime GTest::gtest_main)
+  Etymon::Provenance Etymon::Runtime Etymon::Target GTest::gtest_main)

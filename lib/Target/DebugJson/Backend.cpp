@@ -16,8 +16,9 @@ static bool isBackendFrame(const Frame &frame) {
                                   frame.file, llvm::sys::path::Style::windows);
   StringRef path = slashed;
   // The backend's own tests hold models.
-  if (path.contains("/backends/arm/"))
-    return !path.contains("/backends/arm/test/");
+  for (StringRef root : {"/backends/arm/", "/executorch/backends/"})
+    if (size_t at = path.rfind(root); at != StringRef::npos)
+      return !path.substr(at).contains("/test/");
   return path.contains("/backends/transforms/") ||
          path.contains("/executorch/exir/") ||
          path.contains("/torch/fx/passes/") ||

@@ -20,6 +20,10 @@ using namespace mlir;
 using namespace etymon;
 namespace json = llvm::json;
 
+/// Operators may share one text, so a small file can ask for any amount of
+/// work.
+static constexpr uint64_t kMaxTextBytes = uint64_t(1) << 30;
+
 /// Returns an origin that claims nothing but `name`.
 static Location getNamedOrigin(MLIRContext *context, StringRef name) {
   OriginInfo info;
@@ -64,8 +68,14 @@ void TextReader::apply(const ImportedOperator &op,
     std::string problem = toString(loc.takeError());
     if (numProblems++ == 0)
       firstProblem = describe(op) + " is ignored: " + problem;
-  } else if (!isa<UnknownLoc>(*loc)) {
-    op.op->setLoc(getPrimaryOrigin(*loc) ? *loc : adoptLocation(*loc));
+  } else if (getPrimaryOrigin(*loc)) {
+    op.op->setLoc(*loc);
+  } else {
+    // An origin has tighter limits than a plain location.
+    Location adopted = adoptLocation(*loc);
+    if (llvm::Error error = verifyLocation(adopted))
+      return apply(op, std::move(error));
+    op.op->setLoc(adopted);
   }
 }
 
@@ -116,6 +126,14 @@ LogicalResult etymon::attachImportedOrigins(
     ModuleOp module, ArrayRef<ImportedOperator> operators, StringRef fileName,
     std::optional<llvm::MemoryBufferRef> debugJson) {
   MLIRContext *context = module.getContext();
+  uint64_t numBytes = 0;
+  for (const ImportedOperator &op : operators)
+    numBytes += op.locationText.size();
+  if (numBytes > kMaxTextBytes)
+    return emitError(UnknownLoc::get(context))
+           << fileName << ": its operators have more than "
+           << (kMaxTextBytes >> 20) << " MiB of location text";
+
   TextReader texts(context, fileName);
   for (const ImportedOperator &op : operators) {
     op.op->setLoc(UnknownLoc::get(context));
