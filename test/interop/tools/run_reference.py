@@ -9,11 +9,14 @@ from pathlib import Path
 import numpy as np
 from tosa_tools import tosa_reference_model
 
-if __name__ == "__main__":
-    graph, inputs, outputs = sys.argv[1:]
-    results, status = tosa_reference_model.run(
-        Path(graph).read_bytes(), list(np.load(inputs).values())
-    )
+
+def run(path, inputs):
+    results, status = tosa_reference_model.run(Path(path).read_bytes(), inputs)
     if status != tosa_reference_model.GraphStatus.TOSA_VALID:
         sys.exit(f"the reference model says {status.name}")
-    np.savez(outputs, *results)
+    return results
+
+
+if __name__ == "__main__":
+    graph, inputs, outputs = sys.argv[1:]
+    np.savez(outputs, *run(graph, list(np.load(inputs).values())))
