@@ -8,6 +8,7 @@
 
 #include "etymon/Support/FieldReader.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Quant/IR/QuantTypes.h"
 
 using namespace mlir;
 using namespace etymon;
@@ -33,6 +34,23 @@ Abi Abi::read(ModuleOp module) {
   abi.prepareArenaBytes = fields.getInteger("prepare_arena_bytes").value_or(0);
   abi.arenaBytes = fields.getInteger("arena_bytes").value_or(0);
   return abi;
+}
+
+Type etymon::getStorageType(Type type) {
+  MLIRContext *context = type.getContext();
+  if (auto quantized = dyn_cast<quant::QuantizedType>(type))
+    type = IntegerType::get(context, quantized.getStorageTypeIntegralWidth(),
+                            quantized.isSigned() ? IntegerType::Signless
+                                                 : IntegerType::Unsigned);
+  auto integer = dyn_cast<IntegerType>(type);
+  if (!integer)
+    return isa<Float16Type, BFloat16Type, Float32Type>(type) ? type : nullptr;
+  unsigned width = integer.getWidth();
+  if (integer.isUnsigned())
+    return width == 8 || width == 16 ? type : nullptr;
+  if (!llvm::is_contained({1U, 4U, 8U, 16U, 32U, 48U, 64U}, width))
+    return nullptr;
+  return IntegerType::get(context, width == 4 ? 8 : width == 48 ? 64 : width);
 }
 
 int64_t etymon::getByteSize(Type tensor) {

@@ -1,17 +1,27 @@
 etymon_add_library(Codegen
   Abi.cpp
   ApproximateMath.cpp
+  AssignStorageTypes.cpp
   Clusters.cpp
+  Constants.cpp
+  DecomposeOperators.cpp
   DecomposePadding.cpp
   EmitDebugInfo.cpp
   EmitLoops.cpp
+  FixedPoint.cpp
+  Fourier.cpp
   GuardKernels.cpp
   LinkRuntime.cpp
   LoopNest.cpp
   LowerReductions.cpp
+  LowerScatter.cpp
+  MemoryPlan.cpp
+  OpenRegions.cpp
   OutlineKernels.cpp
   OutlineTasks.cpp
   PlanMemory.cpp
+  Resampling.cpp
+  Runnable.cpp
   Schedule.cpp
   SelectEntry.cpp
   SinkReshapes.cpp

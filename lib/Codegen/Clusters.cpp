@@ -41,8 +41,44 @@ bool etymon::isInlined(OpOperand &use) {
   // Lowering would fold the product to zero, and lose NaN.
   if (isa<tosa::MulOp>(user) && matchPattern(use.get(), m_AnyZeroFloat()))
     return false;
-  return values.size() == 1 || (values.isSplat() && isElementwise(user)) ||
-         (isa<tosa::RescaleOp>(user) && use.getOperandNumber() > 0);
+  return values.size() == 1 || (values.isSplat() && isElementwise(user));
+}
+
+static bool isControlFlow(Operation *op) {
+  return isa<tosa::IfOp, tosa::WhileOp>(op);
+}
+
+static bool usesOnly(Operation *op, const DenseSet<Operation *> &producers) {
+  return llvm::all_of(op->getOperands(), [&](Value operand) {
+    return producers.contains(operand.getDefiningOp());
+  });
+}
+
+/// Whether the data can make `op` report an error at run time.
+static bool mayFault(Operation *op) {
+  if (auto division = dyn_cast<tosa::IntDivOp>(op))
+    return !matchPattern(division.getInput2(), m_NonZero());
+  return isa<tosa::GatherOp, tosa::ScatterOp>(op);
+}
+
+void etymon::hoistWorkOnWeights(Block &block) {
+  DenseSet<Operation *> fixed;
+  // `anchor` is the op of `block` that holds `current`, if there is one.
+  auto visit = [&](auto &self, Block &current, Operation *anchor) -> void {
+    for (Operation &op : llvm::make_early_inc_range(current)) {
+      if (isControlFlow(&op)) {
+        for (Region &region : op.getRegions())
+          for (Block &inner : region)
+            self(self, inner, anchor ? anchor : &op);
+      } else if (!op.hasTrait<OpTrait::IsTerminator>() &&
+                 !(anchor && mayFault(&op)) && usesOnly(&op, fixed)) {
+        fixed.insert(&op);
+        if (anchor)
+          op.moveBefore(anchor);
+      }
+    }
+  };
+  visit(visit, block, nullptr);
 }
 
 static bool needsKernel(Operation *op) {
@@ -66,9 +102,7 @@ std::vector<Cluster> etymon::formClusters(Block &block) {
   // The ops that depend on weights alone.
   DenseSet<Operation *> fixed;
   for (Operation &op : block)
-    if (llvm::all_of(op.getOperands(), [&](Value operand) {
-          return fixed.contains(operand.getDefiningOp());
-        }))
+    if (!isControlFlow(&op) && usesOnly(&op, fixed))
       fixed.insert(&op);
 
   std::vector<Cluster> clusters;
@@ -101,8 +135,11 @@ std::vector<Cluster> etymon::formClusters(Block &block) {
   for (Operation &op : llvm::reverse(block)) {
     if (!needsKernel(&op))
       continue;
-    std::optional<size_t> index = findCluster(&op);
-    if (isElementwise(&op) && (!index || feedsEpilogue(&op)))
+    // An error names the main op of its kernel, so an op that may fault must
+    // neither join its users nor follow a reduction.
+    std::optional<size_t> index =
+        mayFault(&op) ? std::nullopt : findCluster(&op);
+    if (isElementwise(&op) && !mayFault(&op) && (!index || feedsEpilogue(&op)))
       epilogue.insert(&op);
     if (!index) {
       index = clusters.size();

@@ -33,7 +33,12 @@ mlir::Value skipReshapes(mlir::Value value);
 /// to be made again inside the kernel of its user.
 bool isInlined(mlir::OpOperand &use);
 
-/// Groups the ops of `block`. Constants and reshapes belong to no cluster.
+/// Moves the ops that depend on weights alone out of the control flow in
+/// `block`, but for those that may fault and might never have run.
+void hoistWorkOnWeights(mlir::Block &block);
+
+/// Groups the ops of `block`, not those of its regions. Constants, reshapes and
+/// control flow belong to no cluster.
 std::vector<Cluster> formClusters(mlir::Block &block);
 
 } // namespace etymon

@@ -34,10 +34,11 @@ static void reportIf(ImplicitLocOpBuilder &b, Value condition,
                        constant(b, b.getI32Type(), int32_t(fault)));
 }
 
-static void guard(memref::LoadOp load) {
-  ImplicitLocOpBuilder b(load.getLoc(), load);
+template <typename AccessOp>
+static void guardAccess(AccessOp op) {
+  ImplicitLocOpBuilder b(op.getLoc(), op);
   for (auto [use, size] :
-       llvm::zip(load.getIndicesMutable(), load.getMemRefType().getShape())) {
+       llvm::zip(op.getIndicesMutable(), op.getMemRefType().getShape())) {
     Value index = use.get();
     if (ShapedType::isDynamic(size) || matchPattern(index, m_Zero()))
       continue;
@@ -75,22 +76,46 @@ static void guard(arith::DivSIOp division) {
       arith::SelectOp::create(b, traps, constant(b, type, 1), divisor));
 }
 
+/// A loop that went on with harmless values might never end.
+static void guard(scf::ConditionOp op) {
+  ImplicitLocOpBuilder b(op.getLoc(), op);
+  Value fault =
+      func::CallOp::create(b, runtime::kGetFault, b.getI32Type()).getResult(0);
+  Value isClean = arith::CmpIOp::create(
+      b, CmpIPredicate::eq, fault,
+      constant(b, fault.getType(), int32_t(runtime::Fault::None)));
+  op.getConditionMutable().set(
+      arith::AndIOp::create(b, op.getCondition(), isClean));
+}
+
+static void declare(ModuleOp module, StringRef name, TypeRange inputs,
+                    TypeRange results) {
+  if (module.lookupSymbol(name))
+    return;
+  auto b = OpBuilder::atBlockEnd(module.getBody());
+  func::FuncOp::create(b, b.getUnknownLoc(), name,
+                       b.getFunctionType(inputs, results))
+      .setPrivate();
+}
+
 namespace {
 struct GuardKernels : etymon::impl::GuardKernelsPassBase<GuardKernels> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
-    module.walk([](Operation *op) {
-      if (auto load = dyn_cast<memref::LoadOp>(op))
-        guard(load);
-      else if (auto division = dyn_cast<arith::DivSIOp>(op))
+    Type i32 = IntegerType::get(&getContext(), 32);
+    module.walk([&](Operation *op) {
+      if (auto load = dyn_cast<memref::LoadOp>(op)) {
+        guardAccess(load);
+      } else if (auto store = dyn_cast<memref::StoreOp>(op)) {
+        guardAccess(store);
+      } else if (auto division = dyn_cast<arith::DivSIOp>(op)) {
         guard(division);
+      } else if (auto condition = dyn_cast<scf::ConditionOp>(op)) {
+        guard(condition);
+        declare(module, runtime::kGetFault, {}, i32);
+      }
     });
-    if (module.lookupSymbol(runtime::kReportFault))
-      return;
-    auto b = OpBuilder::atBlockEnd(module.getBody());
-    func::FuncOp::create(b, b.getUnknownLoc(), runtime::kReportFault,
-                         b.getFunctionType(b.getI32Type(), {}))
-        .setPrivate();
+    declare(module, runtime::kReportFault, i32, {});
   }
 };
 } // namespace

@@ -38,9 +38,14 @@ struct Input {
 class ReductionBuilder : public TosaBuilder {
 public:
   ReductionBuilder(Operation *op, const VectorTarget &target)
-      : TosaBuilder(op), shape(getShape(op->getResult(0))), target(target) {}
+      : TosaBuilder(op), shape(getShape(op->getResult(0))),
+        sumType(getElementType(op->getResult(0))), target(target) {
+    if (isa<FloatType>(sumType))
+      sumType = getF32Type();
+  }
 
-  Value lower(tosa::Conv2DOp op);
+  template <typename ConvOp>
+  Value lowerConvolution(ConvOp op);
   Value lower(tosa::DepthwiseConv2DOp op);
   Value lower(tosa::MatMulOp op);
   Value lower(tosa::MaxPool2dOp op);
@@ -50,16 +55,23 @@ public:
 private:
   AffineExpr loop(unsigned index) { return getAffineDimExpr(index); }
   Value widen(Value tensor);
+  Value center(Value tensor, Value zeroPoint);
   Value addBias(Value result, Value bias);
   Value sumInBlocks(Value input, unsigned axis);
-  Input slideWindow(Value input, ArrayRef<int64_t> padding, double fill,
+  Input slideWindow(Value input, ArrayRef<int64_t> padding, Value fill,
                     ArrayRef<int64_t> stride, ArrayRef<int64_t> dilation,
                     unsigned firstWindowLoop, AffineExpr channel);
   Input pack(Input input, int64_t axis, int64_t position, int64_t rows);
   Value build(ArrayRef<Input> inputs, unsigned reducedLoops, Combiner combiner);
+  Value sumProducts(const Input &lhs, const Input &rhs, unsigned reducedLoops) {
+    return build({lhs, rhs}, reducedLoops,
+                 isa<FloatType>(sumType) ? Combiner::addf : Combiner::addi);
+  }
 
   /// Of the reduction being built.
   Shape shape;
+  /// What products are added up in.
+  Type sumType;
   const VectorTarget &target;
 };
 } // namespace
@@ -69,8 +81,16 @@ Value ReductionBuilder::widen(Value tensor) {
                                                 : tensor;
 }
 
+/// Makes `tensor` a factor of a product. Only integers have zero points.
+Value ReductionBuilder::center(Value tensor, Value zeroPoint) {
+  tensor = cast(tensor, sumType);
+  if (isa<FloatType>(sumType))
+    return tensor;
+  return sub(tensor, toRank(cast(zeroPoint, sumType), getShape(tensor).size()));
+}
+
 Value ReductionBuilder::addBias(Value result, Value bias) {
-  return add(result, toRank(widen(bias), getShape(result).size()));
+  return add(result, toRank(cast(bias, sumType), getShape(result).size()));
 }
 
 /// A sum of two inputs is of their products. Otherwise the first input alone is
@@ -99,6 +119,9 @@ Value ReductionBuilder::build(ArrayRef<Input> inputs, unsigned reducedLoops,
       auto fused = arith::FastMathFlags::contract;
       Value product = arith::MulFOp::create(b, loc, args[0], args[1], fused);
       result = arith::AddFOp::create(b, loc, args.back(), product, fused);
+    } else if (combiner == Combiner::addi && inputs.size() == 2) {
+      Value product = arith::MulIOp::create(b, loc, args[0], args[1]);
+      result = arith::AddIOp::create(b, loc, args.back(), product);
     } else {
       result = arith::getReductionOp(combiner, b, loc, args.back(), args[0]);
     }
@@ -110,17 +133,18 @@ Value ReductionBuilder::build(ArrayRef<Input> inputs, unsigned reducedLoops,
 }
 
 Input ReductionBuilder::slideWindow(Value input, ArrayRef<int64_t> padding,
-                                    double fill, ArrayRef<int64_t> stride,
+                                    Value fill, ArrayRef<int64_t> stride,
                                     ArrayRef<int64_t> dilation,
                                     unsigned firstWindowLoop,
                                     AffineExpr channel) {
-  Shape amounts(8, 0);
+  Shape amounts(padding.size() + 4, 0);
   llvm::copy(padding, amounts.begin() + 2);
-  input = pad(widen(input), amounts, splat(getF32Type(), {1}, fill));
-  return {input,
-          {loop(0), loop(1) * stride[0] + loop(firstWindowLoop) * dilation[0],
-           loop(2) * stride[1] + loop(firstWindowLoop + 1) * dilation[1],
-           channel}};
+  SmallVector<AffineExpr> subscripts = {loop(0)};
+  for (unsigned dim = 0; dim < stride.size(); ++dim)
+    subscripts.push_back(loop(dim + 1) * stride[dim] +
+                         loop(firstWindowLoop + dim) * dilation[dim]);
+  subscripts.push_back(channel);
+  return {pad(input, amounts, fill), subscripts};
 }
 
 /// Cuts `axis` into blocks of one register tile. The blocks are numbered at
@@ -132,7 +156,7 @@ Input ReductionBuilder::pack(Input input, int64_t axis, int64_t position,
   int64_t blocks = llvm::divideCeilSigned(from[axis], width);
   Shape padding(2 * from.size(), 0);
   padding[2 * axis + 1] = blocks * width - from[axis];
-  Value padded = pad(widen(input.tensor), padding, zeroPoint(getF32Type()));
+  Value padded = pad(input.tensor, padding, zeroPoint(sumType));
 
   AffineExpr column = input.subscripts[axis];
   from[axis] = blocks;
@@ -153,16 +177,24 @@ Input ReductionBuilder::pack(Input input, int64_t axis, int64_t position,
               order, [&](int64_t dim) { return input.subscripts[dim]; })};
 }
 
-Value ReductionBuilder::lower(tosa::Conv2DOp op) {
-  Input input = slideWindow(op.getInput(), op.getPad(), 0, op.getStride(),
-                            op.getDilation(), 4, loop(6));
+template <typename ConvOp>
+Value ReductionBuilder::lowerConvolution(ConvOp op) {
+  // The reduced loops are those of the window, and then the input's channel.
+  unsigned rank = shape.size(), reducedLoops = rank - 1;
+  Value image = center(op.getInput(), op.getInputZp());
+  Input input =
+      slideWindow(image, op.getPad(), zeroPoint(sumType), op.getStride(),
+                  op.getDilation(), rank, loop(rank + reducedLoops - 1));
   // Where the windows tile the input, all positions form one run of rows.
-  bool isPointwise =
-      getShape(input.tensor).drop_back() == ArrayRef(shape).drop_back();
-  int64_t rows = isPointwise ? shape[0] * shape[1] * shape[2] : shape[2];
-  Input weight = pack({op.getWeight(), {loop(3), loop(4), loop(5), loop(6)}},
-                      /*axis=*/0, /*position=*/0, rows);
-  return addBias(build({input, weight}, 3, Combiner::addf), op.getBias());
+  ArrayRef<int64_t> positions = ArrayRef(shape).drop_back();
+  int64_t rows = getShape(input.tensor).drop_back() == positions
+                     ? ShapedType::getNumElements(positions)
+                     : positions.back();
+  Input weight = {center(op.getWeight(), op.getWeightZp()), {}};
+  for (unsigned dim = 0; dim < rank; ++dim)
+    weight.subscripts.push_back(loop(rank - 1 + dim));
+  weight = pack(weight, /*axis=*/0, /*position=*/0, rows);
+  return addBias(sumProducts(input, weight, reducedLoops), op.getBias());
 }
 
 Value ReductionBuilder::lower(tosa::DepthwiseConv2DOp op) {
@@ -175,21 +207,22 @@ Value ReductionBuilder::lower(tosa::DepthwiseConv2DOp op) {
   shape.append(filter.begin() + 2, filter.end());
   unsigned rank = shape.size();
 
-  Input input = slideWindow(op.getInput(), op.getPad(), 0, op.getStride(),
-                            op.getDilation(), rank, loop(3));
-  Input weight = {reshape(widen(op.getWeight()), filter),
+  Value image = center(op.getInput(), op.getInputZp());
+  Input input = slideWindow(image, op.getPad(), zeroPoint(sumType),
+                            op.getStride(), op.getDilation(), rank, loop(3));
+  Input weight = {reshape(center(op.getWeight(), op.getWeightZp()), filter),
                   {loop(rank), loop(rank + 1), loop(3), loop(4)}};
   weight.subscripts.resize(filter.size());
-  return addBias(
-      reshape(build({input, weight}, 2, Combiner::addf), resultShape),
-      op.getBias());
+  return addBias(reshape(sumProducts(input, weight, 2), resultShape),
+                 op.getBias());
 }
 
 Value ReductionBuilder::lower(tosa::MatMulOp op) {
-  Input lhs = {widen(op.getA()), {loop(0), loop(1), loop(3)}};
-  Input rhs = pack({op.getB(), {loop(0), loop(3), loop(2)}}, /*axis=*/2,
-                   /*position=*/1, shape[1]);
-  return build({lhs, rhs}, 1, Combiner::addf);
+  Input lhs = {center(op.getA(), op.getAZp()), {loop(0), loop(1), loop(3)}};
+  Input rhs = pack(
+      {center(op.getB(), op.getBZp()), {loop(0), loop(3), loop(2)}}, /*axis=*/2,
+      /*position=*/1, shape[1]);
+  return sumProducts(lhs, rhs, 1);
 }
 
 template <typename OpTy>
@@ -211,9 +244,15 @@ static Combiner getExtreme(OpTy op, bool largest = true) {
 }
 
 Value ReductionBuilder::lower(tosa::MaxPool2dOp op) {
-  Input input =
-      slideWindow(op.getInput(), op.getPad(), ignoresNan(op) ? NAN : -HUGE_VAL,
-                  op.getStride(), {1, 1}, 4, loop(3));
+  Value image = widen(op.getInput());
+  Type type = getElementType(image);
+  unsigned width = type.getIntOrFloatBitWidth();
+  Value lowest =
+      isa<FloatType>(type)
+          ? splat(type, {1}, ignoresNan(op) ? NAN : -HUGE_VAL)
+          : splatInt(type, {1}, width == 1 ? 0 : llvm::minIntN(width));
+  Input input = slideWindow(image, op.getPad(), lowest, op.getStride(), {1, 1},
+                            4, loop(3));
   Input window = {tensor::EmptyOp::create(*this, op.getKernel(), getF32Type()),
                   {loop(4), loop(5)}};
   return build({input, window}, 2, getExtreme(op));
@@ -284,16 +323,16 @@ static Value lowerOp(Operation *op, const VectorTarget &target) {
     };
   };
   return TypeSwitch<Operation *, Value>(op)
-      .Case<tosa::Conv2DOp, tosa::DepthwiseConv2DOp, tosa::MatMulOp,
-            tosa::MaxPool2dOp>(
-          [&](auto typed) { return isFloat ? b.lower(typed) : Value(); })
+      .Case<tosa::Conv2DOp, tosa::Conv3DOp>(
+          [&](auto convolution) { return b.lowerConvolution(convolution); })
+      .Case<tosa::ArgMaxOp, tosa::DepthwiseConv2DOp, tosa::MatMulOp,
+            tosa::MaxPool2dOp>([&](auto typed) { return b.lower(typed); })
       .Case<tosa::ReduceSumOp>(along(Combiner::addf, Combiner::addi))
       .Case<tosa::ReduceProductOp>(along(Combiner::mulf, Combiner::muli))
       .Case<tosa::ReduceMaxOp, tosa::ReduceMinOp>([&](auto reduce) {
         return b.lowerAlong(reduce.getInput(), reduce.getAxis(),
                             getExtreme(reduce, isa<tosa::ReduceMaxOp>(op)));
       })
-      .Case([&](tosa::ArgMaxOp argmax) { return b.lower(argmax); })
       .Case<tosa::ReduceAnyOp>(along(Combiner::ori, Combiner::ori))
       .Case<tosa::ReduceAllOp>(along(Combiner::andi, Combiner::andi))
       .Default(Value());

@@ -120,7 +120,13 @@ struct OutlineKernels : etymon::impl::OutlineKernelsPassBase<OutlineKernels> {
       return signalPassFailure();
     SymbolTable symbols(getOperation());
     llvm::StringMap<func::FuncOp> kernels;
-    for (const Cluster &cluster : formClusters(entry.front())) {
+    hoistWorkOnWeights(entry.front());
+    std::vector<Cluster> clusters;
+    entry.walk<WalkOrder::PreOrder>([&](Block *block) {
+      if (isa<func::FuncOp, tosa::IfOp, tosa::WhileOp>(block->getParentOp()))
+        llvm::append_range(clusters, formClusters(*block));
+    });
+    for (const Cluster &cluster : clusters) {
       Operation *last = cluster.ops.back();
       SmallVector<Location> locs = {
           (cluster.reduction ? cluster.reduction : last)->getLoc()};

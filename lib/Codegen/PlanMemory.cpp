@@ -4,8 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Clusters.h"
-#include "etymon/Codegen/Abi.h"
+#include "MemoryPlan.h"
 #include "etymon/Codegen/Passes.h"
 #include "etymon/Dialect/Tosa/TosaBuilder.h"
 #include "etymon/Provenance/Locations.h"
@@ -13,9 +12,9 @@
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
-
-#include <map>
+#include "llvm/ADT/TypeSwitch.h"
 
 namespace etymon {
 #define GEN_PASS_DEF_PLANMEMORYPASS
@@ -67,127 +66,42 @@ static void passBuffers(func::FuncOp kernel) {
 }
 
 namespace {
-/// Hands out the lowest free range of one allocation.
-class RangeAllocator {
+/// Replaces the entry by `prepare` and `main`, which work on buffers.
+class PlanEmitter {
 public:
-  int64_t allocate(int64_t bytes, bool reuse) {
-    bytes = int64_t(llvm::alignTo(bytes, kBufferAlignment));
-    int64_t offset = reuse ? 0 : size;
-    for (auto range = used.begin();
-         reuse && range != used.end() && range->first < offset + bytes; ++range)
-      offset = range->second;
-    used[offset] = offset + bytes;
-    size = std::max(size, offset + bytes);
-    return offset;
+  PlanEmitter(func::FuncOp entry, const MemoryPlan &plan)
+      : entry(entry), plan(plan), abi(plan.abi),
+        b(UnknownLoc::get(entry.getContext()), entry.getContext()) {}
+
+  void run();
+
+private:
+  void enterFunction(StringRef name, bool isMain);
+  Value getBuffer(Place place, Type tensor);
+  Value getBuffer(Value tensor) {
+    return getBuffer(plan.getPlace(tensor), tensor.getType());
   }
-  void release(int64_t offset) { used.erase(offset); }
-
-  int64_t size = 0;
-
-private:
-  /// From start to end.
-  std::map<int64_t, int64_t> used;
-};
-
-enum class Pool : uint8_t { Input, Output, Weight, Prepared, Arena };
-
-/// Where a tensor lives: an argument's number, or an offset in bytes.
-struct Place {
-  Pool pool;
-  int64_t position;
-};
-
-class Planner {
-public:
-  explicit Planner(func::FuncOp entry)
-      : entry(entry), terminator(entry.front().getTerminator()) {}
-
-  LogicalResult plan();
-  void rewrite();
-
-private:
-  void placeResults(ArrayRef<func::CallOp> calls, RangeAllocator &arena);
-  func::FuncOp createFunction(StringRef name, bool isMain);
-  Value getBuffer(ImplicitLocOpBuilder &b, Value tensor);
-  void emitCalls(func::FuncOp function, ArrayRef<func::CallOp> calls);
+  void copy(Place from, Place to, Type tensor);
+  void copy(MutableArrayRef<OpOperand> uses, ValueRange results);
+  Value loadCondition(Value tensor);
+  void emit(ArrayRef<Operation *> steps);
+  void emit(func::CallOp call);
+  void emit(tosa::IfOp op);
+  void emit(tosa::WhileOp op);
+  Operation *emit(Region &region);
 
   func::FuncOp entry;
-  Operation *terminator;
-  SmallVector<func::CallOp> prepareCalls, mainCalls;
-  DenseMap<Value, Place> places;
-  Abi abi;
+  const MemoryPlan &plan;
+  const Abi &abi;
+  ImplicitLocOpBuilder b;
+  /// The function being written.
+  func::FuncOp function;
   int32_t sites = 0;
 };
 } // namespace
 
-void Planner::placeResults(ArrayRef<func::CallOp> calls,
-                           RangeAllocator &arena) {
-  DenseMap<Value, Operation *> lastUser;
-  for (func::CallOp call : calls)
-    for (Value operand : call.getOperands())
-      lastUser[skipReshapes(operand)] = call;
-  for (func::CallOp call : calls) {
-    Value result = call.getResult(0);
-    if (!places.contains(result))
-      places[result] = {Pool::Arena,
-                        arena.allocate(getByteSize(result.getType()), true)};
-    for (Value operand : call.getOperands()) {
-      Place place = places.at(skipReshapes(operand));
-      if (place.pool == Pool::Arena && lastUser[skipReshapes(operand)] == call)
-        arena.release(place.position);
-    }
-  }
-}
-
-LogicalResult Planner::plan() {
-  if (!isOnTensors(entry))
-    return entry.emitError("must be one block on tensors of static shape");
-  for (BlockArgument input : entry.getArguments())
-    places[input] = {Pool::Input, input.getArgNumber()};
-  DenseSet<Value> fixed;
-  auto isFixed = [&](Value value) {
-    return fixed.contains(skipReshapes(value));
-  };
-  for (Operation &op : entry.front().without_terminator()) {
-    auto call = dyn_cast<func::CallOp>(op);
-    if (auto constant = dyn_cast<tosa::ConstOp>(op)) {
-      places[constant] = {Pool::Weight, int64_t(abi.weights.size())};
-      abi.weights.push_back(constant.getValues());
-      fixed.insert(constant);
-    } else if (call && call.getNumResults() == 1 && hasStaticTensors(call)) {
-      bool once = llvm::all_of(call.getOperands(), isFixed);
-      (once ? prepareCalls : mainCalls).push_back(call);
-      if (once)
-        fixed.insert(call.getResult(0));
-    } else if (!isa<tosa::ReshapeOp, tosa::ConstShapeOp>(op)) {
-      return op.emitOpError("is not in a kernel; run etymon-outline-kernels");
-    }
-  }
-
-  RangeAllocator prepared, prepareArena, arena;
-  auto keepIfFixed = [&](Value value) {
-    if (isFixed(value) && !places.contains(skipReshapes(value)))
-      places[skipReshapes(value)] = {
-          Pool::Prepared,
-          prepared.allocate(getByteSize(value.getType()), false)};
-  };
-  for (func::CallOp call : mainCalls)
-    llvm::for_each(call.getOperands(), keepIfFixed);
-  for (auto [index, output] : llvm::enumerate(terminator->getOperands())) {
-    keepIfFixed(output);
-    places.try_emplace(skipReshapes(output),
-                       Place{Pool::Output, int64_t(index)});
-  }
-  placeResults(prepareCalls, prepareArena);
-  placeResults(mainCalls, arena);
-  abi.preparedBytes = prepared.size;
-  abi.prepareArenaBytes = prepareArena.size;
-  abi.arenaBytes = arena.size;
-  return success();
-}
-
-func::FuncOp Planner::createFunction(StringRef name, bool isMain) {
-  OpBuilder b(entry);
+void PlanEmitter::enterFunction(StringRef name, bool isMain) {
+  b.setInsertionPoint(entry);
   SmallVector<Type> types;
   if (isMain) {
     llvm::append_range(types, entry.getArgumentTypes());
@@ -200,18 +114,18 @@ func::FuncOp Planner::createFunction(StringRef name, bool isMain) {
   for (int64_t bytes :
        {abi.preparedBytes, isMain ? abi.arenaBytes : abi.prepareArenaBytes})
     types.push_back(MemRefType::get({bytes}, b.getI8Type()));
-  auto function =
+  function =
       func::FuncOp::create(b, isMain ? entry.getLoc() : b.getUnknownLoc(), name,
                            b.getFunctionType(types, {}));
   function.getBody().emplaceBlock().addArguments(
       types, SmallVector<Location>(types.size(), b.getUnknownLoc()));
-  return function;
+  b.setInsertionPointToEnd(&function.front());
 }
 
-Value Planner::getBuffer(ImplicitLocOpBuilder &b, Value tensor) {
-  auto [pool, position] = places.at(skipReshapes(tensor));
-  MemRefType type = getBufferType(tensor.getType());
-  Block::BlockArgListType arguments = b.getInsertionBlock()->getArguments();
+Value PlanEmitter::getBuffer(Place place, Type tensor) {
+  auto [pool, position] = place;
+  MemRefType type = getBufferType(tensor);
+  Block::BlockArgListType arguments = function.getArguments();
   if (pool == Pool::Prepared || pool == Pool::Arena)
     return memref::ViewOp::create(
         b, type, arguments.take_back(2)[pool == Pool::Arena],
@@ -228,39 +142,95 @@ Value Planner::getBuffer(ImplicitLocOpBuilder &b, Value tensor) {
                                            computeStrides(type.getShape()));
 }
 
-void Planner::emitCalls(func::FuncOp function, ArrayRef<func::CallOp> calls) {
-  for (func::CallOp call : calls) {
+void PlanEmitter::copy(Place from, Place to, Type tensor) {
+  if (from == to)
+    return;
+  Value source = getBuffer(from, tensor);
+  memref::CopyOp::create(b, source, getBuffer(to, tensor));
+}
+
+/// Gives `results` the values of `uses`, as if all at once.
+void PlanEmitter::copy(MutableArrayRef<OpOperand> uses, ValueRange results) {
+  for (OpOperand &use : uses)
+    if (plan.detours.contains(&use))
+      copy(plan.getPlace(use.get()), plan.detours.at(&use),
+           use.get().getType());
+  for (auto [use, result] : llvm::zip(uses, results))
+    copy(plan.detours.lookup_or(&use, plan.getPlace(use.get())),
+         plan.getPlace(result), result.getType());
+}
+
+Value PlanEmitter::loadCondition(Value tensor) {
+  SmallVector<Value> first(getShape(tensor).size(),
+                           arith::ConstantIndexOp::create(b, 0));
+  Value byte = memref::LoadOp::create(b, getBuffer(tensor), first);
+  return arith::CmpIOp::create(b, arith::CmpIPredicate::ne, byte,
+                               arith::ConstantIntOp::create(b, 0, 8));
+}
+
+void PlanEmitter::emit(func::CallOp call) {
+  SmallVector<Value> buffers;
+  for (Value tensor : llvm::concat<Value>(ValueRange(call->getOperands()),
+                                          ValueRange(call->getResults())))
+    buffers.push_back(getBuffer(tensor));
+  func::CallOp::create(b, call.getLoc(), call.getCallee(), TypeRange(), buffers)
+      ->setAttr(kSiteAttr, b.getI32IntegerAttr(sites++));
+}
+
+/// Returns the yield, and leaves the builder's location as it was.
+Operation *PlanEmitter::emit(Region &region) {
+  Location loc = b.getLoc();
+  emit(getSteps(region.front()));
+  b.setLoc(loc);
+  return region.front().getTerminator();
+}
+
+void PlanEmitter::emit(tosa::IfOp op) {
+  auto branch =
+      scf::IfOp::create(b, op.getLoc(), loadCondition(op.getCondition()),
+                        /*withElseRegion=*/true);
+  for (auto [from, to] : llvm::zip(op->getRegions(), branch->getRegions())) {
+    b.setInsertionPointToStart(&to.front());
+    copy(emit(from)->getOpOperands(), op.getResults());
+  }
+  b.setInsertionPointAfter(branch);
+}
+
+void PlanEmitter::emit(tosa::WhileOp op) {
+  copy(op->getOpOperands(), op.getResults());
+  auto loop = scf::WhileOp::create(b, op.getLoc(), TypeRange(), ValueRange());
+  b.createBlock(&loop.getBefore());
+  Value condition = loadCondition(emit(op.getCondGraph())->getOperand(0));
+  scf::ConditionOp::create(b, condition, ValueRange());
+  b.createBlock(&loop.getAfter());
+  copy(emit(op.getBodyGraph())->getOpOperands(), op.getResults());
+  scf::YieldOp::create(b);
+  b.setInsertionPointAfter(loop);
+}
+
+void PlanEmitter::emit(ArrayRef<Operation *> steps) {
+  for (Operation *step : steps) {
     // Equal offsets are merged later, and would gather the origins of all
     // calls.
-    std::optional<Origin> primary = getPrimaryOrigin(call.getLoc());
-    auto b = ImplicitLocOpBuilder::atBlockEnd(
-        primary ? primary->getLoc() : UnknownLoc::get(entry.getContext()),
-        &function.front());
-    SmallVector<Value> buffers;
-    for (Value tensor : llvm::concat<Value>(ValueRange(call->getOperands()),
-                                            ValueRange(call->getResults())))
-      buffers.push_back(getBuffer(b, tensor));
-    func::CallOp::create(b, call.getLoc(), call.getCallee(), TypeRange(),
-                         buffers)
-        ->setAttr(kSiteAttr, b.getI32IntegerAttr(sites++));
+    std::optional<Origin> primary = getPrimaryOrigin(step->getLoc());
+    b.setLoc(primary ? primary->getLoc() : b.getUnknownLoc());
+    TypeSwitch<Operation *>(step).Case<func::CallOp, tosa::IfOp, tosa::WhileOp>(
+        [&](auto typed) { emit(typed); });
   }
 }
 
-void Planner::rewrite() {
-  func::FuncOp prepare = createFunction("prepare", /*isMain=*/false);
-  emitCalls(prepare, prepareCalls);
-  auto b = ImplicitLocOpBuilder::atBlockEnd(prepare.getLoc(), &prepare.front());
-  func::ReturnOp::create(b);
+void PlanEmitter::run() {
+  enterFunction("prepare", /*isMain=*/false);
+  emit(plan.prepareSteps);
+  func::ReturnOp::create(b, function.getLoc());
 
-  func::FuncOp main = createFunction(entry.getName(), /*isMain=*/true);
-  emitCalls(main, mainCalls);
-  b.setInsertionPointToEnd(&main.front());
+  enterFunction(entry.getName(), /*isMain=*/true);
+  emit(plan.mainSteps);
+  Operation *terminator = entry.front().getTerminator();
   for (auto [index, output] : llvm::enumerate(terminator->getOperands())) {
-    Place place = places.at(skipReshapes(output));
     b.setLoc(output.getLoc());
-    if (place.pool != Pool::Output || place.position != int64_t(index))
-      memref::CopyOp::create(b, getBuffer(b, output),
-                             main.getArgument(entry.getNumArguments() + index));
+    copy(plan.getPlace(output), {Pool::Output, int64_t(index)},
+         output.getType());
   }
   func::ReturnOp::create(b, terminator->getLoc());
   auto module = entry->getParentOfType<ModuleOp>();
@@ -276,13 +246,17 @@ struct PlanMemory : etymon::impl::PlanMemoryPassBase<PlanMemory> {
     func::FuncOp entry = findEntry(getOperation()).value_or(nullptr);
     if (!entry)
       return signalPassFailure();
-    Planner planner(entry);
-    if (failed(planner.plan()))
+    if (!isOnTensors(entry)) {
+      entry.emitError("must be one block on tensors of static shape");
+      return signalPassFailure();
+    }
+    std::optional<MemoryPlan> plan = MemoryPlan::create(entry);
+    if (!plan)
       return signalPassFailure();
     for (auto kernel : getOperation().getOps<func::FuncOp>())
       if (kernel != entry && isOnTensors(kernel) && kernel.getNumResults() == 1)
         passBuffers(kernel);
-    planner.rewrite();
+    PlanEmitter(entry, *plan).run();
   }
 };
 } // namespace

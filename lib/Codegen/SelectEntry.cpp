@@ -4,12 +4,12 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Runnable.h"
 #include "etymon/Codegen/Abi.h"
 #include "etymon/Codegen/Passes.h"
 #include "etymon/Provenance/Locations.h"
 #include "etymon/Support/Unsupported.h"
-#include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/Dialect/Tosa/IR/TosaOps.h"
+#include "mlir/IR/IRMapping.h"
 
 namespace etymon {
 #define GEN_PASS_DEF_SELECTENTRYPASS
@@ -19,80 +19,71 @@ namespace etymon {
 using namespace mlir;
 using namespace etymon;
 
-/// Keeps every offset and sum of sizes far from overflow.
-static constexpr double kMaxElements = 0x1p40;
-
-static bool isRunnable(Type type) {
-  auto tensor = dyn_cast<RankedTensorType>(type);
-  if (!tensor || !tensor.hasStaticShape() || tensor.getEncoding())
-    return false;
-  double count = 1;
-  for (int64_t size : tensor.getShape())
-    count *= static_cast<double>(size);
-  Type element = tensor.getElementType();
-  return count > 0 && count <= kMaxElements &&
-         (isa<Float16Type, BFloat16Type, Float32Type>(element) ||
-          llvm::any_of(ArrayRef{1U, 8U, 16U, 32U, 64U}, [&](unsigned width) {
-            return element.isSignlessInteger(width);
-          }));
-}
-
-static bool isRunnable(Operation *op) {
-  if (isa<func::ReturnOp, tosa::ConstShapeOp>(op))
-    return true;
-  return isa<tosa::TosaOp>(op) && op->getNumRegions() == 0 &&
-         op->getNumResults() == 1 &&
-         isa<TensorType>(op->getResultTypes().front()) &&
-         !isa<tosa::CustomOp, tosa::ScatterOp, tosa::VariableReadOp>(op);
-}
-
-static LogicalResult checkRunnable(Operation *op, TypeRange types) {
-  for (Type type : types)
-    if (!isRunnable(type) && !isa<tosa::ConstShapeOp>(op))
-      return emitUnsupported(getSourceLocation(op->getLoc()))
-             << "cannot run '" << op->getName() << "' on " << type
-             << ": a tensor needs a static shape of 1 to 2^40 elements of f32, "
-                "f16, bf16 or a signless integer type";
-  if (!isa<func::FuncOp>(op) && !isRunnable(op))
-    return emitUnsupported(getSourceLocation(op->getLoc()))
-           << "cannot run '" << op->getName() << "': the JIT does not have it";
-  return success();
-}
-
-/// Some of TOSA's verifiers do not compare the result with the operands.
-static LogicalResult checkResultShape(Operation *op) {
-  SmallVector<ShapedTypeComponents> inferred;
-  auto infer = dyn_cast<InferShapedTypeOpInterface>(op);
-  if (!infer ||
-      failed(infer.inferReturnTypeComponents(
-          op->getContext(), std::nullopt, op->getOperands(),
-          op->getRawDictionaryAttrs(), op->getPropertiesStorage(),
-          op->getRegions(), inferred)) ||
-      !inferred.front().hasRank())
-    return success();
-  auto type = cast<ShapedType>(op->getResultTypes().front());
-  if (succeeded(
-          verifyCompatibleShape(type.getShape(), inferred.front().getDims())))
-    return success();
-  return emitError(getSourceLocation(op->getLoc()))
-         << "'" << op->getName() << "' has the result " << type
-         << ", but its operands give "
-         << type.clone(inferred.front().getDims());
-}
+/// Inlining can double the size of a function at each level of calls.
+static constexpr int64_t kMaxInlinedOps = 1 << 20;
+static constexpr size_t kMaxCallDepth = 256;
 
 namespace {
+/// Upstream's inliner would also canonicalize, and TOSA's folders lose NaN.
+class CallInliner {
+public:
+  explicit CallInliner(ModuleOp module) : symbols(module) {}
+
+  /// Leaves no call in `function`, nor in those that it called.
+  LogicalResult flatten(func::FuncOp function) {
+    SmallVector<func::CallOp> calls;
+    function.walk([&](func::CallOp call) { calls.push_back(call); });
+    callers.push_back(function);
+    for (func::CallOp call : calls)
+      if (failed(inlineCall(call)))
+        return failure();
+    callers.pop_back();
+    return success();
+  }
+
+private:
+  LogicalResult inlineCall(func::CallOp call) {
+    auto refuse = [&]() {
+      return emitUnsupported(getSourceLocation(call.getLoc()))
+             << "cannot run the call of '" << call.getCallee() << "': ";
+    };
+    auto callee = symbols.lookup<func::FuncOp>(call.getCallee());
+    if (!callee || !callee.getBody().hasOneBlock())
+      return refuse() << "it needs a body of one block";
+    if (llvm::is_contained(callers, callee))
+      return refuse() << "it is recursive";
+    if (callers.size() > kMaxCallDepth)
+      return refuse() << "calls nest more than " << kMaxCallDepth << " deep";
+    if (failed(flatten(callee)))
+      return failure();
+    callee.walk([&](Operation *) { ++inlinedOps; });
+    if (inlinedOps > kMaxInlinedOps)
+      return refuse() << "inlining gives over " << kMaxInlinedOps << " ops";
+
+    OpBuilder b(call);
+    IRMapping mapping;
+    mapping.map(callee.getArguments(), call.getOperands());
+    for (Operation &op : callee.front().without_terminator())
+      b.clone(op, mapping);
+    call.replaceAllUsesWith(llvm::map_to_vector(
+        callee.front().getTerminator()->getOperands(),
+        [&](Value value) { return mapping.lookup(value); }));
+    call.erase();
+    return success();
+  }
+
+  SymbolTable symbols;
+  SmallVector<func::FuncOp> callers;
+  int64_t inlinedOps = 0;
+};
+
 struct SelectEntry : etymon::impl::SelectEntryPassBase<SelectEntry> {
   using Base::Base;
 
   void runOnOperation() override {
     func::FuncOp entry = findEntry(getOperation(), entryName).value_or(nullptr);
-    if (!entry)
-      return signalPassFailure();
-    bool ok = succeeded(checkRunnable(entry, entry.getArgumentTypes()));
-    for (Operation &op : entry.front())
-      ok &= succeeded(checkRunnable(&op, op.getResultTypes())) &&
-            succeeded(checkResultShape(&op));
-    if (!ok)
+    if (!entry || failed(CallInliner(getOperation()).flatten(entry)) ||
+        failed(checkRunnable(entry)))
       return signalPassFailure();
 
     for (Operation &op : llvm::make_early_inc_range(getOperation().getOps()))

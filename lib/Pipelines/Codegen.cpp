@@ -52,6 +52,9 @@ void etymon::buildKernelPipeline(OpPassManager &pm,
 
   Steps steps{pm};
   steps.add(createSelectEntryPass({options.entry}));
+  steps.add(createAssignStorageTypesPass());
+  steps.add(createOpenRegionsPass());
+  steps.add(createDecomposeOperatorsPass());
   steps.add(
       createLowerReductionsPass({options.vectorBits, options.vectorRegisters}));
   steps.add(createSinkReshapesPass());
@@ -59,13 +62,11 @@ void etymon::buildKernelPipeline(OpPassManager &pm,
   steps.add(createPlanMemoryPass());
 
   // From here on the calls stay as they are.
-  steps.addToEachFunction(tosa::createTosaOptionalDecompositionsPass());
+  steps.addToEachFunction(createLowerScatterPass());
   steps.addToEachFunction(tosa::createTosaToLinalgNamed());
   steps.addToEachFunction(tosa::createTosaToLinalg());
   steps.addToEachFunction(createTosaToTensorPass());
-  TosaToArithPassOptions arith;
-  arith.includeApplyRescale = true;
-  steps.addToEachFunction(createTosaToArithPass(arith));
+  steps.addToEachFunction(createTosaToArithPass());
   steps.addToEachFunction(createDecomposePaddingPass());
   steps.addToEachFunction(createLinalgGeneralizeNamedOpsPass());
   steps.addToEachFunction(createLinalgElementwiseOpFusionPass());

@@ -33,6 +33,8 @@ static void reportFault(int32_t fault) {
     currentRun->faultSite = currentRun->site;
 }
 
+static int32_t getFault() { return int32_t(currentRun->fault.load()); }
+
 static void shareLoop(Task task, int64_t begin, int64_t end, void *data) {
   struct Shared {
     Task task;
@@ -62,6 +64,7 @@ static float truncateToBFloat16(float value) {
 std::vector<std::pair<const char *, void *>> etymon::runtime::getSymbols() {
   return {{kEnterSite, reinterpret_cast<void *>(&enterSite)},
           {kReportFault, reinterpret_cast<void *>(&reportFault)},
+          {kGetFault, reinterpret_cast<void *>(&getFault)},
           {kParallelFor, reinterpret_cast<void *>(&shareLoop)},
           {"__truncsfbf2", reinterpret_cast<void *>(&truncateToBFloat16)}};
 }

@@ -16,6 +16,15 @@ func.func @load(%table: memref<2x5xf32>, %i: index) -> f32 {
   return %0 : f32
 }
 
+// CHECK-LABEL: func @store
+// CHECK: call @[[REPORT]]({{.*}} loc("store")
+// CHECK: %[[SAFE:.*]] = arith.select
+// CHECK-NEXT: memref.store %arg2, %arg0[%[[SAFE]]]
+func.func @store(%table: memref<5xf32>, %i: index, %x: f32) {
+  memref.store %x, %table[%i] : memref<5xf32> loc("store")
+  return
+}
+
 // Only 0 is reported, but -1 can trap too: both divide by 1, and -1 negates.
 // CHECK-LABEL: func @divide
 // CHECK: %[[ZERO:.*]] = arith.cmpi eq, %arg1, %c0_i32

@@ -80,11 +80,15 @@ func.func @integers(%x: tensor<8xi32>, %y: tensor<8xi1>) -> (tensor<1xi32>, tens
   return %0, %1 : tensor<1xi32>, tensor<1xi1>
 }
 
-// Quantized ops and dynamic shapes are left for upstream.
-// CHECK-LABEL: func @left
-// CHECK-NEXT: tosa.matmul
-// CHECK-NEXT: tosa.reduce_sum
-func.func @left(%q: tensor<1x2x2xi8>, %z: tensor<1xi8>, %y: tensor<?xf32>) -> (tensor<1x2x2xi32>, tensor<1xf32>) {
+// Integers are widened and lose their zero points. A dynamic shape is left.
+// CHECK-LABEL: func @quantized
+// CHECK: tosa.cast %arg0 {{.*}} -> tensor<1x2x2xi32>
+// CHECK: tosa.sub
+// CHECK: linalg.generic
+// CHECK: arith.muli
+// CHECK-NEXT: arith.addi
+// CHECK: tosa.reduce_sum
+func.func @quantized(%q: tensor<1x2x2xi8>, %z: tensor<1xi8>, %y: tensor<?xf32>) -> (tensor<1x2x2xi32>, tensor<1xf32>) {
   %0 = tosa.matmul %q, %q, %z, %z : (tensor<1x2x2xi8>, tensor<1x2x2xi8>, tensor<1xi8>, tensor<1xi8>) -> tensor<1x2x2xi32>
   %1 = tosa.reduce_sum %y {axis = 0 : i32} : (tensor<?xf32>) -> tensor<1xf32>
   return %0, %1 : tensor<1x2x2xi32>, tensor<1xf32>

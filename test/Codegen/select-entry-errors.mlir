@@ -56,3 +56,51 @@ func.func @main() {
 ^next:
   return
 }
+
+// -----
+
+tosa.variable @state = dense<0.0> : tensor<2xf32>
+func.func @main(%c: tensor<i1>, %x: tensor<2xf32>) {
+  // expected-error @+1 {{cannot run 'tosa.variable_write': the JIT does not have it}}
+  tosa.variable_write @state, %x : tensor<2xf32>
+  %0 = "tosa.cond_if"(%c) ({
+    // expected-error @+1 {{cannot run 'tosa.cast' on 'tensor<2xf8E5M2>': the JIT has f32}}
+    %1 = tosa.cast %x : (tensor<2xf32>) -> tensor<2xf8E5M2>
+    tosa.yield %x : tensor<2xf32>
+  }, {
+    tosa.yield %x : tensor<2xf32>
+  }) : (tensor<i1>) -> tensor<2xf32>
+  return
+}
+
+// -----
+
+// TOSA's verifiers accept all of these.
+func.func @main(%i: tensor<2xi32>, %u: tensor<2xui8>, %b: tensor<2xi8>) {
+  // expected-error @+1 {{cannot run 'tosa.exp' on 'tensor<2xi32>': TOSA does not define it for that element type}}
+  %0 = tosa.exp %i : (tensor<2xi32>) -> tensor<2xi32>
+  // expected-error @+1 {{cannot run 'tosa.cast' on 'tensor<2xui8>'}}
+  %1 = tosa.cast %u : (tensor<2xui8>) -> tensor<2xi32>
+  // expected-error @+1 {{cannot run 'tosa.cast' on 'tensor<2xi4>'}}
+  %2 = tosa.cast %i : (tensor<2xi32>) -> tensor<2xi4>
+  // expected-error @+1 {{'tosa.table' needs 256 entries, but has 2}}
+  %3 = tosa.table %b, %b : (tensor<2xi8>, tensor<2xi8>) -> tensor<2xi8>
+  return
+}
+
+// -----
+
+func.func @main() {
+  // expected-error @+1 {{cannot run the call of 'main': it is recursive}}
+  call @main() : () -> ()
+  return
+}
+
+// -----
+
+func.func private @elsewhere()
+func.func @main() {
+  // expected-error @+1 {{cannot run the call of 'elsewhere': it needs a body of one block}}
+  call @elsewhere() : () -> ()
+  return
+}

@@ -14,6 +14,9 @@
 // RUN: etymon-opt %t/scalar-kernel --etymon-plan-memory %{check}
 // RUN: etymon-opt %t/external-kernel --etymon-plan-memory %{check}
 // RUN: etymon-opt %t/blocks --etymon-plan-memory %{check}
+// RUN: etymon-opt %t/dynamic --etymon-assign-storage-types %{check}
+// RUN: etymon-opt %t/dynamic --etymon-decompose-operators %{check}
+// RUN: etymon-opt %t/regions --etymon-open-regions %{check}
 // RUN: etymon-opt %t/dynamic --etymon-lower-reductions %{check}
 // RUN: etymon-opt %t/dynamic --etymon-sink-reshapes %{check}
 // RUN: etymon-opt %t/vectors --etymon-guard-kernels %{check}

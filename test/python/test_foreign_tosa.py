@@ -57,3 +57,64 @@ def test_zero_points_may_be_resources(load):
 def test_a_result_that_does_not_follow_from_the_operands_is_refused(load):
     with pytest.raises(etymon.EtymonError, match=r"net\.py:7: .*operands give .*1x3x5xi32"):
         load(MATMUL.replace("WIDTH", "4"))(A, B)
+
+
+def test_the_int4_and_int16_extensions_use_wider_integers(load):
+    program = load("""
+    !x = tensor<1x1x1x2xi8>
+    !y = tensor<1x1x2xi16>
+    func.func @main(%x: !x, %y: !y, %z: tensor<1x2x1xi16>)
+        -> (tensor<1x1x1x1xi32>, tensor<1x1x1xi48>) {
+      %w = "tosa.const"() <{values = dense<[[[[-8, 7]]]]> : tensor<1x1x1x2xi4>}>
+          : () -> tensor<1x1x1x2xi4>
+      %zp4 = "tosa.const"() <{values = dense<0> : tensor<1xi4>}> : () -> tensor<1xi4>
+      %zp8 = "tosa.const"() <{values = dense<1> : tensor<1xi8>}> : () -> tensor<1xi8>
+      %zp16 = "tosa.const"() <{values = dense<0> : tensor<1xi16>}> : () -> tensor<1xi16>
+      %bias = "tosa.const"() <{values = dense<5> : tensor<1xi32>}> : () -> tensor<1xi32>
+      %0 = tosa.conv2d %x, %w, %bias, %zp8, %zp4 {acc_type = i32, dilation = array<i64: 1, 1>,
+          pad = array<i64: 0, 0, 0, 0>, stride = array<i64: 1, 1>}
+          : (!x, tensor<1x1x1x2xi4>, tensor<1xi32>, tensor<1xi8>, tensor<1xi4>)
+          -> tensor<1x1x1x1xi32>
+      %1 = tosa.matmul %y, %z, %zp16, %zp16
+          : (!y, tensor<1x2x1xi16>, tensor<1xi16>, tensor<1xi16>) -> tensor<1x1x1xi48>
+      return %0, %1 : tensor<1x1x1x1xi32>, tensor<1x1x1xi48>
+    }""")
+    y = np.full((1, 1, 2), -32768, np.int16)
+    small, large = program(np.array([[[[101, 11]]]], np.int8), y, y.reshape(1, 2, 1))
+    assert small.item() == -800 + 70 + 5
+    assert (large.dtype, large.item()) == (np.int64, 2**31)
+
+
+def test_unsigned_and_quantized_types_are_their_integers(load):
+    program = load("""
+    !q = tensor<3x!quant.uniform<i8:f32, 0.5:-128>>
+    func.func @main(%x: tensor<3xui8>) -> !q {
+      %one = "tosa.const"() <{values = dense<16384> : tensor<1xi16>}> : () -> tensor<1xi16>
+      %shift = "tosa.const"() <{values = dense<14> : tensor<1xi8>}> : () -> tensor<1xi8>
+      %from = "tosa.const"() <{values = dense<0> : tensor<1xui8>}> : () -> tensor<1xui8>
+      %to = "tosa.const"() <{values = dense<-128> : tensor<1xi8>}> : () -> tensor<1xi8>
+      %0 = tosa.rescale %x, %one, %shift, %from, %to {input_unsigned = true,
+          output_unsigned = false, per_channel = false, rounding_mode = INEXACT_ROUND,
+          scale32 = false}
+          : (tensor<3xui8>, tensor<1xi16>, tensor<1xi8>, tensor<1xui8>, tensor<1xi8>) -> !q
+      %1 = tosa.clamp %0 {min_val = -100 : i8, max_val = 127 : i8} : (!q) -> !q
+      return %1 : !q
+    }""")
+    assert program(np.array([0, 130, 255], np.uint8)).tolist() == [-100, 2, 127]
+
+
+def test_fourier_transforms(load):
+    program = load("""
+    !x = tensor<2x4x8xf32>
+    !y = tensor<2x4x5xf32>
+    func.func @main(%a: !x, %b: !x) -> (!x, !x, !x, !x, !y, !y) {
+      %0:2 = tosa.fft2d %a, %b {inverse = false} : (!x, !x) -> (!x, !x)
+      %1:2 = tosa.fft2d %a, %b {inverse = true} : (!x, !x) -> (!x, !x)
+      %2:2 = tosa.rfft2d %a : (!x) -> (!y, !y)
+      return %0#0, %0#1, %1#0, %1#1, %2#0, %2#1 : !x, !x, !x, !x, !y, !y
+    }""")
+    a, b = np.random.default_rng(0).standard_normal((2, 2, 4, 8), np.float32)
+    results = program(a, b)
+    expected = [np.fft.fft2(a + 1j * b), np.fft.ifft2(a + 1j * b) * 32, np.fft.rfft2(a)]
+    for real, imaginary, spectrum in zip(results[::2], results[1::2], expected, strict=True):
+        np.testing.assert_allclose(real + 1j * imaginary, spectrum, rtol=0, atol=1e-5)

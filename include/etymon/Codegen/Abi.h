@@ -43,6 +43,11 @@ struct Abi {
   static Abi read(mlir::ModuleOp module);
 };
 
+/// The type in which a buffer holds elements of `type`: i8 for i4, i64 for i48,
+/// the integers of a quantized type, or `type` itself. Null if the JIT lacks
+/// it.
+mlir::Type getStorageType(mlir::Type type);
+
 /// The size of a tensor's buffer.
 int64_t getByteSize(mlir::Type tensor);
 

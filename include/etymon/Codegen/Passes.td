@@ -20,13 +20,43 @@ def SelectEntryPass : Pass<"etymon-select-entry", "::mlir::ModuleOp"> {
   let description = [{
     The entry is the function named by `entry`, or else `main`, or else the only
     public function. It is renamed `main`, and the functions that it calls are
-    inlined. It must hold only TOSA ops on static shapes, with the element types
-    and the attributes that the JIT computes as the specification says.
+    inlined. It must hold only TOSA ops that the JIT has, on static shapes.
   }];
   let options = [
     Option<"entryName", "entry", "std::string", "",
            "The function to run (default: main, or the only public one)">,
   ];
+}
+
+def AssignStorageTypesPass
+    : Pass<"etymon-assign-storage-types", "::mlir::ModuleOp"> {
+  let summary = "Give each tensor the signless type that its buffer holds";
+  let description = [{
+    i4 becomes i8 and i48 becomes i64. Unsigned and quantized types become
+    signless integers of their width, since TOSA's ops say in their attributes
+    and operands what the bits mean.
+  }];
+}
+
+def OpenRegionsPass : Pass<"etymon-open-regions", "::mlir::ModuleOp"> {
+  let summary = "Let the regions of control flow use outer values directly";
+  let description = [{
+    A `tosa.cond_if` loses its inputs, and a `tosa.while_loop` those that it
+    never changes. Weights and constants are then known as such inside, and are
+    not copied.
+  }];
+}
+
+def DecomposeOperatorsPass
+    : Pass<"etymon-decompose-operators", "::mlir::ModuleOp"> {
+  let summary = "Write quantized, resampling and Fourier ops as simpler ones";
+  let description = [{
+    `rescale`, and `mul`, `negate`, `avg_pool2d` and the rounding shift of
+    integers, become integer arithmetic that fuses with its neighbours.
+    `resize` becomes gathers, `transpose_conv2d` a convolution, and the Fourier
+    transforms matrix products. `sigmoid` and `avg_pool2d` of 16-bit floats are
+    computed in f32.
+  }];
 }
 
 def LowerReductionsPass : TargetPass<"etymon-lower-reductions"> {
@@ -35,7 +65,7 @@ def LowerReductionsPass : TargetPass<"etymon-lower-reductions"> {
     Each becomes one `linalg.generic` that starts from the identity of its
     combiner, and floats accumulate in f32. Padding, bias and the packing of
     weights into blocks of one register tile become TOSA ops around it.
-    Quantized ops are left for upstream's lowering.
+    Integer factors are widened to the type of the sum, less their zero points.
   }];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::linalg::LinalgDialect",
@@ -55,9 +85,9 @@ def OutlineKernelsPass : Pass<"etymon-outline-kernels", "::mlir::ModuleOp"> {
   let description = [{
     A kernel is a reduction with the elementwise ops around it, a group of
     elementwise ops and transposes, or one other op. Work on weights alone is
-    never mixed with work on inputs. The call carries the origins of all the
-    kernel's ops, the reduction's first. A kernel that is not shared is named
-    after the module and the node of that origin.
+    never mixed with work on inputs, and moves out of control flow. The call
+    carries the origins of all the kernel's ops, the reduction's first. A kernel
+    that is not shared is named after the module and the node of that origin.
   }];
   let options = [
     Option<"share", "share", "bool", "true",
@@ -71,12 +101,25 @@ def PlanMemoryPass : Pass<"etymon-plan-memory", "::mlir::ModuleOp"> {
     Calls that depend on weights alone move to `prepare`. Weights become
     arguments, and every other tensor gets a fixed place in an output, the
     prepared weights or the arena. The module's `etymon.abi` lists the weights
-    and the sizes; each call gets an `etymon.site` number.
+    and the sizes; each call gets an `etymon.site` number. TOSA's control flow
+    becomes `scf.if` and `scf.while` around the calls.
   }];
   let dependentDialects = [
     "::mlir::arith::ArithDialect",
     "::mlir::bufferization::BufferizationDialect",
-    "::mlir::memref::MemRefDialect", "::mlir::tosa::TosaDialect"];
+    "::mlir::memref::MemRefDialect", "::mlir::scf::SCFDialect",
+    "::mlir::tosa::TosaDialect"];
+}
+
+def LowerScatterPass : Pass<"etymon-lower-scatter"> {
+  let summary = "Write scatter as loops over single elements";
+  let description = [{
+    Upstream's lowering moves whole slices, whose offsets `etymon-guard-kernels`
+    would not check.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::scf::SCFDialect",
+    "::mlir::tensor::TensorDialect"];
 }
 
 def DecomposePaddingPass : Pass<"etymon-decompose-padding"> {
@@ -92,8 +135,8 @@ def DecomposePaddingPass : Pass<"etymon-decompose-padding"> {
 def GuardKernelsPass : Pass<"etymon-guard-kernels", "::mlir::ModuleOp"> {
   let summary = "Check indices and divisors that depend on the data";
   let description = [{
-    A load at an index out of range, or an integer division by zero, reports to
-    the runtime and goes on with a harmless value.
+    An access at an index out of range, or an integer division by zero, reports
+    to the runtime and goes on with a harmless value. Any `scf.while` then ends.
   }];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::func::FuncDialect",

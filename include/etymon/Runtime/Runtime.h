@@ -19,6 +19,8 @@ enum class Fault : uint8_t { None, IndexOutOfRange, DivisionByZero };
 constexpr const char *kEnterSite = "etymon_enter_site";
 /// `void (int32_t fault)`: records a `Fault` at the current site.
 constexpr const char *kReportFault = "etymon_report_fault";
+/// `int32_t ()`: returns the first `Fault` of the run so far.
+constexpr const char *kGetFault = "etymon_get_fault";
 /// `void (Task, int64_t begin, int64_t end, void *data)`: runs parts of the
 /// range on the pool's threads and returns when all are done.
 constexpr const char *kParallelFor = "etymon_parallel_for";

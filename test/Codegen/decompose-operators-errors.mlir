@@ -1,0 +1,16 @@
+// RUN: etymon-opt %s --etymon-decompose-operators --verify-diagnostics
+
+func.func @main(%x: tensor<1xi32>, %unknown: tensor<1xi8>, %signal: tensor<1x1x8192xf32>) {
+  // expected-error @+1 {{cannot run 'tosa.mul': its shift is not a constant, and the JIT lacks the dynamic extension}}
+  %0 = tosa.mul %x, %x, %unknown : (tensor<1xi32>, tensor<1xi32>, tensor<1xi8>) -> tensor<1xi32>
+
+  %zero = "tosa.const"() <{values = dense<0> : tensor<1xi32>}> : () -> tensor<1xi32>
+  %shift = "tosa.const"() <{values = dense<63> : tensor<1xi8>}> : () -> tensor<1xi8>
+  // expected-error @+1 {{'tosa.rescale' has the shift 63, but needs one from 2 to 62}}
+  %1 = tosa.rescale %x, %zero, %shift, %zero, %zero {input_unsigned = false, output_unsigned = false, per_channel = false, rounding_mode = SINGLE_ROUND, scale32 = true}
+      : (tensor<1xi32>, tensor<1xi32>, tensor<1xi8>, tensor<1xi32>, tensor<1xi32>) -> tensor<1xi32>
+
+  // expected-error @+1 {{cannot run 'tosa.rfft2d' on a length of 8192: the JIT takes at most 4096}}
+  %2:2 = tosa.rfft2d %signal : (tensor<1x1x8192xf32>) -> (tensor<1x1x4097xf32>, tensor<1x1x4097xf32>)
+  return
+}
