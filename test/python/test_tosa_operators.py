@@ -4,9 +4,9 @@ import itertools
 
 import numpy as np
 import pytest
-from tosa_graph import ELEMENTS, Graph, sizes
 
 import etymon
+from tosa_graph import ELEMENTS, Graph, sizes
 
 ERRORS = {"int8": 0, "float16": 1e-3, "float32": 1e-6}
 PROFILE_DTYPES = list(ERRORS)
