@@ -1,1 +1,6 @@
-etymon_add_library(Support FieldReader.cpp OutputFile.cpp Unsupported.cpp)
+etymon_add_library(Support
+  FieldReader.cpp
+  Npy.cpp
+  NpyHeader.cpp
+  OutputFile.cpp
+  Unsupported.cpp)

@@ -17,3 +17,4 @@ function(etymon_add_fuzzer name source library)
 endfunction()
 
 etymon_add_fuzzer(tosa FuzzTosa.cpp Target build/test/**/*.tosa test/**/*.tosa)
+etymon_add_fuzzer(npy FuzzNpy.cpp Support test/fuzz/Inputs/*.npy)
