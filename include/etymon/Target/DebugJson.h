@@ -15,7 +15,8 @@ namespace etymon {
 /// terminators not. An op's place in this list is its index.
 llvm::SmallVector<mlir::Operation *> getTosaOps(mlir::Operation *root);
 
-/// Whether `debug.json` has an event for the TOSA op `op`: constants have none.
+/// Whether `debug.json` has an event for the TOSA op `op`. Constants have none,
+/// nor have the ops of variables that lack an output for an event to name.
 bool hasDebugEvent(mlir::Operation *op);
 
 /// Writes the `debug.json` of the TOSA ops under `root`: one event for each op

@@ -42,7 +42,8 @@ static int64_t getOperatorId(StringRef name) {
 }
 
 bool etymon::hasDebugEvent(Operation *op) {
-  return !isa<tosa::ConstOp, tosa::ConstShapeOp>(op);
+  return !isa<tosa::ConstOp, tosa::ConstShapeOp, tosa::VariableOp,
+              tosa::VariableWriteOp>(op);
 }
 
 SmallVector<Operation *> etymon::getTosaOps(Operation *root) {

@@ -69,12 +69,9 @@ static Kind getKind(StringRef field) {
 
 static SmallVector<Field> getFields(Opcode id) {
   const flatbuffers::TypeTable &tables = *AttributesTypeTable();
-  ArrayRef<int64_t> tags(tables.values, tables.num_elems);
-  const int64_t *tag = llvm::find(tags.drop_front(), int64_t(id));
-  if (tag == tags.end())
-    return {};
+  assert(id != Opcode::UNKNOWN && size_t(id) < tables.num_elems);
   const flatbuffers::TypeTable &table =
-      *tables.type_refs[tables.type_codes[tag - tags.begin()].sequence_ref]();
+      *tables.type_refs[tables.type_codes[size_t(id)].sequence_ref]();
   SmallVector<Field> fields;
   for (size_t i = 0; i < table.num_elems; ++i)
     fields.push_back({table.names[i], getKind(table.names[i]),

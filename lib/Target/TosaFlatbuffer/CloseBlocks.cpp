@@ -62,6 +62,8 @@ static void separateBoundary(Block &block) {
   Operation *terminator = block.getTerminator();
   OpBuilder b(terminator);
   auto copy = [&](Value value) -> Value {
+    if (auto shape = value.getDefiningOp<tosa::ConstShapeOp>())
+      return b.clone(*shape)->getResult(0);
     return tosa::IdentityOp::create(b, dropValueMarks(value.getLoc()),
                                     value.getType(), value);
   };

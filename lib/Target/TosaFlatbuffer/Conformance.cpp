@@ -113,15 +113,11 @@ LogicalResult wire::checkRepresentable(ModuleOp module) {
       }))
     return failure();
   func::FuncOp entry = *module.getOps<func::FuncOp>().begin();
-  for (ArrayRef<Type> types :
-       {entry.getArgumentTypes(), entry.getResultTypes()}) {
-    if (llvm::any_of(types, tosa::isa_tosa_shape_type))
-      return emitUnsupported(getSourceLocation(entry.getLoc()))
-             << "cannot export a function that takes or returns a shape";
-    if (failed(checkTypes(types, "the function's type", entry.getLoc())))
-      return failure();
-  }
-  return success();
+  if (llvm::any_of(entry.getArgumentTypes(), tosa::isa_tosa_shape_type))
+    return emitUnsupported(getSourceLocation(entry.getLoc()))
+           << "cannot export a function that takes a shape";
+  return checkTypes(entry.getArgumentTypes(), "the function's inputs",
+                    entry.getLoc());
 }
 
 namespace {

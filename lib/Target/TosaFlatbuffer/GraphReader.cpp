@@ -30,11 +30,11 @@ public:
 private:
   /// Fills `target` with all but its terminator, and returns its outputs.
   FailureOr<SmallVector<Value>> readRegion(StringRef name, Region &target,
-                                           const Place &user);
+                                           Scope *outer, const Place &user);
   LogicalResult readOperator(const Operator &source, Scope &scope,
                              const Place &place);
   FailureOr<Operation *> createOp(const Operator &source, ValueRange operands,
-                                  ArrayRef<Declaration *> outputs,
+                                  ArrayRef<Declaration *> outputs, Scope &scope,
                                   const Place &place);
   LogicalResult readConstant(Operation *op, const Declaration &output,
                              const Place &place);
@@ -102,7 +102,7 @@ LogicalResult GraphReader::declareVariable(const Declaration &tensor,
 
 FailureOr<SmallVector<Value>> GraphReader::use(const Names *names, Scope &scope,
                                                const Place &place) {
-  FailureOr<SmallVector<Declaration *>> tensors = scope.lookup(names, place);
+  FailureOr<SmallVector<Declaration *>> tensors = scope.resolve(names, place);
   if (failed(tensors))
     return failure();
   SmallVector<Value> values;
@@ -112,10 +112,8 @@ FailureOr<SmallVector<Value>> GraphReader::use(const Names *names, Scope &scope,
     if (tensor->variable)
       values.push_back(tosa::VariableReadOp::create(
           b, loc, tensor->type, variables[*tensor->variable].getSymName()));
-    else if (tensor->value)
-      values.push_back(tensor->value);
     else
-      return scope.reportUndefined(tensor->name, place);
+      values.push_back(tensor->value);
   }
   return values;
 }
@@ -154,7 +152,7 @@ LogicalResult GraphReader::readConstant(Operation *op,
 FailureOr<Operation *> GraphReader::createOp(const Operator &source,
                                              ValueRange operands,
                                              ArrayRef<Declaration *> outputs,
-                                             const Place &place) {
+                                             Scope &scope, const Place &place) {
   OperationState state(loc, "tosa." +
                                 StringRef(EnumNameOpcode(source.op())).lower());
   state.addOperands(operands);
@@ -178,7 +176,8 @@ FailureOr<Operation *> GraphReader::createOp(const Operator &source,
       return failure();
   for (auto [name, region] : llvm::zip(regionNames, op->getRegions())) {
     OpBuilder::InsertionGuard guard(b);
-    FailureOr<SmallVector<Value>> results = readRegion(name, region, place);
+    FailureOr<SmallVector<Value>> results =
+        readRegion(name, region, &scope, place);
     if (failed(results))
       return failure();
     tosa::YieldOp::create(b, loc, *results);
@@ -225,7 +224,7 @@ LogicalResult GraphReader::readOperator(const Operator &source, Scope &scope,
                 outputs->size() == 1 &&
                 operands->front().getType() == first->type;
   if (isCopy && (first->variable ||
-                 scope.lookup(source.inputs(), place)->front()->variable)) {
+                 scope.resolve(source.inputs(), place)->front()->variable)) {
     if (failed(define(*first, operands->front(), place)))
       return failure();
     operators[index].op = &b.getBlock()->back();
@@ -240,7 +239,8 @@ LogicalResult GraphReader::readOperator(const Operator &source, Scope &scope,
     operators[index].op = variables[*first->variable];
     return success();
   }
-  FailureOr<Operation *> op = createOp(source, *operands, *outputs, place);
+  FailureOr<Operation *> op =
+      createOp(source, *operands, *outputs, scope, place);
   operators[index].op = op.value_or(nullptr);
   return success(succeeded(op));
 }
@@ -255,8 +255,10 @@ static std::string describe(const Operator &source, size_t index) {
   return text + ")";
 }
 
-FailureOr<SmallVector<Value>>
-GraphReader::readRegion(StringRef name, Region &target, const Place &user) {
+FailureOr<SmallVector<Value>> GraphReader::readRegion(StringRef name,
+                                                      Region &target,
+                                                      Scope *outer,
+                                                      const Place &user) {
   const Subgraph *region = regions.lookup(name);
   if (!region)
     return user.error() << "no region is named " << quote(name);
@@ -273,7 +275,7 @@ GraphReader::readRegion(StringRef name, Region &target, const Place &user) {
                         << " blocks instead of one";
   const BasicBlock &source = *blocks.front();
 
-  FailureOr<Scope> scope = Scope::read(b.getContext(), source, place);
+  FailureOr<Scope> scope = Scope::read(b.getContext(), source, outer, place);
   if (failed(scope))
     return failure();
   for (Declaration &tensor : scope->getDeclarations())
@@ -323,7 +325,7 @@ FailureOr<std::vector<ImportedOperator>> GraphReader::read(const Graph &graph) {
   symbols.insert(entry);
   FailureOr<SmallVector<Value>> results =
       readRegion(all.size() == 1 ? toRef(all.front()->name()) : "main",
-                 entry.getBody(), file);
+                 entry.getBody(), /*outer=*/nullptr, file);
   if (failed(results))
     return failure();
   func::ReturnOp::create(b, loc, *results);

@@ -58,8 +58,8 @@ static FailureOr<Type> getType(MLIRContext *context, const Tensor &tensor,
 }
 
 FailureOr<Scope> Scope::read(MLIRContext *context, const BasicBlock &block,
-                             const Place &place) {
-  Scope scope(block);
+                             Scope *outer, const Place &place) {
+  Scope scope(block, outer);
   auto declare = [&](StringRef name, FailureOr<Type> type, const Bytes *data,
                      std::optional<StringRef> variable) -> LogicalResult {
     if (failed(type))
@@ -101,6 +101,24 @@ FailureOr<SmallVector<Declaration *>> Scope::lookup(const Names *names,
       return place.error() << "no tensor or shape is named "
                            << quote(toRef(name));
     found.push_back(&entry->second);
+  }
+  return found;
+}
+
+FailureOr<SmallVector<Declaration *>> Scope::resolve(const Names *names,
+                                                     const Place &place) {
+  SmallVector<Declaration *> found;
+  for (const flatbuffers::String *text : toVector(names)) {
+    StringRef name = toRef(text);
+    Scope *owner = this;
+    while (owner && !owner->declarations.contains(name))
+      owner = owner->outer;
+    if (!owner)
+      return place.error() << "no tensor or shape is named " << quote(name);
+    Declaration &tensor = owner->declarations[name];
+    if (!tensor.value && !tensor.variable)
+      return owner->reportUndefined(name, place);
+    found.push_back(&tensor);
   }
   return found;
 }

@@ -26,24 +26,32 @@ struct Declaration {
 
 class Scope {
 public:
-  /// Reads and checks the declarations of `block`.
-  static mlir::FailureOr<Scope>
-  read(mlir::MLIRContext *context, const BasicBlock &block, const Place &place);
+  /// Reads and checks the declarations of `block`, which lies within `outer`
+  /// unless that is null.
+  static mlir::FailureOr<Scope> read(mlir::MLIRContext *context,
+                                     const BasicBlock &block, Scope *outer,
+                                     const Place &place);
 
   auto getDeclarations() { return llvm::make_second_range(declarations); }
 
-  /// Reports a name that is not declared.
+  /// Finds the tensors to be defined here. Reports a name that is not declared.
   mlir::FailureOr<llvm::SmallVector<Declaration *>> lookup(const Names *names,
                                                            const Place &place);
+
+  /// Finds the tensors to be used here, which may be those of outer blocks.
+  /// Reports one that is neither a variable nor defined yet.
+  mlir::FailureOr<llvm::SmallVector<Declaration *>> resolve(const Names *names,
+                                                            const Place &place);
+
+private:
+  Scope(const BasicBlock &block, Scope *outer) : block(&block), outer(outer) {}
 
   /// Reports why `name`, which is needed now, has no value.
   mlir::LogicalResult reportUndefined(llvm::StringRef name,
                                       const Place &place) const;
 
-private:
-  explicit Scope(const BasicBlock &block) : block(&block) {}
-
   const BasicBlock *block;
+  Scope *outer;
   llvm::MapVector<llvm::StringRef, Declaration> declarations;
 };
 

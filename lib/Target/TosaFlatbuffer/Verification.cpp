@@ -116,5 +116,9 @@ LogicalResult wire::verifyImported(Operation *op, const Place &place) {
     if (succeeded(verify(op, /*verifyRecursively=*/false)))
       return success();
   }
+  // The verifier of a pad fails without a word unless its padding is constant.
+  if (reason.empty())
+    return place.unsupported()
+           << "MLIR 22 does not have it with a computed shape";
   return place.error() << reason;
 }
