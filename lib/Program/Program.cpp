@@ -322,6 +322,11 @@ Error Program::run(ArrayRef<TensorView> inputs, ArrayRef<TensorView> outputs) {
   Expected<const Signature &> expected = getSignature();
   if (!expected)
     return expected.takeError();
+  // The compiler says what is wrong with a type that has no name.
+  if (llvm::any_of(expected->inputs,
+                   [](const TensorSpec &spec) { return spec.dtype.empty(); }))
+    if (Error error = compile())
+      return error;
   if (Error error = checkTensors("input", expected->inputs, inputs))
     return error;
   if (Error error = checkTensors("output", expected->outputs, outputs))
