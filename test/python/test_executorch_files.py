@@ -183,6 +183,13 @@ def test_a_missing_fact_stays_missing(events, load_with):
     assert origin.source.text == "x = self.stem(x)"
 
 
+@pytest.mark.parametrize("operator", ["aten.convolution.default", "convolution.default"])
+def test_an_event_may_name_the_aten_op_itself(operator, events, load_with):
+    events[1]["aten_info"] = {"node_name": "convolution", "operator_name": operator}
+    del events[1]["torch_info"]["stack_trace"][4:]
+    assert load_with(events).ops == load("fp32").ops
+
+
 def test_a_fused_node_is_the_source_that_its_frames_call(events, load_with):
     trace = events[1]["torch_info"]["node_trace"]
     other = trace[0] | {"name": "relu", "target": "aten.relu.default"}

@@ -20,6 +20,7 @@ class Net(nn.Module):
     def __init__(self):
         super().__init__()
         self.conv = nn.Conv2d(2, 2, 1)
+        self.norm = nn.BatchNorm2d(2)
 
     def magnitude(self, x):
         a = x.abs()
@@ -28,7 +29,7 @@ class Net(nn.Module):
 
     def forward(self, x, *, scale, limit):
         x.tanh()
-        y = self.conv(self.conv(x))
+        y = self.norm(self.conv(self.conv(x)))
         y = self.magnitude(y).clamp(max=3).clamp(min=1)
         return {"y": y * scale, "same": (x.reshape(-1).reshape(x.shape), limit)}
 

@@ -88,8 +88,10 @@ static bool calls(ArrayRef<NodeSource> line, ArrayRef<StringRef> torchFn) {
 bool etymon::removeBackend(OriginInfo &info) {
   bool isRewritten = removeBackendFrames(info.frames);
   bool isBackends = isBackendOperator(info.target);
-  // A plain torch overload is written without its namespace.
-  if (!isRewritten && !isBackends && info.target.count('.') != 1)
+  // ExecuTorch writes a plain torch overload without its namespace.
+  bool isUnqualified =
+      info.target.count('.') == 1 && !info.target.starts_with("operator.");
+  if (!isRewritten && !isBackends && !isUnqualified)
     return false;
 
   // A node that fuses several has a line of sources for each, the first last.
