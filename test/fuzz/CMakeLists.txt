@@ -18,3 +18,4 @@ endfunction()
 
 etymon_add_fuzzer(tosa FuzzTosa.cpp Target build/test/**/*.tosa test/**/*.tosa)
 etymon_add_fuzzer(npy FuzzNpy.cpp Support test/fuzz/Inputs/*.npy)
+etymon_add_fuzzer(origins FuzzOrigins.cpp Target test/fuzz/Inputs/origins/*)
