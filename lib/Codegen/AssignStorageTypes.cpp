@@ -37,7 +37,7 @@ static LogicalResult convertValues(tosa::ConstOp op) {
     // hidden on purpose.
     if (values.size() == 1 &&
         !llvm::all_of(op->getUsers(),
-                      llvm::IsaPred<tosa::IdentityOp, tosa::MulOp>))
+                      llvm::IsaPred<tosa::IdentityOp, func::ReturnOp>))
       if (DenseElementsAttr dense = makeDense(values))
         op.setValuesAttr(dense);
     return success();

@@ -22,10 +22,10 @@ DenseElementsAttr etymon::makeDense(ElementsAttr values) {
       data.size() != type.getNumElements() *
                          llvm::divideCeil(type.getElementTypeBitWidth(), 8))
     return nullptr;
-  if (type.getElementType().isInteger(1))
-    return DenseElementsAttr::get(
-        type, ArrayRef<bool>(llvm::to_vector_of<bool>(data)));
-  return DenseElementsAttr::getFromRawBuffer(type, data);
+  if (!type.getElementType().isInteger(1))
+    return DenseElementsAttr::getFromRawBuffer(type, data);
+  SmallVector<bool> bits(data.begin(), data.end());
+  return DenseElementsAttr::get(type, ArrayRef(bits));
 }
 
 std::optional<SmallVector<int64_t>> etymon::getIntegers(Value tensor) {

@@ -30,6 +30,15 @@ TileEmitter::TileEmitter(ImplicitLocOpBuilder &b, const LoopNest &nest,
   }
 }
 
+/// On a CPU with bf16 instructions, LLVM 22 aborts on a vector of bf16 in
+/// memory that is one element longer than a multiple of eight.
+int64_t TileEmitter::limitWidth(int64_t width) const {
+  bool hasBFloat = llvm::any_of(flatBuffers.keys(), [](Value buffer) {
+    return getElementTypeOrSelf(buffer).isBF16();
+  });
+  return hasBFloat && width > 1 && width % 8 == 1 ? width - 1 : width;
+}
+
 Value TileEmitter::index(int64_t value) {
   return arith::ConstantIndexOp::create(b, value);
 }
@@ -188,11 +197,14 @@ SmallVector<Value> TileEmitter::reduceAcrossLanes(const Positions &positions,
                    [&](const Positions &moved, ValueRange parts) {
                      return apply(op, nest.inputs, moved, name, parts, lanes);
                    }));
-  if (rest) {
+  while (rest) {
+    int64_t width = limitWidth(rest);
     Positions moved = positions;
     for (auto [position, access] : llvm::zip(moved, nest.inputs))
       position = advance(position, end * access.strides[loop]);
-    collect(apply(op, nest.inputs, moved, name, start(rest), rest));
+    collect(apply(op, nest.inputs, moved, name, start(width), width));
+    end += width;
+    rest -= width;
   }
   return results;
 }
@@ -217,9 +229,10 @@ void TileEmitter::emit(ValueRange tileIndices, ArrayRef<int64_t> sizes) {
   unsigned last = nest.numParallel - 1;
   cells.clear();
   for (int64_t row = 0; row < (last ? sizes[last - 1] : 1); ++row)
-    for (int64_t column = 0; column < sizes[last]; column += schedule.lanes)
+    for (int64_t column = 0; column < sizes[last]; column += cells.back().width)
       cells.push_back(
-          {row, column, std::min(schedule.lanes, sizes[last] - column)});
+          {row, column,
+           limitWidth(std::min(schedule.lanes, sizes[last] - column))});
 
   Value outputStart = locate(nest.output, tileIndices).front();
   auto getOutput = [&](const Cell &cell) {

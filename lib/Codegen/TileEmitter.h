@@ -30,6 +30,7 @@ private:
   /// For each of a list of accesses, its position at the start of the tile.
   using Positions = llvm::SmallVector<mlir::Value>;
 
+  int64_t limitWidth(int64_t width) const;
   mlir::Value index(int64_t value);
   mlir::Value advance(mlir::Value position, mlir::Value count, int64_t stride);
   mlir::Value advance(mlir::Value position, int64_t distance);

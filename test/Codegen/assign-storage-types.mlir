@@ -29,3 +29,18 @@ func.func @no_data() -> tensor<2xi4> {
   %0 = "tosa.const"() <{values = dense_resource<elided> : tensor<2xi4>}> : () -> tensor<2xi4>
   return %0 : tensor<2xi4>
 }
+
+// -----
+
+// A resource of one element becomes dense, unless an identity hides it.
+// CHECK-LABEL: func @lone
+// CHECK-NEXT: dense<false>
+// CHECK-NEXT: dense_resource<flag>
+func.func @lone() {
+  %0 = "tosa.const"() <{values = dense_resource<flag> : tensor<1xi1>}> : () -> tensor<1xi1>
+  %1 = "tosa.const"() <{values = dense_resource<flag> : tensor<1xi1>}> : () -> tensor<1xi1>
+  %2 = tosa.cast %0 : (tensor<1xi1>) -> tensor<1xi8>
+  %3 = tosa.identity %1 : (tensor<1xi1>) -> tensor<1xi1>
+  return
+}
+{-# dialect_resources: {builtin: {flag: "0x0100000000"}} #-}

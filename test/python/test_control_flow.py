@@ -1,5 +1,7 @@
 """TOSA's cond_if and while_loop, and calls, against Python's."""
 
+import random
+
 import numpy as np
 import pytest
 
@@ -158,3 +160,97 @@ def test_a_branch_that_is_not_taken_cannot_fail(load):
     assert program(np.array(False)).tolist() == [1, 0, 2]
     with pytest.raises(etymon.EtymonError, match=r"net\.py:3: integer division by zero"):
         program(np.array(True))
+
+
+class RandomFlow:
+    """Writes one random function twice, as TOSA and as Python. All its values are vectors."""
+
+    def __init__(self, seed):
+        self.random, self.count = random.Random(seed), 0
+        self.tosa, self.python = [], []
+
+    def names(self, count):
+        self.count += count
+        return [f"%v{self.count - index}" for index in range(count)]
+
+    def write(self, depth, tosa, python):
+        self.tosa.append(tosa)
+        self.python.append("  " * depth + python.replace("%", ""))
+
+    def block(self, known, depth, results):
+        """Returns the names of ``results`` values, which may repeat or come from outside."""
+        known = list(known)
+        for _ in range(self.random.randint(0, 4) if depth else 8):
+            kinds = [self.constant, self.arithmetic, self.arithmetic, self.reshape]
+            kinds += [self.branch, self.loop] * (depth < 3)
+            known += self.random.choice(kinds)(known, depth)
+        return ", ".join(self.random.choices(known + known[-4:] * 3, k=results))
+
+    def constant(self, known, depth):
+        (name,), values = self.names(1), self.random.sample(range(-99, 99), 3)
+        tosa = f'{name} = "tosa.const"() <{{values = dense<{values}> : !v}}> : () -> !v'
+        self.write(depth, tosa, f"{name} = ints({values})")
+        return [name]
+
+    def arithmetic(self, known, depth):
+        (name,), a, b = self.names(1), known[-1], self.random.choice(known)
+        op, sign = self.random.choice([("add", "+"), ("sub", "-"), ("bitwise_xor", "^")])
+        tosa = f"{name} = tosa.{op} {a}, {b} : (!v, !v) -> !v"
+        self.write(depth, tosa, f"{name} = {a} {sign} {b}")
+        return [name]
+
+    def reshape(self, known, depth):
+        (name,), a = self.names(1), self.random.choice(known)
+        tosa = f"{name} = tosa.reshape {a}, %flat : (!v, !tosa.shape<1>) -> !v"
+        self.write(depth, tosa, f"{name} = {a}")
+        return [name]
+
+    def branch(self, known, depth):
+        results, (total, test) = self.names(self.random.randint(1, 3)), self.names(2)
+        listed, types = ", ".join(results), ", ".join(["!v"] * len(results))
+        a = self.random.choice(known)
+        tosa = f"""{total} = tosa.reduce_max {a} {{axis = 0 : i32}} : (!v) -> !n
+            {test} = tosa.greater {total}, %limit : (!n, !n) -> !c
+            {listed} = "tosa.cond_if"({test}) ({{"""
+        self.write(depth, tosa, f"if {a}.max() > 40:")
+        for end, python in [("}, {", "else:"), (f"}}) : (!c) -> ({types})", "")]:
+            values = self.block(known, depth + 1, len(results))
+            self.write(depth + 1, f"tosa.yield {values} : {types}", f"{listed} = {values}")
+            self.write(depth, end, python)
+        return results
+
+    def loop(self, known, depth):
+        count = self.random.randint(1, 4)
+        results, state, (last, i, new) = self.names(count), self.names(count), self.names(3)
+        listed, types = ", ".join(results), ", ".join(["!n"] + ["!v"] * count)
+        starts, carried = ", ".join(self.random.choices(known, k=count)), ", ".join(state)
+        label = f"^bb0({i}: !n, {', '.join(f'{name}: !v' for name in state)}):"
+        tosa = f"""{last}, {listed} = "tosa.while_loop"(%rounds, {starts}) ({{ {label}
+            {new} = tosa.greater_equal {i}, %one : (!n, !n) -> !c
+            tosa.yield {new} : !c }}, {{ {label}"""
+        self.write(depth, tosa, f"{carried} = {starts}")
+        self.write(depth, f"{new} = tosa.sub {i}, %one : (!n, !n) -> !n", "for _ in range(rounds):")
+        values = self.block(known + state, depth + 1, count)
+        self.write(depth + 1, f"tosa.yield {new}, {values} : {types}", f"{carried} = {values}")
+        self.write(depth, f"}}) : ({types}) -> ({types})", f"{listed} = {carried}")
+        return results
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_no_tensor_is_overwritten_while_random_control_flow_needs_it(load, seed):
+    flow = RandomFlow(seed)
+    results, types = flow.block(["%x", "%y"], 0, 8), ", ".join(["!v"] * 8)
+    program = load(f"""
+    !n = tensor<1xi32>
+    !c = tensor<1xi1>
+    func.func @main(%rounds: !n, %limit: !n, %x: !v, %y: !v) -> ({types}) {{
+      %one = "tosa.const"() <{{values = dense<1> : !n}}> : () -> !n
+      %flat = tosa.const_shape {{values = dense<3> : tensor<1xindex>}} : () -> !tosa.shape<1>
+      {" ".join(flow.tosa)}
+      return {results} : {types}
+    }}""")
+    for rounds, (x, y) in enumerate(ints(np.random.default_rng(seed).integers(-99, 99, (4, 2, 3)))):
+        scope = {"ints": ints, "rounds": rounds, "x": x, "y": y}
+        exec("\n".join(flow.python), scope)
+        expected = [scope[name[1:]] for name in results.split(", ")]
+        np.testing.assert_array_equal(program(ints([rounds]), ints([40]), x, y), expected)

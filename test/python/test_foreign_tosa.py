@@ -118,3 +118,21 @@ def test_fourier_transforms(load):
     expected = [np.fft.fft2(a + 1j * b), np.fft.ifft2(a + 1j * b) * 32, np.fft.rfft2(a)]
     for real, imaginary, spectrum in zip(results[::2], results[1::2], expected, strict=True):
         np.testing.assert_allclose(real + 1j * imaginary, spectrum, rtol=0, atol=1e-5)
+
+
+def test_nine_bfloat16_in_a_row(load):
+    """LLVM aborts on such a vector, if the CPU has bf16 instructions."""
+    program = load("""
+    !x = tensor<9xbf16>
+    func.func @main(%x: tensor<9xf32>) -> (tensor<18xf32>, tensor<1xf32>) {
+      %0 = tosa.cast %x : (tensor<9xf32>) -> !x
+      %1 = tosa.concat %0, %0 {axis = 0 : i32} : (!x, !x) -> tensor<18xbf16>
+      %2 = tosa.cast %1 : (tensor<18xbf16>) -> tensor<18xf32>
+      %3 = tosa.concat %0, %0, %0, %0, %0, %0, %0, %0, %0 {axis = 0 : i32}
+          : (!x, !x, !x, !x, !x, !x, !x, !x, !x) -> tensor<81xbf16>
+      %4 = tosa.reduce_max %3 {axis = 0 : i32} : (tensor<81xbf16>) -> tensor<1xbf16>
+      %5 = tosa.cast %4 : (tensor<1xbf16>) -> tensor<1xf32>
+      return %2, %5 : tensor<18xf32>, tensor<1xf32>
+    }""")
+    twice, largest = program(np.arange(9, dtype=np.float32))
+    assert (twice.tolist(), largest.item()) == ([*range(9)] * 2, 8)
