@@ -8,6 +8,7 @@ etymon_add_library(Target
   DebugJson/ExactOrigins.cpp
   DebugJson/JsonText.cpp
   DebugJson/TosaOrigins.cpp
+  DebugJson/Twins.cpp
   DumpIR.cpp
   TosaFlatbuffer/Attributes.cpp
   TosaFlatbuffer/CloseBlocks.cpp

@@ -134,6 +134,10 @@ def test_why_takes_a_debug_json(command):
     assert f"blocks.py:{line_of('y = self.pointwise(y)')}" in done.out
 
 
+def reverse_keys(value):
+    return json.loads(json.dumps(value), object_pairs_hook=lambda pairs: dict(pairs[::-1]))
+
+
 @pytest.mark.parametrize(
     "encode",
     [
@@ -143,9 +147,11 @@ def test_why_takes_a_debug_json(command):
         lambda events: json.dumps(events, separators=(",", ":")).encode(),
         lambda events: json.dumps(events, sort_keys=True).encode(),
         lambda events: json.dumps(events[::-1]).encode(),
+        lambda events: json.dumps(reverse_keys(events)).encode(),
+        lambda events: json.dumps(json.loads(json.dumps(events), parse_int=float)).encode(),
         lambda events: json.dumps(events).replace('"Op.', '"').encode(),
     ],
-    ids=["bom", "utf-16", "crlf-tabs", "compact", "sorted-keys", "reversed", "older-names"],
+    ids=["bom", "utf-16", "crlf-tabs", "compact", "sorted", "reversed", "keys", "floats", "older"],
 )
 def test_other_spellings_read_the_same(encode, events, load_with):
     assert load_with(encode(events)).ops == load("fp32").ops
@@ -190,6 +196,11 @@ def test_an_event_may_name_the_aten_op_itself(operator, events, load_with):
     assert load_with(events).ops == load("fp32").ops
 
 
+def test_an_event_needs_no_name_of_the_backends_node(events, load_with):
+    del events[1]["aten_info"]["node_name"]
+    assert load_with(events).ops == load("fp32").ops
+
+
 def test_a_fused_node_is_the_source_that_its_frames_call(events, load_with):
     trace = events[1]["torch_info"]["node_trace"]
     other = trace[0] | {"name": "relu", "target": "aten.relu.default"}
@@ -214,6 +225,15 @@ def test_a_partition_of_the_same_operators_is_told_by_its_bias():
     assert {op.origins[0].kind for op in program.ops} == {"location"}
     assert convolutions(load("halves"))[0].module == "second"
     assert convolutions(etymon.load(folder / "tosa.0.tosa"))[0].module == "first"
+
+
+def test_twin_partitions_that_nothing_tells_apart_get_a_warning(tmp_path):
+    # Quantization gives a bias such a name.
+    graph = (SAMPLES / "halves" / "json.tosa").read_bytes()
+    (tmp_path / "json.tosa").write_bytes(graph.replace(b"p_second_bias", b"b__frozen_p_3"))
+    with pytest.warns(Warning, match=r"right only if .*json\.tosa is the last"):
+        program = etymon.load(tmp_path / "json.tosa", debug_json=SAMPLES / "halves" / "debug.json")
+    assert convolutions(program)[0].module == "second"
 
 
 def swap_subjects(events):

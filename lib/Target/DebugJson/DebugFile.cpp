@@ -14,8 +14,7 @@
 
 #include "EventReader.h"
 #include "JsonText.h"
-#include "etymon/Provenance/Locations.h"
-#include "llvm/ADT/StringExtras.h"
+#include "Twins.h"
 #include "llvm/ADT/StringMap.h"
 
 using namespace mlir;
@@ -101,47 +100,6 @@ static llvm::Expected<Matching> match(ArrayRef<Event> events,
   return matching;
 }
 
-/// Whether torch.export could have given `name` to a parameter of the module
-/// `path`. A module that the model holds twice may have a longer path in one.
-static bool namesParameterOf(StringRef name, StringRef path) {
-  std::string module = "_";
-  for (char c : path)
-    module += llvm::isAlnum(c) ? llvm::toLower(c) : '_';
-  std::string owner = name.take_front(name.rfind("_bias")).drop_front().lower();
-  return StringRef(owner).ends_with(module) ||
-         StringRef(module).ends_with(owner);
-}
-
-/// Two partitions of repeated layers agree in all that `match` checks. Then
-/// only the names of biases tell them apart. Returns the first contradiction.
-static std::string checkBiases(ArrayRef<ImportedOperator> operators,
-                               ArrayRef<Location> locs) {
-  DenseMap<Operation *, StringRef> biases;
-  for (const ImportedOperator &op : operators)
-    // Equal constants are merged under one name, and so have several uses.
-    if (op.name == "CONST" && op.output.starts_with("p_") &&
-        op.output.contains("_bias") && op.op->hasOneUse())
-      biases[op.op] = op.output;
-  for (auto [op, loc] : llvm::zip(operators, locs)) {
-    std::optional<Origin> origin = getPrimaryOrigin(loc);
-    if (!origin || !op.name.contains("CONV"))
-      continue;
-    OriginInfo info = origin->getInfo();
-    if (info.modules.empty() ||
-        !info.modules.back().className.starts_with("torch.nn.modules."))
-      continue;
-    StringRef path = info.modules.back().path;
-    for (Value operand : op.op->getOperands()) {
-      StringRef bias = biases.lookup(operand.getDefiningOp());
-      if (!bias.empty() && !path.empty() && !namesParameterOf(bias, path))
-        return ("it puts '" + op.output + "' in the module '" + path +
-                "', but its bias is '" + bias + "'")
-            .str();
-    }
-  }
-  return "";
-}
-
 LogicalResult etymon::readDebugFile(MLIRContext *context,
                                     llvm::MemoryBufferRef debugJson,
                                     ArrayRef<ImportedOperator> operators,
@@ -175,12 +133,19 @@ LogicalResult etymon::readDebugFile(MLIRContext *context,
                   toString(loc.takeError()));
     locs.push_back(*loc);
   }
-  if (std::string problem = checkBiases(operators, locs); !problem.empty()) {
+  TwinEvidence twin = checkForTwin(operators, locs);
+  if (!twin.contradiction.empty()) {
     emitWarning(unknown) << jsonName << " is ignored, since it does not seem "
-                         << "to belong to " << fileName << ": " << problem
-                         << advice;
+                         << "to belong to " << fileName << ": "
+                         << twin.contradiction << advice;
     return success();
   }
+  if (twin.isAmbiguous)
+    emitWarning(unknown)
+        << jsonName << " describes the last partition of a model that may have "
+        << "an earlier one with the same operators, so its origins are right "
+        << "only if " << fileName << " is the last; ExecuTorch's TOSA debug "
+        << "mode leaves no such doubt";
   for (auto [op, loc] : llvm::zip(operators, locs))
     if (!isa<UnknownLoc>(loc))
       op.op->setLoc(loc);

@@ -50,6 +50,22 @@ static bool readPair(const json::Value &value, Path path, StringRef &first,
   return true;
 }
 
+/// A tool that rewrites JSON may reorder the keys of a stack. Where each module
+/// lies inside another, as nearly always, their paths still give the order.
+static void restoreOrder(SmallVectorImpl<ModuleScope> &modules) {
+  SmallVector<ModuleScope> sorted(modules.begin(), modules.end());
+  llvm::sort(sorted, [](const ModuleScope &a, const ModuleScope &b) {
+    return a.path.size() < b.path.size();
+  });
+  for (auto [outer, inner] : llvm::zip(sorted, ArrayRef(sorted).drop_front())) {
+    StringRef rest = inner.path;
+    if (!rest.consume_front(outer.path) || rest.empty() ||
+        (!outer.path.empty() && rest.front() != '.'))
+      return;
+  }
+  modules = std::move(sorted);
+}
+
 static bool readModules(const json::Value *stack, Path path, OriginInfo &info) {
   if (isMissing(stack))
     return true;
@@ -69,6 +85,8 @@ static bool readModules(const json::Value *stack, Path path, OriginInfo &info) {
     if (scope.path.consume_front("L['self']"))
       scope.path.consume_front(".");
   }
+  if (!info.modules.empty())
+    restoreOrder(info.modules);
   return true;
 }
 
@@ -91,8 +109,7 @@ static bool joinLines(const json::Value *lines, Path path, std::string &text) {
 /// An event has no key for the kind, but torch.export marks the names of
 /// parameters, buffers and constants, and gives them no frames.
 static OriginKind inferKind(const OriginInfo &info) {
-  if (info.node.empty() ||
-      (info.target.empty() && info.modules.empty() && info.fromNode.empty()))
+  if (info.target.empty() && info.modules.empty() && info.fromNode.empty())
     return OriginKind::Location;
   bool isLifted = info.node.starts_with("p_") || info.node.starts_with("b_") ||
                   info.node.starts_with("c_");
@@ -122,8 +139,8 @@ bool EventReader::readNodeTrace(const json::Value *trace, Path path,
       if (!value || value->getAsNull())
         return true;
       std::optional<uint64_t> id = value->getAsUINT64();
-      if (!id && value->getAsNumber() == -1)
-        id = UINT64_MAX;
+      if (!id && value->getAsInteger() >= -1)
+        id = value->getAsInteger();
       out = renumber(id.value_or(0));
       return id || fail(place.field(key), "expected an integer from -1 on");
     };
@@ -176,6 +193,8 @@ bool EventReader::readOrigin(const json::Value &event, Path path,
 
   info.kind = inferKind(info);
   bool isEarlier = info.kind == OriginKind::Fx && removeBackend(info);
+  if (info.node.empty())
+    info.kind = OriginKind::Location;
   bool isBare =
       info.target.empty() && info.frames.empty() && info.modules.empty();
   if (isBare && (info.kind != OriginKind::Location || info.node.empty()))
