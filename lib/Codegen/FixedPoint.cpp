@@ -11,6 +11,7 @@
 #include "Decompositions.h"
 #include "etymon/Provenance/Locations.h"
 #include "etymon/Support/Unsupported.h"
+#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace etymon;
@@ -186,10 +187,12 @@ static Integers countInWindows(tosa::AvgPool2dOp op, unsigned dim) {
 Replacement etymon::decompose(TosaBuilder &b, tosa::AvgPool2dOp op) {
   Type type = getElementType(op), i32 = b.getI32Type();
   ArrayRef<int64_t> shape = getShape(op);
-  if (type.isF32())
+  if (type.isF32() && matchPattern(op.getInputZp(), m_AnyZeroFloat()) &&
+      matchPattern(op.getOutputZp(), m_AnyZeroFloat()))
     return keep();
   if (isa<FloatType>(type)) {
-    // Upstream would also count the elements in 16 bits.
+    // Upstream would count the elements in 16 bits too, and needs to see that
+    // the zero points are zero, as those of floats always are.
     Type f32 = b.getF32Type();
     Value input = b.cast(op.getInput(), f32), zero = b.zeroPoint(f32);
     return replaceBy(b.make<tosa::AvgPool2dOp>(shape, f32, input, zero, zero,

@@ -41,13 +41,13 @@ struct Sampling {
 
 static Value resizeAlong(TosaBuilder &b, Value input, size_t axis, int64_t size,
                          Sampling sampling, bool interpolates) {
-  auto [unit, step, offset] = sampling;
-  int64_t last = getShape(input)[axis] - 1;
+  int64_t unit = sampling.unit, last = getShape(input)[axis] - 1;
   SmallVector<int32_t> below, above, nearest;
   SmallVector<int64_t> fractions;
   for (int64_t index : llvm::seq(size)) {
-    int64_t whole = llvm::divideFloorSigned(index * step + offset, unit);
-    fractions.push_back(index * step + offset - whole * unit);
+    int64_t position = index * sampling.step + sampling.offset;
+    int64_t whole = llvm::divideFloorSigned(position, unit);
+    fractions.push_back(position - whole * unit);
     below.push_back(int32_t(std::clamp<int64_t>(whole, 0, last)));
     above.push_back(int32_t(std::clamp<int64_t>(whole + 1, 0, last)));
     nearest.push_back((2 * fractions.back() >= unit ? above : below).back());
@@ -89,6 +89,11 @@ Replacement etymon::decompose(TosaBuilder &b, tosa::ResizeOp op) {
       return emitError(getSourceLocation(op.getLoc()))
              << "'tosa.resize' has a height or width of " << size
              << ", but TOSA allows at most " << kMaxImageSize;
+  for (int64_t value : llvm::concat<int64_t>(scale, offset))
+    if (!llvm::isInt<32>(value))
+      return emitError(getSourceLocation(op.getLoc()))
+             << "'tosa.resize' has a scale or offset of " << value
+             << ", which does not fit in 32 bits";
 
   bool interpolates = op.getMode() == tosa::ResizeMode::BILINEAR;
   Type type = getElementType(op);
@@ -107,6 +112,8 @@ Replacement etymon::decompose(TosaBuilder &b, tosa::ResizeOp op) {
 static Value spread(TosaBuilder &b, Value input, size_t axis, int64_t stride,
                     int64_t before, int64_t after, Value fill) {
   Shape shape(getShape(input)), split = shape;
+  if (shape[axis] == 1)
+    stride = 1;
   split.insert(split.begin() + axis + 1, 1);
   Shape gaps(2 * split.size(), 0), ends(2 * shape.size(), 0);
   gaps[2 * (axis + 1) + 1] = stride - 1;

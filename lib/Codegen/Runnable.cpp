@@ -103,8 +103,12 @@ static bool takes(Operation *op, Value tensor) {
     return isa<FloatType>(type);
   if (isa<ArithmeticRightShiftOp, BitwiseAndOp, BitwiseNotOp, BitwiseOrOp,
           BitwiseXorOp, ClzOp, LogicalLeftShiftOp, LogicalRightShiftOp,
-          RescaleOp, TableOp>(op))
+          RescaleOp>(op))
     return isa<IntegerType>(type);
+  if (auto table = dyn_cast<TableOp>(op)) {
+    bool isByte = getStored(table.getInput1()).isInteger(8);
+    return type.isInteger(isByte ? 8 : tensor == table.getOutput() ? 32 : 16);
+  }
   if (isa<ReduceAllOp, ReduceAnyOp>(op))
     return type.isInteger(1);
   if (isa<AvgPool2dOp, Conv2DOp, Conv3DOp, DepthwiseConv2DOp, MatMulOp,
@@ -169,6 +173,13 @@ static LogicalResult checkOperandShapes(Operation *op) {
         return reject(op) << "needs " << (isByte ? 256 : 513)
                           << " entries, but has " << size;
       })
+      .Case([&](PadOp pad) -> LogicalResult {
+        Shape amounts;
+        if (getConstShapeValues(pad.getPadding().getDefiningOp(), amounts) &&
+            llvm::any_of(amounts, [](int64_t amount) { return amount < 0; }))
+          return reject(op) << "has negative padding: " << amounts;
+        return success();
+      })
       .Case([&](SliceOp slice) -> LogicalResult {
         Shape starts;
         if (!getConstShapeValues(slice.getStart().getDefiningOp(), starts))
@@ -181,6 +192,20 @@ static LogicalResult checkOperandShapes(Operation *op) {
         return success();
       })
       .Default(success());
+}
+
+/// With a large stride, a small result may need a vast padded input.
+static LogicalResult checkPadding(Operation *op) {
+  auto padding = op->getAttrOfType<DenseI64ArrayAttr>("pad");
+  if (!padding ||
+      !isa<AvgPool2dOp, Conv2DOp, Conv3DOp, DepthwiseConv2DOp, MaxPool2dOp>(op))
+    return success();
+  auto sizes = llvm::to_vector_of<double>(getShape(op->getOperand(0)));
+  for (auto [index, amount] : llvm::enumerate(padding.asArrayRef()))
+    sizes[1 + index / 2] += static_cast<double>(amount);
+  if (llvm::product_of(sizes) <= kMaxElements)
+    return success();
+  return refuse(op) << ": its padded input has more than 2^40 elements";
 }
 
 LogicalResult etymon::checkRunnable(func::FuncOp function) {
@@ -198,7 +223,7 @@ LogicalResult etymon::checkRunnable(func::FuncOp function) {
     }
     ok &= succeeded(checkTensors(op)) &&
           llvm::none_of(op->getOperands(), isBadTensor) &&
-          succeeded(checkElementTypes(op)) &&
+          succeeded(checkElementTypes(op)) && succeeded(checkPadding(op)) &&
           succeeded(checkOperandShapes(op)) && succeeded(checkResultShapes(op));
     return WalkResult::advance();
   });

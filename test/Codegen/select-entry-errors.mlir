@@ -104,3 +104,35 @@ func.func @main() {
   call @elsewhere() : () -> ()
   return
 }
+
+// -----
+
+func.func @main(%x: tensor<1x1x1x1xi8>) {
+  // expected-error @+1 {{cannot run 'tosa.max_pool2d': its padded input has more than 2^40 elements}}
+  %0 = tosa.max_pool2d %x {kernel = array<i64: 2000001, 2000001>, stride = array<i64: 1, 1>, pad = array<i64: 2000000, 0, 2000000, 0>}
+      : (tensor<1x1x1x1xi8>) -> tensor<1x1x1x1xi8>
+  return
+}
+
+// -----
+
+func.func @main(%x: tensor<4xi8>, %fill: tensor<1xi8>, %i: tensor<4xi32>, %table: tensor<513xi16>) {
+  %three = tosa.const_shape {values = dense<3> : tensor<1xindex>} : () -> !tosa.shape<1>
+  // expected-error @+1 {{'tosa.slice' takes 3 elements from 3 on, in a dimension of 4}}
+  %0 = tosa.slice %x, %three, %three : (tensor<4xi8>, !tosa.shape<1>, !tosa.shape<1>) -> tensor<3xi8>
+  %padding = tosa.const_shape {values = dense<[-1, 0]> : tensor<2xindex>} : () -> !tosa.shape<2>
+  // expected-error @+1 {{'tosa.pad' has negative padding: -1, 0}}
+  %1 = tosa.pad %x, %padding, %fill : (tensor<4xi8>, !tosa.shape<2>, tensor<1xi8>) -> tensor<3xi8>
+  // expected-error @+1 {{cannot run 'tosa.table' on 'tensor<4xi32>'}}
+  %2 = tosa.table %i, %table : (tensor<4xi32>, tensor<513xi16>) -> tensor<4xi32>
+  return
+}
+
+// -----
+
+func.func @main(%x: tensor<1x1x1x3xf32>, %w: tensor<1x1x1x2xf32>, %z: tensor<1xf32>) {
+  // expected-error @+1 {{'tosa.conv2d' needs dimension 3 of 'tensor<1x1x1x3xf32>' to equal dimension 3 of 'tensor<1x1x1x2xf32>'}}
+  %0 = tosa.conv2d %x, %w, %z, %z, %z {acc_type = f32, dilation = array<i64: 1, 1>, stride = array<i64: 1, 1>, pad = array<i64: 0, 0, 0, 0>}
+      : (tensor<1x1x1x3xf32>, tensor<1x1x1x2xf32>, tensor<1xf32>, tensor<1xf32>, tensor<1xf32>) -> tensor<1x1x1x1xf32>
+  return
+}
