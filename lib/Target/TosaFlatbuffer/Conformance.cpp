@@ -95,6 +95,9 @@ static LogicalResult checkOp(Operation *op) {
   if (depth > kMaxRegionDepth)
     return emitUnsupported(loc)
            << "regions are nested more than " << kMaxRegionDepth << " deep";
+  for (Region &region : op->getRegions())
+    if (failed(checkTypes(region.getArgumentTypes(), owner, loc)))
+      return failure();
   return success(succeeded(checkTypes(op->getOperandTypes(), owner, loc)) &&
                  succeeded(checkTypes(op->getResultTypes(), owner, loc)));
 }

@@ -14,17 +14,17 @@ using namespace mlir;
 using namespace etymon;
 using namespace etymon::wire;
 
-ElementsAttr wire::storeWeight(ShapedType type, StringRef name,
-                               ArrayRef<uint8_t> data) {
+/// Returns a resource, or a dense attribute where a resource has no agreed
+/// layout.
+static ElementsAttr storeWeight(ShapedType type, StringRef name,
+                                ArrayRef<uint8_t> data) {
   Type element = type.getElementType();
   if (element.isIntOrFloat() &&
       !llvm::is_contained({8, 16, 32, 64}, element.getIntOrFloatBitWidth()))
     return decodeElements(type, data);
-  std::string key = name.empty() ? "weight" : name.take_front(256).str();
-  std::replace_if(
-      key.begin(), key.end(), [](char c) { return !llvm::isPrint(c); }, '_');
+
   return DenseResourceElementsAttr::get(
-      type, key,
+      type, toKey(name),
       HeapAsmResourceBlob::allocateAndCopyWithAlign(
           {reinterpret_cast<const char *>(data.data()), data.size()},
           alignof(double)));

@@ -24,11 +24,6 @@ struct PendingConstant {
 void storeConstants(mlir::Operation *root,
                     llvm::ArrayRef<PendingConstant> constants);
 
-/// Returns a resource, or a dense attribute where a resource has no agreed
-/// layout.
-mlir::ElementsAttr storeWeight(mlir::ShapedType type, llvm::StringRef name,
-                               llvm::ArrayRef<uint8_t> data);
-
 } // namespace etymon::wire
 
 #endif // ETYMON_LIB_TARGET_TOSAFLATBUFFER_CONSTANTS_H

@@ -26,6 +26,8 @@ struct BlockParts {
   std::vector<Offset<Operator>> operators;
   std::vector<Offset<Tensor>> tensors;
   std::vector<Offset<ShapeValue>> shapes;
+  /// Those among the tensors. A block declares only the variables that it uses.
+  DenseSet<StringRef> variables;
 };
 
 class GraphWriter {
@@ -39,6 +41,11 @@ private:
   struct OpInfo {
     std::string name;
     std::string locationText;
+  };
+
+  struct Variable {
+    Offset<flatbuffers::String> name;
+    Offset<Tensor> tensor;
   };
 
   LogicalResult writeRegion(Region &region, const std::string &name);
@@ -56,8 +63,7 @@ private:
   DenseMap<Operation *, OpInfo> ops;
   /// Each name is written once, and is unique in the whole file.
   DenseMap<Value, Offset<flatbuffers::String>> names;
-  DenseMap<StringRef, Offset<flatbuffers::String>> variableNames;
-  std::vector<Offset<Tensor>> variables;
+  DenseMap<StringRef, Variable> variables;
   std::vector<Offset<Subgraph>> regions;
 };
 } // namespace
@@ -153,13 +159,13 @@ LogicalResult GraphWriter::writeVariables() {
         writeData(op.getInitialValueAttr(), op.getLoc());
     if (failed(data))
       return WalkResult::interrupt();
-    auto name = variableNames[op.getSymName()] =
-        builder.CreateString(ops.at(op).name);
+    auto name = builder.CreateString(ops.at(op).name);
     auto shape = writeShape(type);
     auto symbol = builder.CreateString(op.getSymName().str());
-    variables.push_back(CreateTensor(
-        builder, name, shape, getDType(type.getElementType()), *data,
-        /*is_variable=*/true, /*is_unranked=*/false, symbol));
+    variables[op.getSymName()] = {
+        name, CreateTensor(
+                  builder, name, shape, getDType(type.getElementType()), *data,
+                  /*is_variable=*/true, /*is_unranked=*/false, symbol)};
     return WalkResult::advance();
   });
   return failure(result.wasInterrupted());
@@ -194,7 +200,10 @@ LogicalResult GraphWriter::writeOperator(Operation *op, BlockParts &parts) {
   // Arm's reference model knows an access to a variable only as a copy.
   if (isa<tosa::VariableReadOp, tosa::VariableWriteOp>(op)) {
     StringRef symbol = op->getAttrOfType<StringAttr>("name");
-    (inputs.empty() ? inputs : outputs).push_back(variableNames.at(symbol));
+    const Variable &variable = variables.at(symbol);
+    (inputs.empty() ? inputs : outputs).push_back(variable.name);
+    if (parts.variables.insert(symbol).second)
+      parts.tensors.push_back(variable.tensor);
     id = Opcode::IDENTITY;
   }
   FailureOr<Offset<void>> attributes =
@@ -217,7 +226,7 @@ LogicalResult GraphWriter::writeRegion(Region &region,
   regions.emplace_back();
   Block &block = region.front();
   BlockParts parts;
-  parts.tensors = variables;
+
   std::string prefix = slot == 0 ? "input_" : name + "_input_";
   for (BlockArgument input : block.getArguments())
     if (failed(declare(input, prefix + Twine(input.getArgNumber()), parts)))

@@ -93,9 +93,9 @@ LogicalResult GraphReader::declareVariable(const Declaration &tensor,
     initial = decodeElements(type, *data);
   }
   OpBuilder detached(b.getContext());
-  variable = tosa::VariableOp::create(
-      detached, loc, tensor.variable->empty() ? "variable" : *tensor.variable,
-      b.getIndexTensorAttr(type.getShape()), type.getElementType(), initial);
+  variable = tosa::VariableOp::create(detached, loc, toKey(*tensor.variable),
+                                      b.getIndexTensorAttr(type.getShape()),
+                                      type.getElementType(), initial);
   symbols.insert(variable, entry->getIterator());
   return success();
 }

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "GraphReader.h"
+#include "etymon/Provenance/Locations.h"
 #include "etymon/Target/TosaFlatbuffer.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
@@ -71,6 +72,24 @@ static bool mayBeEarlyDraft(const Graph &graph) {
          !graph.writer();
 }
 
+/// Gives origins to the ops that stand for no operator of the file. Each was
+/// made for one that does, and does a part of its work.
+static void fillOrigins(ModuleOp module) {
+  module.walk([](Operation *op) {
+    if (!isa<UnknownLoc>(op->getLoc()))
+      return;
+    if (auto variable = dyn_cast<tosa::VariableOp>(op)) {
+      OriginInfo info;
+      info.node = variable.getSymName();
+      op->setLoc(Origin::get(op->getContext(), info).getLoc());
+    } else if (isa<tosa::IdentityOp, tosa::VariableWriteOp>(op)) {
+      op->setLoc(dropValueMarks(op->getOperand(0).getLoc()));
+    } else if (isa<tosa::VariableReadOp>(op) && !op->use_empty()) {
+      op->setLoc(dropValueMarks(op->user_begin()->getLoc()));
+    }
+  });
+}
+
 OwningOpRef<ModuleOp>
 etymon::importTosa(MLIRContext *context, llvm::MemoryBufferRef flatbuffer,
                    std::optional<llvm::MemoryBufferRef> debugJson) {
@@ -114,5 +133,6 @@ etymon::importTosa(MLIRContext *context, llvm::MemoryBufferRef flatbuffer,
   if (failed(operators) || failed(verify(*module)) ||
       failed(attachImportedOrigins(*module, *operators, fileName, debugJson)))
     return nullptr;
+  fillOrigins(*module);
   return module;
 }

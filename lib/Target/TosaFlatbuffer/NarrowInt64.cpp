@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-// Upstream's tosa-narrow-i64-to-i32 is not used: it leaves casts at the ops
-// that it skips, and does not know the signature or shifts by 32 and more.
+// Types are changed in place, so that each op keeps its origins and the
+// signature can follow.
 
 #include "Elements.h"
 #include "Prepare.h"
@@ -149,10 +149,10 @@ LogicalResult wire::narrowInt64(ModuleOp module) {
                           ? limitShift(op)
                           : success());
   });
-  if (result.wasInterrupted() ||
-      module
-          .walk([](Operation *op) { return WalkResult(narrowAttributes(op)); })
-          .wasInterrupted())
+  if (!result.wasInterrupted())
+    result = module.walk(
+        [](Operation *op) { return WalkResult(narrowAttributes(op)); });
+  if (result.wasInterrupted())
     return failure();
   module.walk([](Block *block) {
     for (Value argument : block->getArguments())

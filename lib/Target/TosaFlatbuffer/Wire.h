@@ -48,6 +48,15 @@ inline std::string quote(llvm::StringRef name) {
   return "'" + text + (name.size() > kMaxLength ? "...'" : "'");
 }
 
+/// Returns a name from a file fit for a symbol or a resource.
+inline std::string toKey(llvm::StringRef name) {
+  constexpr size_t kMaxLength = 256;
+  std::string key;
+  for (char c : name.take_front(kMaxLength))
+    key += llvm::isPrint(c) ? c : '_';
+  return key.empty() ? "unnamed" : key;
+}
+
 /// A part of a flatbuffer, which has no lines to point at.
 class Place {
 public:

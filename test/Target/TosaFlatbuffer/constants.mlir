@@ -1,7 +1,7 @@
 // RUN: etymon-translate --export-tosa %s -o %t.tosa
 // RUN: etymon-translate --import-tosa %t.tosa -o %t.mlir
 // RUN: FileCheck %s < %t.mlir
-// RUN: etymon-opt %t.mlir --canonicalize | FileCheck %s --check-prefix=FOLDED
+// RUN: etymon-opt %t.mlir --etymon-verify-provenance --canonicalize | FileCheck %s --check-prefix=FOLDED
 // RUN: %flatc --json -o %t.dir %schema -- %t.tosa
 // RUN: cat %t.dir/*.json | tr -d ' \n' | FileCheck %s --check-prefix=WIRE
 

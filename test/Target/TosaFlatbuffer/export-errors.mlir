@@ -50,6 +50,9 @@
 // RUN: %{export} --narrow-int64 %t/right.mlir %{check}=RIGHT
 // RIGHT: right.mlir:2:{{[0-9]+}}: error: a logical right shift of int64 cannot be narrowed
 
+// RUN: %{export} %t/region.mlir %{check}=REGION
+// REGION: region.mlir:2:{{[0-9]+}}: error: cannot export 'tensor<*xi1>' in 'tosa.while_loop'
+
 // Nothing is left behind.
 // RUN: not ls %t/out.tosa
 // RUN: not ls %t/out.json
@@ -153,5 +156,17 @@ func.func @main(%x: tensor<1xi64>) {
 //--- level.mlir
 func.func @main(%x: tensor<1x1x1x1x1x1x1xf32>) {
   %0 = tosa.abs %x : (tensor<1x1x1x1x1x1x1xf32>) -> tensor<1x1x1x1x1x1x1xf32>
+  return
+}
+
+//--- region.mlir
+func.func @main(%x: tensor<i1>) {
+  %0 = "tosa.while_loop"(%x) ({
+  ^bb0(%unused: tensor<*xi1>):
+    tosa.yield %x : tensor<i1>
+  }, {
+  ^bb0(%y: tensor<i1>):
+    tosa.yield %y : tensor<i1>
+  }) : (tensor<i1>) -> tensor<i1>
   return
 }

@@ -1,6 +1,7 @@
 // RUN: etymon-translate --export-tosa %s -o %t.tosa
 // RUN: etymon-translate --import-tosa %t.tosa --locations=false -o %t.mlir
 // RUN: etymon-opt %s | grep . | diff - %t.mlir
+// RUN: etymon-translate --import-tosa %t.tosa | etymon-opt --etymon-verify-provenance
 
 // RUN: etymon-translate --export-tosa %s -o %t.bare.tosa --debug-json=%t.json
 // RUN: etymon-translate --import-tosa %t.bare.tosa --debug-json=%t.json --locations=false \
@@ -8,8 +9,8 @@
 
 // Nested regions and variables come back as they were.
 
-tosa.variable @total = dense<[1.0, 2.0]> : tensor<2xf32>
 tosa.variable @unset : tensor<2xf32>
+tosa.variable @total = dense<[1.0, 2.0]> : tensor<2xf32>
 
 func.func @main(%count: tensor<i32>, %x: tensor<2xf32>) -> tensor<2xf32> {
   tosa.variable_write @unset, %x : tensor<2xf32>
