@@ -10,6 +10,7 @@
 #include "Tosa_generated.h"
 #include "etymon/Support/Unsupported.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/raw_ostream.h"
 
 namespace etymon::wire {
 
