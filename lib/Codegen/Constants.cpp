@@ -19,7 +19,7 @@ DenseElementsAttr etymon::makeDense(ElementsAttr values) {
   ShapedType type = resource.getType();
   ArrayRef<char> data = resource.getData();
   if (!type.getElementType().isIntOrFloat() ||
-      data.size() != type.getNumElements() *
+      data.size() != size_t(type.getNumElements()) *
                          llvm::divideCeil(type.getElementTypeBitWidth(), 8))
     return nullptr;
   if (!type.getElementType().isInteger(1))
