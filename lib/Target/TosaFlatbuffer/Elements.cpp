@@ -86,7 +86,11 @@ wire::trimData(ShapedType type, ArrayRef<uint8_t> data, const Place &place) {
   // ExecuTorch gives the zero point of int8 weights once for each channel.
   bool isRepeated = size == 1 && type.getElementType().isInteger(8) &&
                     !data.empty() && llvm::all_equal(data);
-  if (data.size() == size || isPadded || isRepeated)
+  // Arm's generator gives the shape of a scalar one number, which means
+  // nothing.
+  bool isOfScalar =
+      size == 0 && type.getElementType().isIndex() && data.size() == 8;
+  if (data.size() == size || isPadded || isRepeated || isOfScalar)
     return data.take_front(size);
   return place.error() << "it has " << data.size() << " bytes of data, but "
                        << type << " needs " << size;

@@ -103,6 +103,8 @@ class Renderer:
                 lines.append(
                     f"    {'':>6} | " + self._paint("^".ljust(len(frame.text), "~"), _GREEN)
                 )
+            elif index == source and len(origin.frames) > 1:
+                lines[-1] += self._paint("  <- the source", _GREEN)
         return lines
 
     def _frame(self, frame: Frame, style: str | None) -> list[str]:

@@ -37,7 +37,8 @@ def run(options: argparse.Namespace) -> None:
     program = models.open_model(options)
     # A file that was lowered further has origins, though few TOSA ops or none.
     carried = {each.origin for each in program._explain() if each.ops or each.other_ops}
-    warnings = _check_origins(carried, options.model)
+    has_events = options.model_debug_json is not None
+    warnings = [] if has_events else _check_origins(carried, options.model)
     for warning in warnings:
         models.warn(warning)
     warnings[:0] = program._core.warnings()
