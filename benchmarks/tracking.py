@@ -1,7 +1,6 @@
 """Times stock passes with and without tracking, interleaved, on generated graphs."""
 
 import argparse
-import statistics
 import subprocess
 from typing import NamedTuple
 
@@ -31,22 +30,21 @@ def run_once(shape: str, pipeline: str, ops: int, track: bool) -> Cost:
 
 
 def measure(shape: str, pipeline: str, ops: int, rounds: int) -> tuple[Cost, Cost]:
-    """Returns the cost of the stock passes, and what tracking adds to the run next to it."""
+    """Returns the cost of the stock passes, and what tracking adds.
+
+    The work is the same in each round and other load can only add to it, so the least counts.
+    """
     pairs = [
         (run_once(shape, pipeline, ops, False), run_once(shape, pipeline, ops, True))
         for _ in range(rounds)
     ]
-    stock = Cost(*map(statistics.median, zip(*(plain for plain, _ in pairs), strict=True)))
-    added = Cost(
-        statistics.median(tracked.seconds - plain.seconds for plain, tracked in pairs),
-        statistics.median(tracked.megabytes - plain.megabytes for plain, tracked in pairs),
-    )
-    return stock, added
+    stock, tracked = (Cost(*map(min, zip(*runs, strict=True))) for runs in zip(*pairs, strict=True))
+    return stock, Cost(tracked.seconds - stock.seconds, tracked.megabytes - stock.megabytes)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--rounds", type=int, default=9)
     options = parser.parse_args()
 
     print("                                       tracking adds")

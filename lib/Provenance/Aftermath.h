@@ -27,6 +27,13 @@ struct Aftermath {
         gone.push_back(index);
   }
 
+  /// Starts to load the heirs of an op that comes some way after `gone[place]`.
+  void prefetchHeirs(size_t place) const {
+    if (place + 8 < gone.size())
+      for (mlir::Operation *heir : fates[gone[place + 8]].heirs)
+        __builtin_prefetch(heir);
+  }
+
   const Snapshot &snapshot;
   const Stamps &stamps;
   PassOutcome pass;

@@ -89,9 +89,7 @@ void Bequests::passToReplacement(Index index, unsigned result, OpResult value) {
 
 void Bequests::passToReplacements() {
   for (auto [place, index] : llvm::enumerate(after.gone)) {
-    if (place + 8 < after.gone.size())
-      for (Operation *coming : after.fates[after.gone[place + 8]].heirs)
-        __builtin_prefetch(coming);
+    after.prefetchHeirs(place);
     if (after.fates[index].hasStandIn && !ops[index].traits.isTerminator)
       for (UnitRef unit : getUnits(index))
         bequeath(index, after.fates[index].heirs.front(), unit);
@@ -116,23 +114,23 @@ void Bequests::passToOtherHeirs() {
       return ToTerminator;
     return op.isInvariant ? Invariant : Work;
   };
+  std::array<SmallVector<std::pair<Index, Operation *>, 0>, Shared + 1> byPhase;
+  for (Index index : after.gone) {
+    const Fates::Fate &fate = after.fates[index];
+    if (fate.isReplaced ||
+        (fate.hasStandIn && !ops[index].traits.isTerminator) ||
+        !after.remains[index].isVanished())
+      continue;
+    for (Operation *heir : fate.heirs)
+      byPhase[getPhase(ops[index], heir)].emplace_back(index, heir);
+  }
   for (Phase phase : {Work, Invariant, ToTerminator, Shared}) {
     endPhase();
-    for (Index index : after.gone) {
-      const Fates::Fate &fate = after.fates[index];
-      if (fate.isReplaced ||
-          (fate.hasStandIn && !ops[index].traits.isTerminator) ||
-          !after.remains[index].isVanished())
-        continue;
-      for (Operation *heir : fate.heirs)
-        if (getPhase(ops[index], heir) == phase)
-          for (UnitRef unit : getUnits(index))
-            if (!isSettledInside(unit) &&
-                (phase == Work ||
-                 getHeld(unit) <
-                     (phase == Shared ? Held::Accounted : Held::OnWorkingOp)))
-              bequeath(index, heir, unit);
-    }
+    Held enough = phase == Shared ? Held::Accounted : Held::OnWorkingOp;
+    for (auto [index, heir] : byPhase[phase])
+      for (UnitRef unit : getUnits(index))
+        if (!isSettledInside(unit) && (phase == Work || getHeld(unit) < enough))
+          bequeath(index, heir, unit);
   }
   endPhase();
 }

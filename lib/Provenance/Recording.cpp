@@ -89,7 +89,8 @@ void Recorder::recordHistory(const Bequests &bequests,
   Location unknown = UnknownLoc::get(after.root->getContext());
   Operation *lastHeir = nullptr;
   LocationAttr into;
-  for (Index index : after.gone) {
+  for (auto [place, index] : llvm::enumerate(after.gone)) {
+    after.prefetchHeirs(place);
     const Snapshot::Op &op = ops[index];
     const Fates::Fate &fate = after.fates[index];
     // An op that others carry first was rebuilt, and its origins did not move.

@@ -80,6 +80,15 @@ uint32_t Stamps::Pool::takeWrapper(Location loc, Entry &entry) {
   return entry.lastUsed;
 }
 
+/// Starts to load the bucket at which the search for `loc` begins.
+void Stamps::Pool::prefetch(Location loc) const {
+  using Bucket = decltype(entries)::value_type;
+  size_t count = entries.getMemorySize() / sizeof(Bucket);
+  __builtin_prefetch(
+      static_cast<const Bucket *>(entries.getPointerIntoBucketsArray()) +
+      (DenseMapInfo<Location>::getHashValue(loc) & (count - 1)));
+}
+
 Stamps::Pool::Entry &Stamps::Pool::enter(Location loc, Snapshot::Index index) {
   auto [found, isNew] = entries.try_emplace(loc);
   Entry &entry = found->second;
@@ -114,6 +123,7 @@ Stamps::Stamps(const Snapshot &snapshot, Pool &pool)
   bool isAnyWrapped = false;
   Pool::Entry *entry = nullptr;
   for (auto [index, op] : llvm::enumerate(ops)) {
+    pool.prefetch(ops[std::min(index + 8, ops.size() - 1)].loc);
     if (pool.round == 1)
       prefetchLocations(ops.drop_front(index));
     if (!entry || op.loc != ops[index - 1].loc)

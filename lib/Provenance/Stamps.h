@@ -43,6 +43,7 @@ public:
       uint32_t next;
     };
 
+    void prefetch(mlir::Location loc) const;
     Entry &enter(mlir::Location loc, Snapshot::Index index);
     uint32_t takeWrapper(mlir::Location loc, Entry &entry);
 
