@@ -122,7 +122,7 @@ private:
   RankedTensorType type;
   Value zero;
   unsigned count = 0;
-  std::mt19937 random;
+  std::mt19937 random{numOps};
 };
 } // namespace
 
