@@ -79,11 +79,11 @@ static void separateBoundary(Block &block) {
 
 void wire::closeBlocks(func::FuncOp entry) {
   entry.walk([&](Operation *op) {
-    if (isa<tosa::IfOp, tosa::WhileOp>(op))
-      isolate(op);
     // A variable belongs to the whole file.
     if (isa<tosa::VariableOp>(op))
       op->moveBefore(entry);
+    else if (isa<tosa::IfOp, tosa::WhileOp>(op))
+      isolate(op);
   });
   entry.walk([](Block *block) { separateBoundary(*block); });
 }
