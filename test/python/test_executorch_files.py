@@ -227,13 +227,13 @@ def test_a_partition_of_the_same_operators_is_told_by_its_bias():
     assert convolutions(etymon.load(folder / "tosa.0.tosa"))[0].module == "first"
 
 
-def test_twin_partitions_that_nothing_tells_apart_get_a_warning(tmp_path):
+def test_twin_partitions_that_nothing_tells_apart_get_no_origins(tmp_path):
     # Quantization gives a bias such a name.
     graph = (SAMPLES / "halves" / "json.tosa").read_bytes()
     (tmp_path / "json.tosa").write_bytes(graph.replace(b"p_second_bias", b"b__frozen_p_3"))
-    with pytest.warns(Warning, match=r"right only if .*json\.tosa is the last"):
+    with pytest.warns(Warning, match=r"nothing says which of them .*json\.tosa is"):
         program = etymon.load(tmp_path / "json.tosa", debug_json=SAMPLES / "halves" / "debug.json")
-    assert convolutions(program)[0].module == "second"
+    assert {op.origins[0].kind for op in program.ops} == {"location"}
 
 
 def swap_subjects(events):

@@ -140,12 +140,14 @@ LogicalResult etymon::readDebugFile(MLIRContext *context,
                          << twin.contradiction << advice;
     return success();
   }
-  if (twin.isAmbiguous)
+  if (twin.isAmbiguous) {
     emitWarning(unknown)
-        << jsonName << " describes the last partition of a model that may have "
-        << "an earlier one with the same operators, so its origins are right "
-        << "only if " << fileName << " is the last; ExecuTorch's TOSA debug "
-        << "mode leaves no such doubt";
+        << jsonName << " is ignored, since it describes the last partition of "
+        << "a model that may have an earlier one with the same operators, and "
+        << "nothing says which of them " << fileName << " is; ExecuTorch's "
+        << "TOSA debug mode leaves no such doubt";
+    return success();
+  }
   for (auto [op, loc] : llvm::zip(operators, locs))
     if (!isa<UnknownLoc>(loc))
       op.op->setLoc(loc);
