@@ -31,6 +31,22 @@ static LogicalResult restoreSquareRoot(arith::DivFOp op,
   return success();
 }
 
+/// It writes a quotient as a product with a reciprocal, which rounds twice and
+/// can miss a whole number.
+static LogicalResult restoreDivision(arith::MulFOp op,
+                                     PatternRewriter &rewriter) {
+  for (unsigned side : {1, 0}) {
+    auto inverse = op->getOperand(side).getDefiningOp<arith::DivFOp>();
+    if (!inverse || !matchPattern(inverse.getLhs(), m_OneFloat()) ||
+        inverse.getRhs().getDefiningOp<math::RsqrtOp>())
+      continue;
+    rewriter.replaceOpWithNewOp<arith::DivFOp>(op, op->getOperand(1 - side),
+                                               inverse.getRhs());
+    return success();
+  }
+  return failure();
+}
+
 namespace {
 struct ApproximateMath
     : etymon::impl::ApproximateMathPassBase<ApproximateMath> {
@@ -41,7 +57,7 @@ struct ApproximateMath
     RewritePatternSet patterns(&getContext());
     populateMathF32ExpansionPatterns(patterns, isChosen);
     populateMathPolynomialApproximationPatterns(patterns, isChosen);
-    patterns.add(restoreSquareRoot);
+    patterns.add(restoreDivision).add(restoreSquareRoot);
     arith::populateExpandBFloat16Patterns(patterns);
     if (failed(applyPatternsGreedily(getOperation(), std::move(patterns))))
       signalPassFailure();

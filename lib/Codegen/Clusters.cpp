@@ -81,6 +81,38 @@ void etymon::hoistWorkOnWeights(Block &block) {
   visit(visit, block, nullptr);
 }
 
+/// The reciprocal of an `rsqrt` is a square root, and no division.
+static tosa::ReciprocalOp asInverse(Value factor) {
+  auto inverse = factor.getDefiningOp<tosa::ReciprocalOp>();
+  return inverse && !inverse.getInput1().getDefiningOp<tosa::RsqrtOp>()
+             ? inverse
+             : nullptr;
+}
+
+void etymon::pairDivisions(Operation *root) {
+  root->walk([](tosa::MulOp product) {
+    for (OpOperand &use : product->getOpOperands()) {
+      tosa::ReciprocalOp inverse = asInverse(skipReshapes(use.get()));
+      if (!inverse ||
+          (inverse == use.get().getDefiningOp() &&
+           inverse->getBlock() == product->getBlock() && inverse->hasOneUse()))
+        continue;
+      TosaBuilder b(product);
+      b.setLoc(inverse.getLoc());
+      use.set(b.unary<tosa::ReciprocalOp>(
+          b.reshape(inverse.getInput1(), getShape(use.get()))));
+    }
+  });
+  eraseUnusedOps(root);
+}
+
+/// Returns the product that divides by the operand of `op`, or null.
+static Operation *getQuotient(Operation *op) {
+  if (!op->hasOneUse() || !asInverse(op->getResult(0)))
+    return nullptr;
+  return dyn_cast<tosa::MulOp>(*op->user_begin());
+}
+
 static bool needsKernel(Operation *op) {
   return op->getNumResults() == 1 && areStaticTensors(op->getResultTypes()) &&
          (op->getNumRegions() == 0 || isa<linalg::GenericOp>(op)) &&
@@ -93,6 +125,8 @@ static bool needsKernel(Operation *op) {
 static bool readsOnce(Operation *user, Operation *op) {
   if (auto reduction = dyn_cast<linalg::GenericOp>(user))
     return reduction.getNumDpsInputs() == 1;
+  if (Operation *quotient = getQuotient(user))
+    user = quotient;
   return isa<tosa::TransposeOp>(user) ||
          (isElementwise(user) &&
           getShape(user->getResult(0)) == getShape(op->getResult(0)));
@@ -115,6 +149,11 @@ std::vector<Cluster> etymon::formClusters(Block &block) {
     });
   };
   auto findCluster = [&](Operation *op) -> std::optional<size_t> {
+    if (Operation *quotient = getQuotient(op)) {
+      if (!fixed.contains(quotient))
+        fixed.erase(op);
+      return clusterOf.at(quotient);
+    }
     std::optional<size_t> index;
     for (Operation *user : op->getUsers()) {
       auto found = clusterOf.find(user);

@@ -37,6 +37,11 @@ bool isInlined(mlir::OpOperand &use);
 /// `block`, but for those that may fault and might never have run.
 void hoistWorkOnWeights(mlir::Block &block);
 
+/// TOSA divides by way of a reciprocal, which rounds twice. This gives each
+/// such product a reciprocal of its own, which joins its cluster, so that the
+/// two can become one division.
+void pairDivisions(mlir::Operation *root);
+
 /// Groups the ops of `block`, not those of its regions. Constants, reshapes and
 /// control flow belong to no cluster.
 std::vector<Cluster> formClusters(mlir::Block &block);

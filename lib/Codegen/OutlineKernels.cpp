@@ -121,6 +121,7 @@ struct OutlineKernels : etymon::impl::OutlineKernelsPassBase<OutlineKernels> {
     SymbolTable symbols(getOperation());
     llvm::StringMap<func::FuncOp> kernels;
     hoistWorkOnWeights(entry.front());
+    pairDivisions(entry);
     std::vector<Cluster> clusters;
     entry.walk<WalkOrder::PreOrder>([&](Block *block) {
       if (isa<func::FuncOp, tosa::IfOp, tosa::WhileOp>(block->getParentOp()))

@@ -14,24 +14,6 @@ using namespace etymon;
 /// The specification's limit on the height and the width of a resized image.
 static constexpr int64_t kMaxImageSize = 16383;
 
-/// Picks `indices` along `axis`.
-static Value take(TosaBuilder &b, Value input, size_t axis,
-                  ArrayRef<int32_t> indices) {
-  ArrayRef<int64_t> from = getShape(input);
-  int64_t outer = ShapedType::getNumElements(from.take_front(axis));
-  int64_t inner = ShapedType::getNumElements(from.drop_front(axis + 1));
-  auto count = int64_t(indices.size());
-  Value row = b.constant(DenseElementsAttr::get(
-      RankedTensorType::get({1, count}, b.getI32Type()), indices));
-  Value values = b.reshape(input, {outer, from[axis], inner});
-  Value picked =
-      b.make<tosa::GatherOp>({outer, count, inner}, getElementType(input),
-                             values, b.tile(row, {outer, 1}));
-  Shape shape(from);
-  shape[axis] = count;
-  return b.reshape(picked, shape);
-}
-
 namespace {
 /// Element `i` of a result lies at `(i * step + offset) / unit` in the input.
 struct Sampling {
@@ -39,8 +21,8 @@ struct Sampling {
 };
 } // namespace
 
-static Value resizeAlong(TosaBuilder &b, Value input, size_t axis, int64_t size,
-                         Sampling sampling, bool interpolates) {
+static Value resizeAlong(TosaBuilder &b, Value input, int64_t axis,
+                         int64_t size, Sampling sampling, bool interpolates) {
   int64_t unit = sampling.unit, last = getShape(input)[axis] - 1;
   SmallVector<int32_t> below, above, nearest;
   SmallVector<int64_t> fractions;
@@ -53,7 +35,7 @@ static Value resizeAlong(TosaBuilder &b, Value input, size_t axis, int64_t size,
     nearest.push_back((2 * fractions.back() >= unit ? above : below).back());
   }
   if (!interpolates)
-    return take(b, input, axis, nearest);
+    return b.pick(input, axis, nearest);
 
   // An integer result is not divided by the unit.
   Type type = getElementType(input);
@@ -68,7 +50,7 @@ static Value resizeAlong(TosaBuilder &b, Value input, size_t axis, int64_t size,
     }
     Shape shape(4, 1);
     shape[axis] = size;
-    Value picked = take(b, input, axis, indices);
+    Value picked = b.pick(input, axis, indices);
     return b.mul(picked, b.constant(DenseElementsAttr::get(
                              RankedTensorType::get(shape, type), weights)));
   };
@@ -100,47 +82,23 @@ Replacement etymon::decompose(TosaBuilder &b, tosa::ResizeOp op) {
   if (interpolates)
     image = b.cast(image, isa<FloatType>(type) ? b.getF32Type() : type);
   // Whole rows are the cheaper to move, so they come when there is more data.
-  for (size_t dim : {1, 0})
+  for (int64_t dim : {1, 0})
     image = resizeAlong(b, image, dim + 1, getShape(op)[dim + 1],
                         {scale[2 * dim], scale[2 * dim + 1], offset[dim]},
                         interpolates);
   return replaceBy(image);
 }
 
-/// Puts `stride - 1` elements of `fill` between neighbours along `axis`, and
-/// `before` and `after` at the ends.
-static Value spread(TosaBuilder &b, Value input, size_t axis, int64_t stride,
-                    int64_t before, int64_t after, Value fill) {
-  Shape shape(getShape(input)), split = shape;
-  if (shape[axis] == 1)
-    stride = 1;
-  split.insert(split.begin() + axis + 1, 1);
-  Shape gaps(2 * split.size(), 0), ends(2 * shape.size(), 0);
-  gaps[2 * (axis + 1) + 1] = stride - 1;
-  shape[axis] *= stride;
-  if (stride > 1)
-    input = b.reshape(b.pad(b.reshape(input, split), gaps, fill), shape);
-
-  // The gap after the last element counts towards the end.
-  after -= stride - 1;
-  ends[2 * axis] = std::max<int64_t>(before, 0);
-  ends[2 * axis + 1] = std::max<int64_t>(after, 0);
-  return b.slice(b.pad(input, ends, fill), int64_t(axis),
-                 std::max<int64_t>(-before, 0), before + shape[axis] + after);
-}
-
 /// A convolution of the spread input with the mirrored filter. Upstream pads
 /// the filter instead, which is faster, but turns an infinite input into NaN.
 Replacement etymon::decompose(TosaBuilder &b, tosa::TransposeConv2DOp op) {
   Value input = op.getInput(), weight = op.getWeight();
-  for (size_t dim : {0, 1}) {
+  for (int64_t dim : {0, 1}) {
     int64_t reach = getShape(weight)[dim + 1] - 1;
-    input = spread(b, input, dim + 1, op.getStride()[dim],
-                   reach + op.getOutPad()[2 * dim],
-                   reach + op.getOutPad()[2 * dim + 1], op.getInputZp());
-    if (reach)
-      weight = b.make<tosa::ReverseOp>(getShape(weight), getElementType(weight),
-                                       weight, uint32_t(dim + 1));
+    input = b.spread(input, dim + 1, op.getStride()[dim],
+                     reach + op.getOutPad()[2 * dim],
+                     getShape(op)[dim + 1] + reach, op.getInputZp());
+    weight = b.reverse(weight, dim + 1);
   }
   Shape none(4, 0), ones(2, 1);
   return replaceBy(b.make<tosa::Conv2DOp>(

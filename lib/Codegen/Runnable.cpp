@@ -64,8 +64,13 @@ static LogicalResult checkTensors(Operation *op) {
   SmallVector<Type> types;
   if (!isa<ConstShapeOp>(op))
     llvm::append_range(types, op->getResultTypes());
+  // A model may take an empty tensor that folds away, such as a new cache.
   for (Region &region : op->getRegions())
-    llvm::append_range(types, region.getArgumentTypes());
+    for (BlockArgument argument : region.getArguments())
+      if (!isa<func::FuncOp>(op) || !argument.use_empty() ||
+          !areStaticTensors(argument.getType()) ||
+          !llvm::is_contained(getShape(argument), 0))
+        types.push_back(argument.getType());
   return success(llvm::all_of(
       types, [&](Type type) { return succeeded(checkTensor(op, type)); }));
 }

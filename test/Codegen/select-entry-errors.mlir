@@ -21,7 +21,9 @@ func.func @main(%x: tensor<?xf32>) { return }
 // -----
 
 // expected-error @+1 {{on 'tensor<0xf32>'}}
-func.func @main(%x: tensor<0xf32>) { return }
+func.func @main(%x: tensor<0xf32>) -> tensor<0xf32> {
+  return %x : tensor<0xf32>
+}
 
 // -----
 

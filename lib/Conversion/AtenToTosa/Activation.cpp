@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Lowerings.h"
+#include "Math.h"
 
 #include "llvm/Support/MathExtras.h"
 
@@ -35,14 +36,38 @@ static LogicalResult lowerTrunc(Node &n) {
   return map(n, [&](Value x) { return isFloat(x) ? truncate(n, x) : x; });
 }
 
+static LogicalResult lowerRound(Node &n) {
+  int64_t decimals = n.has("decimals") ? n.integer("decimals") : 0;
+  double factor = std::pow(10.0, std::abs(double(decimals)));
+  return map(n, [&](Value value) -> Value {
+    Term x(n, value);
+    if (!x.isFloat())
+      return x;
+    return decimals < 0 ? roundToEven(x / factor) * factor
+                        : roundToEven(x * factor) / factor;
+  });
+}
+
+static LogicalResult lowerSign(Node &n) {
+  return map(n, [&](Value value) {
+    Term x(n, value), isNegative = x < 0;
+    Term otherwise = where(x > 0, x.like(1), 0);
+    return where(isNegative, -1, otherwise);
+  });
+}
+
+static LogicalResult lowerSignBit(Node &n) {
+  Layout layout = n.layout("self");
+  Term x(n, n.widened("self", n.dtype("self"), layout));
+  return n.setResult(x.isFloat() ? hasSignBit(x) : x < 0, layout);
+}
+
 static LogicalResult lowerNeg(Node &n) {
   return map(n, [&](Value x) { return n.negate(x); });
 }
 
 static LogicalResult lowerSqrt(Node &n) {
-  return map(n, [&](Value x) {
-    return n.unary<tosa::ReciprocalOp>(n.unary<tosa::RsqrtOp>(x));
-  });
+  return map(n, [&](Value x) { return sqrt(Term(n, x)); });
 }
 
 static Value clampFloat(Node &n, Value x, double low, double high) {
@@ -120,6 +145,10 @@ void aten::addActivationLowerings(LoweringTable &table) {
   table["aten.ceil.default"] = {self, lowerRounding<tosa::CeilOp>};
   table["aten.floor.default"] = {self, lowerRounding<tosa::FloorOp>};
   table["aten.trunc.default"] = {self, lowerTrunc};
+  table["aten.round.default"] = {self, lowerRound};
+  table["aten.round.decimals"] = {"Tensor self, int decimals", lowerRound};
+  table["aten.sign.default"] = {self, lowerSign};
+  table["aten.signbit.default"] = {self, lowerSignBit};
   table["aten.neg.default"] = {self, lowerNeg};
   table["aten.relu.default"] = {self, lowerRelu};
   table["aten.sqrt.default"] = {self, lowerSqrt};

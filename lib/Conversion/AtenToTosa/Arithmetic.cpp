@@ -1,10 +1,11 @@
-//===- Arithmetic.cpp - Functions of two tensors --------------------------===//
+//===- Arithmetic.cpp - Sums, products, quotients and powers --------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 
 #include "Lowerings.h"
+#include "Math.h"
 
 using namespace mlir;
 using namespace etymon;
@@ -12,89 +13,136 @@ using namespace etymon::aten;
 
 /// As in PyTorch, a number keeps f32's precision beside a narrower float, and
 /// so does a 0-d tensor that is a factor or a divisor.
-static Value getOperand(Node &n, StringRef name, bool isFactor = false) {
-  bool isNumber = !n.isTensor(name) || (isFactor && n.shape(name).empty());
-  if (isNumber && isa<FloatType>(n.resultDtype()))
-    return n.asF32(name, n.resultLayout());
-  return n.widened(name, n.resultDtype(), n.resultLayout());
+static bool keepsPrecision(Node &n, StringRef name, bool isFactor) {
+  return isa<FloatType>(n.resultDtype()) &&
+         (!n.isTensor(name) || (isFactor && n.shape(name).empty()));
+}
+
+static Term getOperand(Node &n, StringRef name, bool isFactor = false) {
+  Type dtype =
+      keepsPrecision(n, name, isFactor) ? n.getF32Type() : n.resultDtype();
+  return {n, n.widened(name, dtype, n.resultLayout())};
 }
 
 static LogicalResult combine(Node &n, bool isProduct,
-                             function_ref<Value(Value, Value)> function) {
-  Value lhs = getOperand(n, "self");
-  Value rhs = getOperand(n, "other", isProduct);
+                             function_ref<Term(Term, Term)> function) {
+  Term lhs = getOperand(n, "self");
+  Term rhs = getOperand(n, "other", isProduct);
   return n.setResult(function(lhs, rhs), n.resultLayout());
 }
 
 template <typename OpTy>
 static LogicalResult lowerBinary(Node &n) {
-  return combine(n, /*isProduct=*/false, [&](Value lhs, Value rhs) {
+  return combine(n, /*isProduct=*/false, [&](Term lhs, Term rhs) {
     if (n.has("alpha") && n.real("alpha") != 1)
-      rhs = n.mul(rhs, getOperand(n, "alpha"));
-    return n.binary<OpTy>(lhs, rhs);
+      rhs = rhs * getOperand(n, "alpha");
+    return Term::apply<OpTy>(lhs, rhs);
   });
 }
 
 static LogicalResult lowerMul(Node &n) {
-  return combine(n, /*isProduct=*/true,
-                 [&](Value lhs, Value rhs) { return n.mul(lhs, rhs); });
+  return combine(n, /*isProduct=*/true, std::multiplies());
 }
 
-/// `tosa.intdiv` rounds toward zero, which is one too high where the division
-/// is inexact and the signs differ.
-static Value floorDivide(Node &n, Value lhs, Value rhs) {
-  Value quotient = n.binary<tosa::IntDivOp>(lhs, rhs);
-  Value exact = n.compare<tosa::EqualOp>(n.mul(quotient, rhs), lhs);
-  Value signs = n.binary<tosa::BitwiseXorOp>(lhs, rhs);
-  Value alike = n.compare<tosa::GreaterEqualOp>(signs, n.scalarLike(lhs, 0));
-  Value keep = n.binary<tosa::LogicalOrOp>(exact, alike);
-  return n.select(keep, quotient, n.sub(quotient, n.scalarLike(lhs, 1)));
+/// Whether the quotient that left `rest` was rounded up, not down.
+static Term wasRoundedUp(const Term &rest, const Term &divisor) {
+  Term isInexact = rest != 0, isNegative = rest < 0;
+  return isInexact & (isNegative ^ (divisor < 0));
+}
+
+static Term floorDivide(const Term &x, const Term &y) {
+  if (!x.isFloat()) {
+    Term quotient = x / y;
+    Term isHigh = wasRoundedUp(x - quotient * y, y);
+    return where(isHigh, quotient - 1, quotient);
+  }
+  Term rest = fmod(x, y);
+  Term quotient = roundToEven((x - rest) / y);
+  Term isHigh = wasRoundedUp(rest, y);
+  quotient = where(isHigh, quotient - 1, quotient);
+  Term isByZero = y == 0;
+  return where(isByZero, x / y, quotient);
+}
+
+/// PyTorch rounds the quotient to a float first, which may carry it up to the
+/// next whole number. A reciprocal is too coarse to tell when.
+static Term truncateQuotient(const Term &x, const Term &y) {
+  Term size = abs(x), period = abs(y), estimate = x / y;
+  Term rest = fmod(size, period);
+  Term whole = roundToEven((size - rest) / period);
+  Term shortfall = (period - rest) / period;
+  Term exact = withSignOf(estimate, max(whole, floor(whole + 1 - shortfall)));
+  Term distance = abs(estimate);
+  Term isPlain = (distance > 0) & (distance < 0x1p23);
+  return where(isPlain, exact, estimate);
 }
 
 static LogicalResult lowerDiv(Node &n) {
   StringRef mode = n.string("rounding_mode");
   if (!llvm::is_contained({"", "floor", "trunc"}, mode))
     return n.refuse("'" + mode + "' is not a rounding mode");
-  if (!mode.empty() && isa<FloatType>(n.resultDtype()))
-    return n.refuse("rounding a quotient of floats needs an exact division, "
-                    "and TOSA has only a reciprocal");
-  return combine(n, /*isProduct=*/true, [&](Value lhs, Value rhs) {
-    if (mode.empty())
-      return n.mul(lhs, n.unary<tosa::ReciprocalOp>(rhs));
-    return mode == "floor" ? floorDivide(n, lhs, rhs)
-                           : n.binary<tosa::IntDivOp>(lhs, rhs);
+  return combine(n, /*isProduct=*/true, [&](Term x, Term y) -> Term {
+    if (mode == "floor")
+      return floorDivide(x, y);
+    if (mode.empty() || !x.isFloat())
+      return x / y;
+    if (n.resultDtype().isF32() || keepsPrecision(n, "other", true))
+      return truncateQuotient(x, y);
+    return {n, truncate(n, (x / y).to(n.resultDtype()).to(n.getF32Type()))};
   });
 }
 
-static Value raise(Node &n, Value base, uint64_t exponent) {
+template <bool followsDivisor>
+static LogicalResult lowerRemainder(Node &n) {
+  Layout layout = n.resultLayout();
+  Term x(n, n.widened("self", n.resultDtype(), layout));
+  Term y(n, n.widened("other", n.resultDtype(), layout));
+  Term rest = fmod(x, y);
+  if (followsDivisor) {
+    Term wraps = wasRoundedUp(rest, y);
+    rest = where(wraps, rest + y, rest);
+  }
+  return n.setResult(rest, layout);
+}
+
+static Term raise(const Term &base, uint64_t exponent) {
   if (exponent <= 1)
-    return exponent ? base : n.scalarLike(base, 1);
-  Value half = raise(n, base, exponent / 2);
-  Value square = n.mul(half, half);
-  return exponent % 2 ? n.mul(square, base) : square;
+    return exponent ? base : base.like(1);
+  Term half = raise(base, exponent / 2);
+  Term square = half * half;
+  return exponent % 2 ? square * base : square;
+}
+
+/// Squares and multiplies, for each of the exponent's `bits`.
+static Term raiseInteger(const Term &base, const Term &exponent, int bits) {
+  Term result = base.like(1), power = base;
+  for (int bit = 0; bit < bits; ++bit) {
+    Term isClear = ((exponent >> bit) & 1) == 0;
+    result = result * where(isClear, 1, power);
+    power = power * power;
+  }
+  Term isInverse = exponent < 0;
+  return where(isInverse & (abs(base) != 1), 0, result);
 }
 
 static LogicalResult lowerPow(Node &n) {
   // Beyond this, repeated products lose more precision than `tosa.pow`.
   constexpr double kLargestFloatProduct = 8;
   Layout layout = n.resultLayout();
-  Value base = getOperand(n, "self");
-  bool isFloat = isa<FloatType>(n.resultDtype());
+  Term base = getOperand(n, "self");
   if (!n.isTensor("exponent")) {
     double exponent = n.real("exponent");
     if (exponent >= 0 && exponent == std::floor(exponent) &&
-        exponent <= (isFloat ? kLargestFloatProduct : 0x1p53))
-      return n.setResult(raise(n, base, static_cast<uint64_t>(exponent)),
-                         layout);
-    if (isFloat && std::abs(exponent) == 0.5) {
-      Value root = n.unary<tosa::RsqrtOp>(base);
+        exponent <= (base.isFloat() ? kLargestFloatProduct : 0x1p53))
+      return n.setResult(raise(base, static_cast<uint64_t>(exponent)), layout);
+    if (base.isFloat() && std::abs(exponent) == 0.5)
       return n.setResult(
-          exponent < 0 ? root : n.unary<tosa::ReciprocalOp>(root), layout);
-    }
+          exponent < 0 ? base.apply<tosa::RsqrtOp>() : sqrt(base), layout);
   }
-  if (!isFloat)
-    return n.refuse("an integer power needs a constant exponent of 0 or more");
-  return n.setResult(n.binary<tosa::PowOp>(base, getOperand(n, "exponent")),
+  Term exponent = getOperand(n, "exponent");
+  auto bits = int(n.resultDtype().getIntOrFloatBitWidth());
+  return n.setResult(base.isFloat() ? pow(base, exponent)
+                                    : raiseInteger(base, exponent, bits),
                      layout);
 }
 
@@ -107,7 +155,10 @@ void aten::addArithmeticLowerings(LoweringTable &table) {
     table["aten.mul." + overload] = {pair, lowerMul};
     table["aten.div." + overload] = table["aten.div." + overload + "_mode"] = {
         "Value self, Value other, str? rounding_mode", lowerDiv};
+    table["aten.fmod." + overload] = {pair, lowerRemainder<false>};
   }
+  for (std::string overload : {"Tensor", "Scalar", "Scalar_Tensor"})
+    table["aten.remainder." + overload] = {pair, lowerRemainder<true>};
   table["aten.maximum.default"] = {scaled, lowerBinary<tosa::MaximumOp>};
   table["aten.minimum.default"] = {scaled, lowerBinary<tosa::MinimumOp>};
   for (std::string overload : {"Tensor_Tensor", "Tensor_Scalar", "Scalar"})

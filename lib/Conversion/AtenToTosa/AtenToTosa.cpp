@@ -8,6 +8,7 @@
 // go on past a node that fails, and hand each value on with its layout.
 
 #include "Lowerings.h"
+#include "Refusals.h"
 #include "etymon/Conversion/Passes.h"
 #include "etymon/Provenance/Locations.h"
 #include "etymon/Support/Unsupported.h"
@@ -27,51 +28,6 @@ using namespace etymon::aten;
 
 static constexpr StringLiteral kGetItem = "operator.getitem";
 
-static LoweringTable makeTable() {
-  LoweringTable table;
-  addActivationLowerings(table);
-  addArithmeticLowerings(table);
-  addConvolutionLowerings(table);
-  addCreationLowerings(table);
-  addIndexingLowerings(table);
-  addLogicLowerings(table);
-  addMatmulLowerings(table);
-  addNormalizationLowerings(table);
-  addPoolingLowerings(table);
-  addReductionLowerings(table);
-  addShapeLowerings(table);
-  return table;
-}
-
-/// Returns why TOSA cannot hold a value of `type`, or an empty string.
-static std::string checkType(Type type) {
-  auto tensor = dyn_cast<RankedTensorType>(type);
-  if (!tensor)
-    return "a value is not a tensor of a dtype that TOSA has";
-  if (!tensor.hasStaticShape())
-    return "a shape is not static; it may depend on the data";
-  if (tensor.getNumElements() == 0)
-    return "TOSA has no empty tensors";
-  StringRef name = getDtypeName(tensor.getElementType());
-  if (llvm::is_contained({"bool", "uint8", "int8", "int16", "int32", "int64",
-                          "float16", "bfloat16", "float32"},
-                         name))
-    return "";
-  return ("TOSA has no " + (name.empty() ? "such dtype" : name)).str();
-}
-
-static std::string explainMissingLowering(OperatorOp op) {
-  StringRef target = op.getTarget();
-  if (auto name = op.getArgs().getAs<StringAttr>("name");
-      name && target == "etymon.update_state")
-    return "it changes the buffer or parameter '" + name.str() +
-           "', and programs keep no state";
-  if (target.contains("batch_norm_legit_functional") ||
-      target.contains("dropout"))
-    return "it belongs to training; call model.eval() first";
-  return "Etymon has no lowering of it to TOSA";
-}
-
 static RankedTensorType getStorageTensor(Type type) {
   auto tensor = cast<RankedTensorType>(type);
   return tensor.clone(getStorageType(tensor.getElementType()));
@@ -80,8 +36,8 @@ static RankedTensorType getStorageTensor(Type type) {
 namespace {
 class FunctionConverter {
 public:
-  FunctionConverter(func::FuncOp function, const LoweringTable &table)
-      : function(function), body(function.front()), table(table) {}
+  explicit FunctionConverter(func::FuncOp function)
+      : function(function), body(function.front()) {}
 
   LogicalResult run();
 
@@ -99,7 +55,7 @@ private:
 
   func::FuncOp function;
   Block &body;
-  const LoweringTable &table;
+  const LoweringTable &table = getLowerings();
   ValueTable values;
   DenseSet<Operation *> refused;
   /// Marked origins for each op that holds a node's result.
@@ -166,10 +122,14 @@ void FunctionConverter::mark(OpResult result, const LoweredValue &lowered) {
 void FunctionConverter::convertArguments() {
   for (BlockArgument argument : body.getArguments()) {
     std::string problem = checkType(argument.getType());
+    if (problem.empty() && isEmpty(argument) &&
+        llvm::is_contained(argument.getUsers(), body.getTerminator()))
+      problem = kEmptyReason;
     if (problem.empty()) {
       // The stand-in has the storage type, and goes once the argument has it.
       standIn(argument);
-    } else if (llvm::none_of(argument.getUsers(), llvm::IsaPred<OperatorOp>)) {
+    } else if (isEmpty(argument) ||
+               llvm::none_of(argument.getUsers(), llvm::IsaPred<OperatorOp>)) {
       refused.insert(function);
       emitUnsupported(argument.getLoc())
           << "cannot take input " << argument.getArgNumber() << ": " << problem;
@@ -178,7 +138,8 @@ void FunctionConverter::convertArguments() {
 }
 
 void FunctionConverter::convertParameter(ParameterOp op) {
-  std::string problem = checkType(op.getType());
+  std::string problem =
+      isEmpty(op) ? kEmptyReason.str() : checkType(op.getType());
   if (!problem.empty()) {
     // Its users have lines, and report it there.
     if (llvm::is_contained(op->getUsers(), body.getTerminator()))
@@ -197,6 +158,13 @@ void FunctionConverter::convertParameter(ParameterOp op) {
 
 /// Returns why `op` cannot be lowered, or an empty string once it is.
 std::string FunctionConverter::lower(OperatorOp op) {
+  // A node that gives only empty tensors folds away, whatever it is.
+  for (OpResult result : op->getResults())
+    if (isEmpty(result) &&
+        llvm::is_contained(result.getUsers(), body.getTerminator()))
+      return (kEmptyReason + ", so none can be an output").str();
+  if (op->getNumResults() && llvm::all_of(op->getResults(), isEmpty))
+    return "";
   auto entry = table.find(op.getTarget());
   if (entry == table.end())
     return explainMissingLowering(op);
@@ -209,17 +177,24 @@ std::string FunctionConverter::lower(OperatorOp op) {
   for (Value tensor : tensors)
     if (std::string problem = checkType(tensor.getType()); !problem.empty())
       return op->getNumResults() ? problem : "";
+  if (op->getNumResults() == 0)
+    return "";
+  // Only the first result decides the shapes that a lowering works with.
+  if (!entry->second.takesEmpty &&
+      (llvm::any_of(op->getOperands(), isEmpty) || isEmpty(op->getResult(0))))
+    return kEmptyReason.str();
   if (llvm::Error error = checkArguments(op, entry->second.parameters))
     return toString(std::move(error));
-  if (!llvm::all_of(op->getOperands(),
-                    [&](Value operand) { return values.contains(operand); }))
+  if (!llvm::all_of(op->getOperands(), [&](Value operand) {
+        return isEmpty(operand) || values.contains(operand);
+      }))
     return "an operand does not come from the aten dialect";
 
   Node node(op, values);
   if (failed(entry->second.lower(node)) || !node.getRefusal().empty())
     return node.getRefusal().str();
   for (auto [result, lowered] : llvm::zip(op->getResults(), node.getResults()))
-    if (!lowered.value && !result.use_empty())
+    if (!lowered.value && !result.use_empty() && !isEmpty(result))
       return "its result " + std::to_string(result.getResultNumber()) +
              " is not supported";
   for (auto [result, lowered] : llvm::zip(op->getResults(), node.getResults()))
@@ -299,10 +274,9 @@ namespace {
 struct ConvertAtenToTosa
     : etymon::impl::ConvertAtenToTosaPassBase<ConvertAtenToTosa> {
   void runOnOperation() override {
-    static const LoweringTable table = makeTable();
     for (auto function : getOperation().getOps<func::FuncOp>()) {
       if (function.getBody().hasOneBlock() &&
-          failed(FunctionConverter(function, table).run()))
+          failed(FunctionConverter(function).run()))
         signalPassFailure();
     }
   }

@@ -2,18 +2,30 @@ etymon_add_library(AtenToTosa
   Activation.cpp
   Arithmetic.cpp
   AtenToTosa.cpp
+  Combiner.cpp
   Convolution.cpp
   Creation.cpp
+  Distance.cpp
   Dtypes.cpp
   HoldOutputs.cpp
   Indexing.cpp
   Logic.cpp
   Lowerings.cpp
+  Math.cpp
   Matmul.cpp
   Node.cpp
   Normalization.cpp
+  Padding.cpp
   Pooling.cpp
   Reduction.cpp
+  Refusals.cpp
+  Resize.cpp
+  Rows.cpp
+  Scatter.cpp
   Shape.cpp
+  Sort.cpp
+  Strided.cpp
+  Term.cpp
+  Transcendental.cpp
   Window.cpp
   LINK AtenDialect Provenance TosaBuilder)

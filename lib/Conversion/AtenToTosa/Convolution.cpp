@@ -13,76 +13,209 @@ using namespace mlir;
 using namespace etymon;
 using namespace etymon::aten;
 
-/// A 1-D convolution is a 2-D one of height 1.
-static Shape withHeight(ArrayRef<int64_t> values, size_t rank, size_t axis,
-                        int64_t height) {
-  Shape result(values);
-  if (result.size() < rank)
-    result.insert(result.begin() + axis, height);
-  return result;
+namespace {
+/// A convolution with its channels last. A 1-D one is a 2-D one of height 1.
+class Convolution {
+public:
+  explicit Convolution(Node &n) : n(n) {}
+
+  LogicalResult lower();
+
+private:
+  LogicalResult read();
+  Value withHeight(Value tensor);
+  Shape list(int64_t Slide::*field) const {
+    return llvm::map_to_vector(
+        slides, [&](const Slide &slide) { return slide.*field; });
+  }
+  bool fitsTransposeOp() const;
+  Value applyTransposeOp();
+  void undoTransposition();
+  Value applyToGroups(ArrayRef<int64_t> padding);
+  Value sumIntegerProducts(ArrayRef<int64_t> padding);
+
+  Node &n;
+  Layout layout;
+  Slides slides;
+  int64_t groups = 1;
+  /// The weight has the output channels first, and those of one group's input
+  /// last.
+  Value input, weight, bias, zero;
+  Shape shape;
+};
+} // namespace
+
+Value Convolution::withHeight(Value tensor) {
+  Shape sizes(getShape(tensor));
+  sizes.insert(sizes.begin() + 1, slides.size() + 2 - sizes.size(), 1);
+  return n.reshape(tensor, sizes);
 }
 
-static LogicalResult lowerConvolution(Node &n) {
-  size_t rank = n.shape("input").size();
-  if (n.flag("transposed"))
-    return n.refuse("transposed convolution is not supported");
-  if (rank != 3 && rank != 4)
-    return n.refuse("only 1-D and 2-D convolutions are supported");
-  if (!isa<FloatType>(n.resultDtype()))
-    return n.refuse("only floating-point convolutions are supported");
-  Shape stride = withHeight(n.integers("stride", rank - 2), 2, 0, 1);
-  Shape dilation = withHeight(n.integers("dilation", rank - 2), 2, 0, 1);
-  Shape before = withHeight(n.integers("padding", rank - 2), 2, 0, 0);
-  int64_t groups = n.integer("groups");
-  if (stride.size() != 2 || dilation.size() != 2 || before.size() != 2 ||
-      groups < 1 || n.resultShape().size() != rank ||
-      n.shape("weight").size() != rank)
+LogicalResult Convolution::read() {
+  ArrayRef<int64_t> from = n.shape("input"), to = n.resultShape();
+  ArrayRef<int64_t> filter = n.shape("weight");
+  size_t rank = from.size();
+  if (rank < 3 || rank > 5 || to.size() != rank || filter.size() != rank)
+    return n.refuse("its operands must have 3, 4 or 5 dimensions alike");
+  for (auto [size, count, kernel, stride, before, dilation] : llvm::zip(
+           from.drop_front(2), to.drop_front(2), filter.drop_front(2),
+           n.integers("stride", rank - 2), n.integers("padding", rank - 2),
+           n.integers("dilation", rank - 2)))
+    slides.push_back({size, count, kernel, stride, before, dilation});
+  groups = n.integer("groups");
+  if (slides.size() != rank - 2 || n.integers("stride").size() > rank - 2 ||
+      !areValid(slides))
     return n.refuse("its arguments do not fit its rank");
+  bool isTransposed = n.flag("transposed");
+  if (groups < 1 || filter[0] % groups ||
+      from[1] != (isTransposed ? filter[0] : filter[1] * groups) ||
+      to[1] != (isTransposed ? filter[1] * groups : filter[0]))
+    return n.refuse("its channels do not fit its groups");
 
-  Layout layout = getChannelsLast(rank, 1);
-  Shape resultShape = applyPermutation(n.resultShape(), layout);
-  Shape shape = withHeight(resultShape, 4, 1, 1);
-  Shape filter = withHeight(n.shape("weight"), 4, 2, 1);
-  Value input = n.asF32("input", layout);
-  input = n.reshape(input, withHeight(getShape(input), 4, 1, 1));
-  Shape padding = fitWindows(
-      n, input,
-      {dilation[0] * (filter[2] - 1) + 1, dilation[1] * (filter[3] - 1) + 1},
-      stride, before, {shape[1], shape[2]});
+  layout = getChannelsLast(rank, 1);
+  shape = applyPermutation(to, layout);
+  if (rank == 3) {
+    slides.insert(slides.begin(), Slide());
+    shape.insert(shape.begin() + 1, 1);
+  }
+  Type dtype = n.resultDtype();
+  input = withHeight(n.widened("input", dtype, layout));
+  if (isTransposed) {
+    // PyTorch has the input channels first here, group by group.
+    int64_t inputs = filter[0] / groups;
+    Shape sizes = list(&Slide::kernel);
+    weight = n.reshape(n.widened("weight", dtype, getPlainLayout(rank)),
+                       {groups, inputs, filter[1] * computeProduct(sizes)});
+    sizes.insert(sizes.begin(), to[1]);
+    sizes.push_back(inputs);
+    weight = n.reshape(n.transpose(weight, {0, 2, 1}), sizes);
+  } else {
+    weight = withHeight(n.widened("weight", dtype, layout));
+  }
+  zero = n.zeroPoint(getElementType(input));
+  bias = n.has("bias") ? n.widened("bias", dtype, {0}) : zero;
+  return success();
+}
 
+/// How far the result of a transposed convolution goes beyond its last window.
+static int64_t getOverhang(const Slide &slide) {
+  return slide.count + slide.before - (slide.size - 1) * slide.stride -
+         slide.getExtent();
+}
+
+bool Convolution::fitsTransposeOp() const {
+  return groups == 1 && slides.size() == 2 && getElementType(input).isF32() &&
+         llvm::all_of(slides, [](const Slide &slide) {
+           return slide.dilation == 1 &&
+                  std::max(slide.before, -getOverhang(slide)) < slide.kernel;
+         });
+}
+
+Value Convolution::applyTransposeOp() {
+  Shape padding;
+  for (const Slide &slide : slides)
+    padding.append({-slide.before, getOverhang(slide)});
   Type f32 = n.getF32Type();
-  Value zero = n.zeroPoint(f32);
-  Value bias = n.has("bias") ? n.asF32("bias", {0}) : zero;
-  int64_t inputs = filter[1], outputs = shape[3] / groups;
-  if (groups > 1 && inputs == 1) {
-    Value weight =
-        n.reshape(n.asF32("weight"), {groups, outputs, filter[2], filter[3]});
-    Value result = n.make<tosa::DepthwiseConv2DOp>(
-        shape, f32, input, n.transpose(weight, {2, 3, 0, 1}), bias, zero, zero,
+  return n.make<tosa::TransposeConv2DOp>(shape, f32, input, weight, bias, zero,
+                                         zero, padding, list(&Slide::stride),
+                                         f32);
+}
+
+/// Makes it an ordinary convolution of the spread input with a mirrored filter.
+void Convolution::undoTransposition() {
+  for (auto [dim, slide] : llvm::enumerate(slides)) {
+    auto axis = int64_t(dim + 1);
+    int64_t reach = slide.getExtent() - 1;
+    slide.size = slide.count + reach;
+    input = n.spread(input, axis, std::exchange(slide.stride, 1),
+                     reach - std::exchange(slide.before, 0), slide.size, zero);
+    weight = n.reverse(weight, axis);
+  }
+}
+
+Value Convolution::applyToGroups(ArrayRef<int64_t> padding) {
+  Type f32 = n.getF32Type();
+  Shape stride = list(&Slide::stride), dilation = list(&Slide::dilation);
+  int64_t inputs = getShape(weight).back(), outputs = shape.back() / groups;
+  if (groups > 1 && inputs == 1 && slides.size() == 2) {
+    Value filter = n.reshape(
+        weight, {groups, outputs, slides[0].kernel, slides[1].kernel});
+    return n.make<tosa::DepthwiseConv2DOp>(
+        shape, f32, input, n.transpose(filter, {2, 3, 0, 1}), bias, zero, zero,
         padding, stride, dilation, f32);
-    return n.setResult(n.reshape(result, resultShape), layout);
   }
 
   // TOSA has no groups, so each is a convolution of its own.
-  Value weight = n.asF32("weight", layout);
-  weight = n.reshape(weight, withHeight(getShape(weight), 4, 1, 1));
-  shape[3] = outputs;
+  auto channel = int64_t(shape.size() - 1);
+  Shape partShape = shape;
+  partShape.back() = outputs;
   SmallVector<Value> parts;
-  for (int64_t group = 0; group < groups; ++group) {
-    Value groupInput = n.take(input, 3, group * inputs, inputs);
-    Value groupWeight = n.take(weight, 0, group * outputs, outputs);
-    Value groupBias =
+  for (int64_t group : llvm::seq(groups)) {
+    Value image = n.slice(input, channel, group * inputs, inputs);
+    Value filter = n.slice(weight, 0, group * outputs, outputs);
+    Value addend =
         n.has("bias") ? n.take(bias, 0, group * outputs, outputs) : zero;
-    parts.push_back(n.make<tosa::Conv2DOp>(shape, f32, groupInput, groupWeight,
-                                           groupBias, zero, zero, padding,
-                                           stride, dilation, f32));
+    auto convolve = [&](auto op) {
+      return n.make<decltype(op)>(partShape, f32, image, filter, addend, zero,
+                                  zero, padding, stride, dilation, f32);
+    };
+    parts.push_back(slides.size() == 2 ? convolve(tosa::Conv2DOp())
+                                       : convolve(tosa::Conv3DOp()));
   }
-  return n.setResult(n.reshape(n.concat(parts, 3), resultShape), layout);
+  return n.concat(parts, channel);
+}
+
+/// TOSA convolves only narrow integers. This multiplies the windows, as
+/// [batch, (position, tap)..., group, 1, input], by the filters.
+Value Convolution::sumIntegerProducts(ArrayRef<int64_t> padding) {
+  Shape filter(getShape(weight)), summed;
+  Shape sizes = {shape.front()}, filterSizes = {1};
+  Value windows = input;
+  for (auto [dim, slide] : llvm::enumerate(slides)) {
+    auto axis = int64_t(sizes.size());
+    SmallVector<SmallVector<int32_t>, 0> taps(slide.count);
+    for (auto [index, window] : llvm::enumerate(taps))
+      for (int64_t tap : llvm::seq(slide.kernel))
+        window.push_back(int32_t(index * slide.stride + tap * slide.dilation));
+    windows =
+        n.padAlong(windows, axis, padding[2 * dim], padding[2 * dim + 1], zero);
+    windows = takeWindows(n, windows, axis, taps, zero);
+    sizes.append({slide.count, slide.kernel});
+    filterSizes.append({1, slide.kernel});
+    summed.push_back(axis + 1);
+  }
+  sizes.append({groups, 1, filter.back()});
+  filterSizes.append({groups, filter.front() / groups, filter.back()});
+  summed.push_back(int64_t(sizes.size() - 1));
+  Value filters =
+      n.reshape(weight, {filter.front(), computeProduct(list(&Slide::kernel)),
+                         filter.back()});
+  filters = n.reshape(n.transpose(filters, {1, 0, 2}), filterSizes);
+  Value products = n.mul(n.reshape(windows, sizes), filters);
+  Value sums = n.reshape(n.reduce<tosa::ReduceSumOp>(products, summed), shape);
+  return n.add(sums, n.toRank(bias, shape.size()));
+}
+
+LogicalResult Convolution::lower() {
+  if (failed(read()))
+    return failure();
+  Value result;
+  if (n.flag("transposed") && fitsTransposeOp()) {
+    result = applyTransposeOp();
+  } else {
+    if (n.flag("transposed"))
+      undoTransposition();
+    Shape padding = fitWindows(n, input, slides);
+    result = getElementType(input).isF32() ? applyToGroups(padding)
+                                           : sumIntegerProducts(padding);
+  }
+  return n.setResult(
+      n.reshape(result, applyPermutation(n.resultShape(), layout)), layout);
 }
 
 void aten::addConvolutionLowerings(LoweringTable &table) {
   table["aten.convolution.default"] = {
       "Tensor input, Tensor weight, Tensor? bias, int[] stride, int[] padding, "
       "int[] dilation, bool transposed, int groups",
-      lowerConvolution};
+      [](Node &n) { return Convolution(n).lower(); }};
 }

@@ -63,7 +63,21 @@ static LogicalResult lowerCopyInto(Node &n) {
   return n.setResult(n.as("src", n.resultDtype(), layout), layout);
 }
 
+static LogicalResult lowerDropout(Node &n) {
+  if (n.real("p") != 0 && (!n.has("train") || n.flag("train")))
+    return n.refuse("it belongs to training; call model.eval() first");
+  Layout layout = n.layout("input");
+  return failure(failed(n.setResult(n.stored("input", layout), layout)) ||
+                 failed(n.fill(1, 1)));
+}
+
 void aten::addCreationLowerings(LoweringTable &table) {
+  for (StringRef target :
+       {"aten.empty.memory_format", "aten.empty_permuted.default",
+        "aten.empty_strided.default"})
+    table[target] = {"int[] size", [](Node &n) { return n.fill(0); }};
+  table["aten.native_dropout.default"] = {"Tensor input, Scalar p, bool? train",
+                                          lowerDropout};
   table["aten.full.default"] = {"Scalar fill_value", lowerFull};
   table["aten.full_like.default"] = {"Scalar fill_value", lowerFull};
   table["aten.scalar_tensor.default"] = {"Scalar s", lowerScalarTensor};
@@ -73,7 +87,10 @@ void aten::addCreationLowerings(LoweringTable &table) {
                            "aten.clone.default", "aten.detach.default",
                            "aten.lift_fresh_copy.default", "operator.getitem"})
     table[target] = {"Tensor self", lowerCopyOfSelf};
-  // Export checked this against the static types when it made the graph.
-  table["aten._assert_tensor_metadata.default"] = {
-      "", [](Node &) { return success(); }};
+  // Export has checked the first against the static types. The others are about
+  // data, and TOSA cannot raise.
+  for (StringRef target :
+       {"aten._assert_tensor_metadata.default", "aten._assert_async.default",
+        "aten._assert_async.msg"})
+    table[target] = {"", [](Node &) { return success(); }};
 }

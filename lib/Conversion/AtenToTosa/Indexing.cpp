@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Lowerings.h"
+#include "Rows.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
@@ -12,136 +13,92 @@ using namespace mlir;
 using namespace etymon;
 using namespace etymon::aten;
 
-static int64_t countElements(Value tensor) {
-  return ShapedType::getNumElements(getShape(tensor));
-}
-
-/// Views `values` as `batch` tables of `rows` rows, and looks up in each its
-/// share of `indices`.
-static Value lookUp(Node &n, Value values, int64_t batch, int64_t rows,
-                    Value indices, ArrayRef<int64_t> resultShape) {
-  int64_t width = countElements(values) / (batch * rows);
-  int64_t count = countElements(indices) / batch;
-  // `tosa.gather` does not take bool.
-  Type type = getElementType(values);
-  if (type.isInteger(1))
-    values = n.cast(values, n.getI8Type());
-  // Nor does it take i64 values with i32 indices.
-  if (type.isInteger(64))
-    indices = n.cast(indices, type);
-  values = n.reshape(values, {batch, rows, width});
-  Value found =
-      n.make<tosa::GatherOp>({batch, count, width}, getElementType(values),
-                             values, n.reshape(indices, {batch, count}));
-  return n.cast(n.reshape(found, resultShape), type);
-}
-
 static LogicalResult lowerEmbedding(Node &n) {
   if (n.shape("weight").size() != 2)
     return n.refuse("its weight is not a matrix");
   Value weight = n.stored("weight");
-  return n.setResult(lookUp(n, weight, 1, getShape(weight)[0],
-                            n.stored("indices"), n.resultShape()));
+  return n.setResult(Rows(n, 1, getShape(weight)[0], n.stored("indices"))
+                         .read(weight, n.resultShape()));
 }
 
-/// Returns the plain layout with `dims` moved to the front.
-static Layout moveToFront(size_t rank, ArrayRef<int64_t> dims) {
-  Layout layout(dims);
-  for (int64_t dim : getPlainLayout(rank))
-    if (!llvm::is_contained(dims, dim))
-      layout.push_back(dim);
-  return layout;
+static LogicalResult lowerEmbeddingBag(Node &n) {
+  enum Mode : uint8_t { Sum, Mean, Max };
+  if (n.shape("weight").size() != 2 || n.shape("indices").size() != 1 ||
+      n.shape("offsets").size() != 1 || n.resultShape().size() != 2)
+    return n.refuse("the ranks of its operands do not fit");
+  int64_t count = n.shape("indices")[0], bags = n.resultShape()[0];
+  auto asI64 = [&](Value value) { return Term(n, value).to(n.getI64Type()); };
+  Value indices = n.stored("indices");
+  Term rows(n, Rows(n, 1, n.shape("weight")[0], indices)
+                   .read(n.asF32("weight"), {1, count, n.shape("weight")[1]}));
+  if (n.has("per_sample_weights"))
+    rows =
+        rows * Term(n, n.reshape(n.asF32("per_sample_weights"), {1, count, 1}));
+
+  // The last bag ends with the indices, whatever a last offset says.
+  Value starts = n.take(asI64(n.stored("offsets")), 0, 0, bags);
+  Value ends =
+      n.padAlong(starts, 0, 0, 1, n.splatInt(n.getI64Type(), {1}, count));
+  ends = n.slice(ends, 0, 1, bags);
+  Term position = asI64(n.iota(count, 3, 1));
+  Term hasBegun = position >= Term(n, n.reshape(starts, {bags, 1, 1}));
+  Term isInBag = hasBegun & (position < Term(n, n.reshape(ends, {bags, 1, 1})));
+  if (n.integer("padding_idx") >= 0)
+    isInBag = isInBag & (asI64(n.reshape(indices, {1, count, 1})) !=
+                         n.real("padding_idx"));
+
+  Combiner combiner = n.integer("mode") == Max ? Combiner::Max : Combiner::Sum;
+  Term neutral = getNeutral(combiner, n, n.getF32Type(), 3);
+  Term result = reduce(combiner, where(isInBag, rows, neutral), 1);
+  if (n.integer("mode") != Sum) {
+    Term size = reduce(Combiner::Sum, where(isInBag, rows.like(1), 0), 1);
+    result = n.integer("mode") == Mean ? result / max(size, 1)
+                                       : where(size > 0, result, 0);
+  }
+  return n.setResult(n.reshape(result, n.resultShape()));
 }
 
 static LogicalResult lowerIndexSelect(Node &n) {
   size_t rank = n.shape("self").size();
-  if (rank == 0 || rank != n.resultShape().size())
-    return n.refuse("its operand has no dimensions");
+  if (rank != n.resultShape().size())
+    return n.refuse("the ranks of its operand and result do not fit");
   Layout layout = moveToFront(rank, n.dim("dim"));
-  Value values = n.stored("self", layout);
-  return n.setResult(lookUp(n, values, 1, getShape(values)[0],
-                            n.stored("index"),
-                            applyPermutation(n.resultShape(), layout)),
-                     layout);
+  Value values = n.stored("self", layout), index = n.stored("index");
+  Shape shape(getShape(values));
+  int64_t rows = std::exchange(shape.front(), countElements(index));
+  return n.setResult(Rows(n, 1, rows, index).read(values, shape), layout);
 }
 
+/// With the indexed dimension last, all the others form the batch.
 static LogicalResult lowerGather(Node &n) {
-  size_t rank = n.shape("self").size();
-  if (rank == 0)
-    return n.refuse("its operand has no dimensions");
-  // With the indexed dimension last, all the others form the batch.
-  Layout layout = moveToFront(rank, n.dim("dim"));
-  std::rotate(layout.begin(), layout.begin() + 1, layout.end());
+  Layout layout = moveToBack(n.shape("self").size(), n.dim("dim"));
   Value values = n.stored("self", layout);
   Value index = n.stored("index", layout);
-  for (int64_t axis : getPlainLayout(rank - 1))
+  for (int64_t axis : getPlainLayout(layout.size() - 1))
     values = n.take(values, axis, 0, getShape(index)[axis]);
-  int64_t batch = ShapedType::getNumElements(getShape(index).drop_back());
-  return n.setResult(
-      lookUp(n, values, batch, getShape(values).back(), index, getShape(index)),
-      layout);
-}
-
-/// Combines one index tensor for each of `sizes` into row numbers. An index out
-/// of its own range gives -1 and not some other row, so the lookup fails.
-static Value linearize(Node &n, ArrayRef<Value> indices,
-                       ArrayRef<int64_t> sizes) {
-  size_t rank = 0;
-  for (Value index : indices)
-    rank = std::max(rank, getShape(index).size());
-  Value row, valid;
-  for (auto [argument, size] : llvm::zip(indices, sizes)) {
-    Value index = convert(n, n.stored(argument, getPlainLayout(rank)),
-                          getElementType(argument), n.getI64Type());
-    Value zero = n.scalarLike(index, 0);
-    Value limit = n.splatInt(n.getI64Type(), getShape(zero), size);
-    Value negative = n.compare<tosa::GreaterOp>(zero, index);
-    index = n.select(negative, n.add(index, limit), index);
-    Value above = n.compare<tosa::GreaterEqualOp>(index, zero);
-    Value inside = n.binary<tosa::LogicalAndOp>(
-        above, n.compare<tosa::GreaterOp>(limit, index));
-    row = row ? n.add(n.mul(row, limit), index) : index;
-    valid = valid ? n.binary<tosa::LogicalAndOp>(valid, inside) : inside;
-  }
-  return indices.size() == 1 ? row
-                             : n.select(valid, row, n.scalarLike(row, -1));
+  Rows rows(n, computeProduct(getShape(index).drop_back()),
+            getShape(values).back(), index);
+  return n.setResult(rows.read(values, getShape(index)), layout);
 }
 
 static LogicalResult lowerIndex(Node &n) {
-  SmallVector<Value> indices;
-  Shape dims;
-  for (auto [dim, index] : llvm::enumerate(n.arguments("indices"))) {
-    if (!index)
-      continue;
-    if (getElementType(index).getIntOrFloatBitWidth() < 32)
-      return n.refuse("a mask gives a shape that depends on the data");
-    indices.push_back(index);
-    dims.push_back(int64_t(dim));
-  }
-  size_t rank = n.shape("self").size();
-  if (dims.empty() || dims.back() >= int64_t(rank))
-    return n.refuse("its indices do not fit its operand");
-
-  Value values = n.stored("self", moveToFront(rank, dims));
-  ArrayRef<int64_t> sizes = getShape(values).take_front(dims.size());
-  Value rows = linearize(n, indices, sizes);
-  Shape shape(getShape(rows));
-  llvm::append_range(shape, getShape(values).drop_front(dims.size()));
-
-  // Adjacent indices put their dimensions where they stood; others, in front.
-  bool adjacent = dims.back() - dims.front() + 1 == int64_t(dims.size());
-  Shape placed = getPlainLayout(getShape(rows).size());
-  for (int64_t &dim : placed)
-    dim += adjacent ? dims.front() : 0;
-  return n.setResult(
-      lookUp(n, values, 1, ShapedType::getNumElements(sizes), rows, shape),
-      moveToFront(shape.size(), placed));
+  FailureOr<Subscript> subscript = Subscript::read(n);
+  if (failed(subscript))
+    return failure();
+  auto &[layout, rows, shape, selectedLayout] = *subscript;
+  return n.setResult(rows.read(n.stored("self", layout), shape),
+                     selectedLayout);
 }
 
 void aten::addIndexingLowerings(LoweringTable &table) {
   StringRef alongDim = "Tensor self, dim dim, Tensor index";
   table["aten.embedding.default"] = {"Tensor weight, Tensor indices",
                                      lowerEmbedding};
+  table["aten._embedding_bag.default"] =
+      table["aten._embedding_bag_forward_only.default"] = {
+          "Tensor weight, Tensor indices, Tensor offsets, int mode, "
+          "Tensor? per_sample_weights, int padding_idx",
+          lowerEmbeddingBag};
   table["aten.index_select.default"] = {alongDim, lowerIndexSelect};
   table["aten.gather.default"] = {alongDim, lowerGather};
   table["aten.index.Tensor"] = {"Tensor self, Tensor?[] indices", lowerIndex};

@@ -53,3 +53,29 @@ llvm::Error aten::checkArguments(OperatorOp op, StringRef parameters) {
   }
   return llvm::Error::success();
 }
+
+const LoweringTable &aten::getLowerings() {
+  static const LoweringTable lowerings = [] {
+    LoweringTable table;
+    addActivationLowerings(table);
+    addArithmeticLowerings(table);
+    addConvolutionLowerings(table);
+    addCreationLowerings(table);
+    addDistanceLowerings(table);
+    addIndexingLowerings(table);
+    addLogicLowerings(table);
+    addMatmulLowerings(table);
+    addNormalizationLowerings(table);
+    addPaddingLowerings(table);
+    addPoolingLowerings(table);
+    addReductionLowerings(table);
+    addResizeLowerings(table);
+    addScatterLowerings(table);
+    addShapeLowerings(table);
+    addSortLowerings(table);
+    addStridedLowerings(table);
+    addTranscendentalLowerings(table);
+    return table;
+  }();
+  return lowerings;
+}

@@ -20,10 +20,15 @@ struct Lowering {
   /// None.
   llvm::StringRef parameters;
   mlir::LogicalResult (*lower)(Node &node);
+  /// Whether `lower` looks out for empty operands, which have no TOSA value.
+  bool takesEmpty = false;
 };
+inline constexpr bool kTakesEmpty = true;
 
 /// By target, such as "aten.add.Tensor".
 using LoweringTable = llvm::StringMap<Lowering>;
+
+const LoweringTable &getLowerings();
 
 /// Says which argument of `op` does not fit `parameters`, if any.
 llvm::Error checkArguments(OperatorOp op, llvm::StringRef parameters);
@@ -32,13 +37,20 @@ void addActivationLowerings(LoweringTable &table);
 void addArithmeticLowerings(LoweringTable &table);
 void addConvolutionLowerings(LoweringTable &table);
 void addCreationLowerings(LoweringTable &table);
+void addDistanceLowerings(LoweringTable &table);
 void addIndexingLowerings(LoweringTable &table);
 void addLogicLowerings(LoweringTable &table);
 void addMatmulLowerings(LoweringTable &table);
 void addNormalizationLowerings(LoweringTable &table);
+void addPaddingLowerings(LoweringTable &table);
 void addPoolingLowerings(LoweringTable &table);
 void addReductionLowerings(LoweringTable &table);
+void addResizeLowerings(LoweringTable &table);
+void addScatterLowerings(LoweringTable &table);
 void addShapeLowerings(LoweringTable &table);
+void addSortLowerings(LoweringTable &table);
+void addStridedLowerings(LoweringTable &table);
+void addTranscendentalLowerings(LoweringTable &table);
 
 } // namespace etymon::aten
 

@@ -6,6 +6,7 @@
 
 #include "Node.h"
 
+#include "Refusals.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
 using namespace mlir;
@@ -34,6 +35,12 @@ static int64_t toInteger(Attribute attr) {
   return cast<IntegerAttr>(attr).getValue().getSExtValue();
 }
 
+static double toReal(Attribute attr) {
+  if (auto number = dyn_cast<FloatAttr>(attr))
+    return number.getValueAsDouble();
+  return static_cast<double>(toInteger(attr));
+}
+
 Attribute Node::get(StringRef name) const {
   return OperatorOp(op).getArgs().get(name);
 }
@@ -46,12 +53,18 @@ bool Node::isTensor(StringRef name) const {
   return isa_and_present<OperandAttr>(get(name));
 }
 
+bool Node::isEmpty(StringRef name) const {
+  return isTensor(name) && aten::isEmpty(argument(name));
+}
+
 int64_t Node::integer(StringRef name) const { return toInteger(get(name)); }
 
-double Node::real(StringRef name) const {
-  if (auto number = dyn_cast<FloatAttr>(get(name)))
-    return number.getValueAsDouble();
-  return static_cast<double>(integer(name));
+double Node::real(StringRef name) const { return toReal(get(name)); }
+
+SmallVector<double> Node::reals(StringRef name) const {
+  if (!has(name))
+    return {};
+  return llvm::map_to_vector(llvm::cast<ArrayAttr>(get(name)), toReal);
 }
 
 bool Node::flag(StringRef name) const { return has(name) && integer(name); }
@@ -113,14 +126,15 @@ Type Node::commonDtype(StringRef lhs, StringRef rhs) const {
 }
 
 Layout Node::layout(StringRef name) const {
-  return values.at(argument(name)).layout;
+  return isEmpty(name) ? getPlainLayout(shape(name).size())
+                       : values.at(argument(name)).layout;
 }
 
 Layout Node::resultLayout() const {
   Layout best = getPlainLayout(resultShape().size());
   int64_t largest = 0;
   for (Value operand : op->getOperands()) {
-    const Layout &layout = values.at(operand).layout;
+    Layout layout = values.lookup(operand).layout;
     int64_t size = ShapedType::getNumElements(getShape(operand));
     if (layout.size() == best.size() && size > largest) {
       best = layout;
@@ -131,6 +145,11 @@ Layout Node::resultLayout() const {
 }
 
 Value Node::stored(Value argument, const Layout &layout) {
+  if (aten::isEmpty(argument)) {
+    (void)refuse(kEmptyReason);
+    return splat(getStorageType(getElementType(argument)),
+                 Shape(layout.size(), 1), 0);
+  }
   auto [value, current] = values.at(argument);
   if (layout.size() < current.size()) {
     (void)refuse("the rank of an operand does not fit");
@@ -197,8 +216,12 @@ Value Node::take(Value input, int64_t axis, int64_t start, int64_t size) {
 LogicalResult Node::setResult(Value value, Layout layout, unsigned index) {
   if (index >= results.size())
     return refuse("it has too few results");
-  if (!isUsed(index) && index > 0)
+  if ((!isUsed(index) && index > 0) || aten::isEmpty(op->getResult(index)))
     return success();
+  if (resultShape(index).empty() && countElements(value) == 1) {
+    value = reshape(value, {});
+    layout.clear();
+  }
   if (layout.empty())
     layout = getPlainLayout(resultShape(index).size());
   if (layout.size() != resultShape(index).size())
@@ -212,6 +235,14 @@ LogicalResult Node::setResult(Value value, Layout layout, unsigned index) {
     return refuse("the shape of its result does not follow from its operands");
   results[index] = {value, layout};
   return success();
+}
+
+LogicalResult Node::fill(double value, unsigned index) {
+  if (index >= results.size() || aten::isEmpty(op->getResult(index)))
+    return success();
+  return setResult(
+      splat(getStorageType(resultDtype(index)), resultShape(index), value), {},
+      index);
 }
 
 LogicalResult Node::refuse(const Twine &why) {

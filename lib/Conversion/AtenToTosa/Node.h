@@ -42,12 +42,14 @@ public:
   /// Whether an argument is given and is not None.
   bool has(llvm::StringRef name) const;
   bool isTensor(llvm::StringRef name) const;
+  bool isEmpty(llvm::StringRef name) const;
   int64_t integer(llvm::StringRef name) const;
   double real(llvm::StringRef name) const;
   bool flag(llvm::StringRef name) const;
   llvm::StringRef string(llvm::StringRef name) const;
   /// A list of integers; a single one is repeated `count` times.
   Shape integers(llvm::StringRef name, size_t count = 1) const;
+  llvm::SmallVector<double> reals(llvm::StringRef name) const;
   /// Dimensions, counted from the front.
   int64_t dim(llvm::StringRef name) const;
   Shape dims(llvm::StringRef name) const;
@@ -96,9 +98,11 @@ public:
   }
 
   /// Sets a result, narrowed to its dtype and broadcast to its shape. An empty
-  /// layout is the plain one.
+  /// layout is the plain one. A 0-d result may be given with any rank.
   mlir::LogicalResult setResult(mlir::Value value, Layout layout = {},
                                 unsigned index = 0);
+  /// Sets every element of a result to `value`.
+  mlir::LogicalResult fill(double value, unsigned index = 0);
   /// Gives up on the node. `why` completes "cannot lower X: ...".
   mlir::LogicalResult refuse(const llvm::Twine &why);
 

@@ -39,11 +39,12 @@ static LogicalResult lowerBatchNorm(Node &n) {
                      layout);
 }
 
-/// Normalises `x` over its trailing `axes`, and sets the results that hold the
-/// mean and the inverse deviation.
+/// Normalises `x` over `axes`, and sets the results that hold the mean and the
+/// inverse deviation.
 static Value standardize(Node &n, Value x, ArrayRef<int64_t> axes) {
-  auto count = static_cast<double>(
-      ShapedType::getNumElements(getShape(x).take_back(axes.size())));
+  double count = 1;
+  for (int64_t axis : axes)
+    count *= static_cast<double>(getShape(x)[axis]);
   auto average = [&](Value values) {
     return n.scale(n.reduce<tosa::ReduceSumOp>(values, axes), 1 / count);
   };
@@ -54,6 +55,36 @@ static Value standardize(Node &n, Value x, ArrayRef<int64_t> axes) {
     if (index < n.getNumResults() && n.isUsed(index))
       (void)n.setResult(n.reshape(value, n.resultShape(index)), {}, index);
   return n.mul(centered, inverse);
+}
+
+static Value applyChannelWeights(Node &n, Value x, const Layout &layout) {
+  if (n.has("weight"))
+    x = n.mul(x, alongChannels(n, n.asF32("weight", {0}), layout));
+  if (n.has("bias"))
+    x = n.add(x, alongChannels(n, n.asF32("bias", {0}), layout));
+  return x;
+}
+
+/// Without running statistics, as an instance norm has none.
+static LogicalResult lowerBatchNormOfInput(Node &n) {
+  Layout layout = n.layout("input");
+  if (layout.size() < 2)
+    return n.refuse("its input has no channels");
+  Shape axes = getPlainLayout(layout.size());
+  llvm::erase(axes, getAxis(layout, 1));
+  Value x = standardize(n, n.asF32("input", layout), axes);
+  return n.setResult(applyChannelWeights(n, x, layout), layout);
+}
+
+/// Its last two results are the running statistics, after the update.
+static LogicalResult lowerBatchNormWithUpdate(Node &n) {
+  if (!n.has("training") || n.flag("training"))
+    return n.refuse("it belongs to training; call model.eval() first");
+  for (auto [index, name] :
+       {std::pair(3U, "running_mean"), std::pair(4U, "running_var")})
+    if (failed(n.setResult(n.stored(name), {}, index)))
+      return failure();
+  return lowerBatchNorm(n);
 }
 
 static LogicalResult lowerLayerNorm(Node &n) {
@@ -76,12 +107,7 @@ static LogicalResult lowerGroupNorm(Node &n) {
   int64_t size = ShapedType::getNumElements(shape.drop_front()) / groups;
   Value x = n.reshape(n.asF32("input"), {shape[0], groups, size});
   x = n.reshape(standardize(n, x, {2}), shape);
-  Layout plain = getPlainLayout(shape.size());
-  if (n.has("weight"))
-    x = n.mul(x, alongChannels(n, n.asF32("weight", {0}), plain));
-  if (n.has("bias"))
-    x = n.add(x, alongChannels(n, n.asF32("bias", {0}), plain));
-  return n.setResult(x);
+  return n.setResult(applyChannelWeights(n, x, getPlainLayout(shape.size())));
 }
 
 template <bool logarithmic>
@@ -101,10 +127,16 @@ static LogicalResult lowerSoftmax(Node &n) {
 }
 
 void aten::addNormalizationLowerings(LoweringTable &table) {
-  table["aten._native_batch_norm_legit_no_training.default"] = {
-      "Tensor input, Tensor? weight, Tensor? bias, Tensor running_mean, "
-      "Tensor running_var, Scalar eps",
-      lowerBatchNorm};
+  StringRef running =
+      "Tensor input, Tensor? weight, Tensor? bias, "
+      "Tensor running_mean, Tensor running_var, bool? training, Scalar eps";
+  table["aten._native_batch_norm_legit_no_training.default"] = {running,
+                                                                lowerBatchNorm};
+  table["aten._native_batch_norm_legit_functional.default"] = {
+      running, lowerBatchNormWithUpdate};
+  table["aten._native_batch_norm_legit.no_stats"] = {
+      "Tensor input, Tensor? weight, Tensor? bias, Scalar eps",
+      lowerBatchNormOfInput};
   table["aten.native_layer_norm.default"] = {
       "Tensor input, int[] normalized_shape, Tensor? weight, Tensor? bias, "
       "Scalar eps",

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Combiner.h"
 #include "Lowerings.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -54,28 +55,49 @@ struct Reduction {
 };
 } // namespace
 
-template <typename OpTy>
+template <Combiner combiner>
 static LogicalResult lowerReduce(Node &n) {
+  if (n.isEmpty("self"))
+    return n.fill(combiner == Combiner::Product);
   Reduction r(n);
-  Value x = n.widened("self", n.resultDtype(), r.layout);
-  return r.finish(n.reduce<OpTy>(x, r.axes));
+  Term x(n, n.widened("self", n.resultDtype(), r.layout));
+  return r.finish(reduce(combiner, x, r.axes));
+}
+
+template <Combiner combiner>
+static LogicalResult lowerScan(Node &n) {
+  Layout layout = n.layout("self");
+  Term x(n, n.widened("self", n.resultDtype(), layout));
+  if (!layout.empty())
+    x = scan(combiner, x, getAxis(layout, n.dim("dim")));
+  return n.setResult(x, layout);
 }
 
 static LogicalResult lowerAny(Node &n) {
+  if (n.isEmpty("self"))
+    return n.fill(0);
   Reduction r(n, /*emptyMeansAll=*/false);
   Value x = n.as("self", n.getI1Type(), r.layout);
   return r.finish(n.reduce<tosa::ReduceAnyOp>(x, r.axes));
 }
 
 static LogicalResult lowerMean(Node &n) {
+  if (n.isEmpty("self"))
+    return n.fill(NAN);
   Reduction r(n);
   return r.finish(n.scale(r.sum(n.asF32("self", r.layout)), 1 / r.count));
 }
 
+/// The mean is the second result, if there is one.
 static LogicalResult lowerVar(Node &n) {
+  if (n.isEmpty("self"))
+    return failure(failed(n.fill(NAN)) || failed(n.fill(NAN, 1)));
   Reduction r(n);
   Value x = n.asF32("self", r.layout);
-  Value centered = n.sub(x, n.scale(r.sum(x), 1 / r.count));
+  Value mean = n.div(r.sum(x), n.scalarLike(x, r.count));
+  if (n.getNumResults() > 1 && failed(r.finish(mean, 1)))
+    return failure();
+  Value centered = n.sub(x, mean);
   double freedom = r.count - (n.has("correction") ? n.real("correction") : 1);
   return r.finish(n.scale(r.sum(n.mul(centered, centered)),
                           freedom > 0 ? 1 / freedom : HUGE_VAL));
@@ -109,11 +131,11 @@ static LogicalResult lowerArgExtreme(Node &n) {
 template <typename OpTy>
 static LogicalResult lowerExtremeWithIndex(Node &n) {
   Reduction r(n);
-  if (r.axes.size() != 1)
-    return n.refuse("its operand has no dimensions");
   Value x = n.widened("self", n.dtype("self"), r.layout);
   if (failed(r.finish(n.reduce<OpTy>(x, r.axes))))
     return failure();
+  if (r.axes.empty())
+    return n.fill(0, 1);
   bool largest = std::is_same_v<OpTy, tosa::ReduceMaxOp>;
   return r.finish(findExtreme(n, x, r.axes.front(), largest), 1);
 }
@@ -122,18 +144,28 @@ void aten::addReductionLowerings(LoweringTable &table) {
   using namespace mlir::tosa;
   StringRef many = "Tensor self, dim[]? dim, bool? keepdim";
   StringRef one = "Tensor self, dim? dim, bool? keepdim";
-  table["aten.sum.dim_IntList"] = {many, lowerReduce<ReduceSumOp>};
-  table["aten.amax.default"] = {many, lowerReduce<ReduceMaxOp>};
-  table["aten.amin.default"] = {many, lowerReduce<ReduceMinOp>};
-  table["aten.max.default"] = {many, lowerReduce<ReduceMaxOp>};
-  table["aten.min.default"] = {many, lowerReduce<ReduceMinOp>};
-  table["aten.max.dim"] = {one, lowerExtremeWithIndex<ReduceMaxOp>};
-  table["aten.min.dim"] = {one, lowerExtremeWithIndex<ReduceMinOp>};
+  StringRef along = "Tensor self, dim dim";
+  table["aten.sum.dim_IntList"] = {many, lowerReduce<Combiner::Sum>,
+                                   kTakesEmpty};
+  table["aten.prod.default"] = table["aten.prod.dim_int"] = {
+      one, lowerReduce<Combiner::Product>, kTakesEmpty};
+  table["aten.cumsum.default"] = {along, lowerScan<Combiner::Sum>};
+  table["aten.cumprod.default"] = {along, lowerScan<Combiner::Product>};
+  table["aten.amax.default"] = {many, lowerReduce<Combiner::Max>};
+  table["aten.amin.default"] = {many, lowerReduce<Combiner::Min>};
+  table["aten.max.default"] = {many, lowerReduce<Combiner::Max>};
+  table["aten.min.default"] = {many, lowerReduce<Combiner::Min>};
+  table["aten.max.dim"] = {"Tensor self, dim dim, bool? keepdim",
+                           lowerExtremeWithIndex<ReduceMaxOp>};
+  table["aten.min.dim"] = {"Tensor self, dim dim, bool? keepdim",
+                           lowerExtremeWithIndex<ReduceMinOp>};
   table["aten.argmax.default"] = {one, lowerArgExtreme<true>};
   table["aten.argmin.default"] = {one, lowerArgExtreme<false>};
-  table["aten.mean.default"] = table["aten.mean.dim"] = {many, lowerMean};
+  table["aten.mean.default"] =
+      table["aten.mean.dim"] = {many, lowerMean, kTakesEmpty};
   for (std::string overload : {"default", "dim", "dims"})
-    table["aten.any." + overload] = {many, lowerAny};
-  table["aten.var.correction"] = {
-      "Tensor self, dim[]? dim, Scalar? correction, bool? keepdim", lowerVar};
+    table["aten.any." + overload] = {many, lowerAny, kTakesEmpty};
+  table["aten.var.correction"] = table["aten.var_mean.correction"] = {
+      "Tensor self, dim[]? dim, Scalar? correction, bool? keepdim", lowerVar,
+      kTakesEmpty};
 }

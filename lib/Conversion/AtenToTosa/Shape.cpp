@@ -39,8 +39,7 @@ static LogicalResult lowerFlip(Node &n) {
   Value x = n.stored("self", layout);
   for (int64_t dim : n.dims("dims"))
     if (!layout.empty())
-      x = n.make<tosa::ReverseOp>(getShape(x), getElementType(x), x,
-                                  getAxis(layout, dim));
+      x = n.reverse(x, getAxis(layout, dim));
   return n.setResult(x, layout);
 }
 
@@ -67,9 +66,8 @@ static Value sliceWithStep(Node &n, Value x, int64_t axis, int64_t start,
   }
   int64_t available = std::min(count * step, getShape(x)[axis] - start);
   x = n.take(x, axis, start, available);
-  Shape padding(2 * getShape(x).size(), 0);
-  padding[2 * axis + 1] = count * step - available;
-  x = n.pad(x, padding, n.zeroPoint(getElementType(x)));
+  x = n.padAlong(x, axis, 0, count * step - available,
+                 n.zeroPoint(getElementType(x)));
 
   Shape shape(getShape(x));
   shape[axis] = count;
@@ -99,25 +97,36 @@ static LogicalResult lowerSelect(Node &n) {
   return n.setResult(n.reshape(row, n.resultShape()));
 }
 
-/// Returns `self` with `part` in the place of the elements from `start` on.
-static LogicalResult overwrite(Node &n, Value part, int64_t start) {
+/// Returns `self` with `part` in the place of every `step`th element from
+/// `start` on.
+static LogicalResult overwrite(Node &n, Value part, int64_t start,
+                               int64_t step = 1) {
   Value whole = n.stored("self");
   int64_t dim = n.dim("dim");
-  int64_t end = start + getShape(part)[dim], size = getShape(whole)[dim];
-  SmallVector<Value> parts = {part};
-  if (start > 0)
-    parts.insert(parts.begin(), n.take(whole, dim, 0, start));
-  if (end < size)
-    parts.push_back(n.take(whole, dim, end, size - end));
-  return n.setResult(n.concat(parts, dim));
+  int64_t size = getShape(whole)[dim], count = getShape(part)[dim];
+  if (start < 0 || start >= size || step < 1 ||
+      (size - start - 1) / step < count - 1)
+    return n.refuse("it reaches beyond its operand");
+  if (step == 1 || count == 1)
+    return n.setResult(n.overwrite(whole, part, dim, start));
+  auto spread = [&](Value x) {
+    return n.spread(x, dim, step, start, size, n.zeroPoint(getElementType(x)));
+  };
+  Shape flags(getShape(whole).size(), 1);
+  flags[dim] = count;
+  Value isWritten = spread(n.splat(n.getI1Type(), flags, 1));
+  return n.setResult(n.select(isWritten, spread(part), whole));
 }
 
 static LogicalResult lowerSliceScatter(Node &n) {
   ArrayRef<int64_t> shape = n.shape("self");
-  if (n.integer("step") != 1 || shape.empty())
-    return n.refuse("only a step of 1 is supported");
+  if (shape.empty())
+    return n.refuse("its operand has no dimensions");
+  if (n.isEmpty("src"))
+    return n.setResult(n.stored("self"));
   Value part = n.as("src", n.resultDtype(), getPlainLayout(shape.size()));
-  return overwrite(n, part, getStart(n, "start", shape[n.dim("dim")]));
+  return overwrite(n, part, getStart(n, "start", shape[n.dim("dim")]),
+                   n.integer("step"));
 }
 
 static LogicalResult lowerSelectScatter(Node &n) {
@@ -137,7 +146,7 @@ static LogicalResult lowerSplit(Node &n) {
   Value x = n.stored("self", layout);
   int64_t axis = getAxis(layout, n.dim("dim")), start = 0;
   for (auto [index, size] : llvm::enumerate(sizes)) {
-    if (n.isUsed(index) &&
+    if (size != 0 && n.isUsed(index) &&
         failed(n.setResult(n.take(x, axis, start, size), layout, index)))
       return failure();
     start += size;
@@ -147,33 +156,17 @@ static LogicalResult lowerSplit(Node &n) {
 
 static LogicalResult lowerCat(Node &n) {
   Layout layout = n.resultLayout();
-  int64_t axis = getAxis(layout, n.dim("dim"));
+  // An empty operand may have another rank, so the result tells the dimension.
+  int64_t dim = n.integer("dim");
+  int64_t axis = getAxis(layout, dim < 0 ? dim + int64_t(layout.size()) : dim);
   SmallVector<Value> parts;
   for (Value part : n.arguments("tensors"))
-    parts.push_back(convert(n, n.stored(part, layout), getElementType(part),
-                            n.resultDtype()));
+    if (countElements(part) != 0)
+      parts.push_back(convert(n, n.stored(part, layout), getElementType(part),
+                              n.resultDtype()));
   if (parts.empty() || axis >= int64_t(layout.size()))
     return n.refuse("it has nothing to join");
   return n.setResult(n.concat(parts, axis), layout);
-}
-
-static LogicalResult lowerConstantPad(Node &n) {
-  Layout layout = n.layout("self");
-  Shape amounts = n.integers("pad");
-  if (amounts.size() > 2 * layout.size())
-    return n.refuse("'pad' is longer than the operand has dimensions");
-  // PyTorch lists the last dimension first, and crops by a negative amount.
-  Shape grow(2 * layout.size(), 0), crop = grow;
-  for (auto [index, amount] : llvm::enumerate(amounts)) {
-    int64_t axis = getAxis(layout, int64_t(layout.size() - 1 - index / 2));
-    (amount > 0 ? grow : crop)[2 * axis + index % 2] = std::abs(amount);
-  }
-  Value x = n.stored("self", layout);
-  x = n.pad(x, grow, n.as("value", n.resultDtype(), {0}));
-  for (int64_t axis : getPlainLayout(layout.size()))
-    x = n.take(x, axis, crop[2 * axis],
-               getShape(x)[axis] - crop[2 * axis] - crop[2 * axis + 1]);
-  return n.setResult(x, layout);
 }
 
 void aten::addShapeLowerings(LoweringTable &table) {
@@ -190,12 +183,11 @@ void aten::addShapeLowerings(LoweringTable &table) {
   table["aten.select.int"] = {"Tensor self, dim dim, int index", lowerSelect};
   table["aten.slice_scatter.default"] = {
       "Tensor self, Tensor src, dim dim, int? start, int step",
-      lowerSliceScatter};
+      lowerSliceScatter, kTakesEmpty};
   table["aten.select_scatter.default"] = {
       "Tensor self, Tensor src, dim dim, int index", lowerSelectScatter};
   table["aten.split_with_sizes.default"] = {
-      "Tensor self, int[] split_sizes, dim dim", lowerSplit};
-  table["aten.cat.default"] = {"Tensor[] tensors, dim dim", lowerCat};
-  table["aten.constant_pad_nd.default"] = {
-      "Tensor self, int[] pad, Scalar value", lowerConstantPad};
+      "Tensor self, int[] split_sizes, dim dim", lowerSplit, kTakesEmpty};
+  table["aten.cat.default"] = {"Tensor[] tensors, int dim", lowerCat,
+                               kTakesEmpty};
 }

@@ -1,1 +1,1 @@
-etymon_add_library(TosaBuilder TosaBuilder.cpp)
+etymon_add_library(TosaBuilder Rearrange.cpp TosaBuilder.cpp)

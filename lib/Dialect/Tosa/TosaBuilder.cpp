@@ -23,6 +23,10 @@ Type etymon::getElementType(Value tensor) {
   return cast<ShapedType>(tensor.getType()).getElementType();
 }
 
+int64_t etymon::countElements(Value tensor) {
+  return cast<ShapedType>(tensor.getType()).getNumElements();
+}
+
 bool etymon::areStaticTensors(TypeRange types) {
   return llvm::all_of(types, [](Type type) {
     auto tensor = dyn_cast<RankedTensorType>(type);
@@ -109,6 +113,14 @@ Value TosaBuilder::shapeConstant(ArrayRef<int64_t> values) {
   return tosa::getTosaConstShape(*this, values);
 }
 
+Value TosaBuilder::iota(int64_t count, size_t rank, int64_t axis, int64_t start,
+                        int64_t step) {
+  SmallVector<int32_t> values;
+  for (int64_t index : llvm::seq(count))
+    values.push_back(int32_t(start + index * step));
+  return row<int32_t>(values, rank, axis);
+}
+
 Value TosaBuilder::reshape(Value input, ArrayRef<int64_t> shape) {
   if (getShape(input) == shape)
     return input;
@@ -178,6 +190,14 @@ Value TosaBuilder::pad(Value input, ArrayRef<int64_t> padding, Value fill) {
                            shapeConstant(padding), fill);
 }
 
+Value TosaBuilder::padAlong(Value input, int64_t axis, int64_t before,
+                            int64_t after, Value fill) {
+  Shape padding(2 * getShape(input).size(), 0);
+  padding[2 * axis] = before;
+  padding[2 * axis + 1] = after;
+  return pad(input, padding, fill);
+}
+
 Value TosaBuilder::tile(Value input, ArrayRef<int64_t> multiples) {
   Shape shape = computeElementwiseMul(getShape(input), multiples);
   if (getShape(input) == ArrayRef(shape))
@@ -192,6 +212,13 @@ Value TosaBuilder::broadcast(Value input, ArrayRef<int64_t> shape) {
   for (auto [multiple, from, to] : llvm::zip(multiples, getShape(input), shape))
     multiple = from == 1 ? to : 1;
   return tile(input, multiples);
+}
+
+Value TosaBuilder::reverse(Value input, int64_t axis) {
+  if (getShape(input)[axis] == 1)
+    return input;
+  return make<tosa::ReverseOp>(getShape(input), getElementType(input), input,
+                               axis);
 }
 
 Value TosaBuilder::add(Value lhs, Value rhs) {
@@ -224,6 +251,17 @@ Value TosaBuilder::mul(Value lhs, Value rhs) {
       make<tosa::MulOp>(getBroadcastShape({lhs, rhs}), getElementType(lhs), lhs,
                         rhs, /*shift=*/zeroPoint(getI8Type()));
   return broadcast(product, shape);
+}
+
+Value TosaBuilder::div(Value lhs, Value rhs) {
+  if (isa<IntegerType>(getElementType(lhs)))
+    return binary<tosa::IntDivOp>(lhs, rhs);
+  // Folding would round the reciprocal, and 49 / 49 would fall short of 1.
+  SplatElementsAttr divisor;
+  if (matchPattern(rhs, m_Constant(&divisor)) &&
+      !divisor.getSplatValue<APFloat>().getExactInverse(nullptr))
+    rhs = tosa::IdentityOp::create(*this, rhs.getType(), rhs);
+  return mul(lhs, unary<tosa::ReciprocalOp>(rhs));
 }
 
 Value TosaBuilder::scale(Value input, double factor) {

@@ -92,12 +92,19 @@ def _trace(
     model: torch.nn.Module, args: Sequence[Any] | None, kwargs: Mapping[str, Any] | None
 ) -> ExportedProgram:
     # Export takes two inputs with the same tensor as their example for one input.
-    examples = _pytree.tree_map_only(
-        torch.Tensor,
-        lambda tensor: tensor.detach().clone(),
-        (tuple(args or ()), dict(kwargs or {})),
-    )
+    given = (tuple(args or ()), dict(kwargs or {}))
+    examples = _pytree.tree_map_only(torch.Tensor, _copy_example, given)
     return torch.export.export(model, *examples, strict=False)
+
+
+def _copy_example(tensor: torch.Tensor) -> torch.Tensor:
+    """Keeps the strides and the offset, which ``as_strided`` sees. Export reads no values."""
+    if type(tensor) is not torch.Tensor or tensor.layout != torch.strided or tensor.is_nested:
+        return tensor.detach().clone()
+    if tensor.is_quantized or (tensor.is_contiguous() and not tensor.storage_offset()):
+        return tensor.detach().clone()
+    storage = tensor.new_empty(tensor.untyped_storage().nbytes() // tensor.element_size())
+    return storage.as_strided(tensor.shape, tensor.stride(), tensor.storage_offset()).detach()
 
 
 def _get_positional_names(model: torch.nn.Module) -> list[str]:

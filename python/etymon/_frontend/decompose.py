@@ -5,31 +5,50 @@ from __future__ import annotations
 from typing import Any
 
 import torch
+from torch._decomp import get_decompositions
 from torch.export import ExportedProgram
 
 from etymon._frontend.blocks import interpret_blocks
 
+aten = torch.ops.aten
+# PyTorch turns these into lookups of single elements. Our lowerings move whole rows.
+_KEPT = (
+    aten.col2im.default,
+    aten.reflection_pad1d.default,
+    aten.reflection_pad2d.default,
+    aten.reflection_pad3d.default,
+    aten.replication_pad1d.default,
+    aten.replication_pad2d.default,
+    aten.replication_pad3d.default,
+)
+# Export leaves these whole, although PyTorch has decompositions for them.
+_ADDED = (aten.grid_sampler_2d.default,)
+
 
 def decompose(exported: ExportedProgram) -> ExportedProgram:
+    table = torch.export.default_decompositions()
+    for kept in _KEPT:
+        table.pop(kept, None)
+    table.update(get_decompositions(_ADDED))
     decomposed: ExportedProgram
     with interpret_blocks(exported.graph_module):
         try:
-            decomposed = exported.run_decompositions()
+            decomposed = exported.run_decompositions(table)
         except ValueError as error:
             if "Cannot view" not in str(error):
                 raise
-            decomposed = exported.run_decompositions(_make_table_with_eager_strides())
+            _keep_eager_strides(table)
+            decomposed = exported.run_decompositions(table)
     return decomposed
 
 
-def _make_table_with_eager_strides() -> Any:
+def _keep_eager_strides(table: Any) -> None:
     """Gives attention's result the strides of its query, as eager does.
 
     Export drops a ``contiguous()`` that did nothing in eager. The stock decomposition has other
     strides, under which the view that follows can be invalid.
     """
-    table = torch.export.default_decompositions()
-    attention = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu.default
+    attention = aten._scaled_dot_product_flash_attention_for_cpu.default
     stock = table[attention]
 
     def with_eager_strides(query: torch.Tensor, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
@@ -39,4 +58,3 @@ def _make_table_with_eager_strides() -> Any:
         return result.permute(order).contiguous().permute(inverse), *others
 
     table[attention] = with_eager_strides
-    return table

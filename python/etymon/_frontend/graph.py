@@ -129,6 +129,10 @@ class GraphWriter:
         arguments = _bind(node)
         if node.target is operator.getitem and isinstance(source := self._get(node.args[0]), list):
             arguments = {"self": source[arguments["1"]]}
+        if "storage_offset" in arguments and isinstance(base := arguments.get("self"), Node):
+            # Such an op addresses storage, of which a tensor's type says nothing.
+            arguments["self_stride"] = base.meta["val"].stride()
+            arguments["self_offset"] = base.meta["val"].storage_offset()
         self._add_op(node, target_name(node), arguments, name, results)
         self._values[node] = results if is_many or not results else results[0]
 

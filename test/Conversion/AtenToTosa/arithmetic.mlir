@@ -81,7 +81,7 @@ func.func @divide_trunc(%x: tensor<4xi32>, %y: tensor<4xi32>) -> tensor<4xi32> {
 // CHECK-NEXT: %[[Q:.*]] = tosa.intdiv %arg0, %arg1
 // CHECK-NOT: f32
 // CHECK: %[[LESS:.*]] = tosa.sub %[[Q]]
-// CHECK-NEXT: tosa.select %{{.*}}, %[[Q]], %[[LESS]]
+// CHECK-NEXT: tosa.select %{{.*}}, %[[LESS]], %[[Q]]
 func.func @divide_floor(%x: tensor<4xi64>, %y: tensor<4xi64>) -> tensor<4xi64> {
   %0 = aten.op "aten.div.Tensor_mode"(%x, %y) {self = #aten.operand<0>, other = #aten.operand<1>, rounding_mode = "floor"}
       : (tensor<4xi64>, tensor<4xi64>) -> tensor<4xi64> loc("n")
@@ -106,5 +106,27 @@ func.func @cube(%x: tensor<4xf32>) -> tensor<4xf32> {
 func.func @power_zero(%x: tensor<4xf32>) -> tensor<4xf32> {
   %0 = aten.op "aten.pow.Tensor_Scalar"(%x) {self = #aten.operand<0>, exponent = 0}
       : (tensor<4xf32>) -> tensor<4xf32> loc("n")
+  return %0 : tensor<4xf32>
+}
+
+// The reciprocal stays unfolded, so that the JIT can divide exactly.
+// CHECK-LABEL: func @divide_by_number(
+// CHECK-NEXT: dense<7.000000e+00>
+// CHECK-NEXT: tosa.identity
+// CHECK-NEXT: tosa.reciprocal
+func.func @divide_by_number(%x: tensor<4xf32>) -> tensor<4xf32> {
+  %0 = aten.op "aten.div.Scalar"(%x)
+      {self = #aten.operand<0>, other = 7}
+      : (tensor<4xf32>) -> tensor<4xf32> loc("n")
+  return %0 : tensor<4xf32>
+}
+
+// It is exact, by long division.
+// CHECK-LABEL: func @remainder_of_floats(
+// CHECK-COUNT-8: tosa.intdiv {{.*}} -> tensor<4xi64> loc(<n>)
+func.func @remainder_of_floats(%x: tensor<4xf32>, %y: tensor<4xf32>) -> tensor<4xf32> {
+  %0 = aten.op "aten.remainder.Tensor"(%x, %y)
+      {self = #aten.operand<0>, other = #aten.operand<1>}
+      : (tensor<4xf32>, tensor<4xf32>) -> tensor<4xf32> loc("n")
   return %0 : tensor<4xf32>
 }

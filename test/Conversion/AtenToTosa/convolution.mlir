@@ -68,3 +68,45 @@ func.func @one_dimension(%x: tensor<1x2x8xf32>, %y: tensor<5x2x3xf32>) -> tensor
       : (tensor<1x2x8xf32>, tensor<5x2x3xf32>) -> tensor<1x5x4xf32> loc("n")
   return %0 : tensor<1x5x4xf32>
 }
+
+// CHECK-LABEL: func @transposed(
+// CHECK: tosa.transpose_conv2d {{.*}} out_pad = array<i64: -1, 0, -1, 0>, stride = array<i64: 2, 2>}
+// CHECK-SAME: loc(value<n>{permutation = [0, 3, 1, 2], shape = [1, 3, 8, 8]})
+func.func @transposed(%x: tensor<1x2x4x4xf32>, %y: tensor<2x3x3x3xf32>) -> tensor<1x3x8x8xf32> {
+  %0 = aten.op "aten.convolution.default"(%x, %y)
+      {input = #aten.operand<0>, weight = #aten.operand<1>, bias = unit, stride = [2], padding = [1], dilation = [1], transposed = true, groups = 1}
+      : (tensor<1x2x4x4xf32>, tensor<2x3x3x3xf32>) -> tensor<1x3x8x8xf32> loc("n")
+  return %0 : tensor<1x3x8x8xf32>
+}
+
+// TOSA's transposed convolution has no dilation, so the input is spread instead.
+// CHECK-LABEL: func @transposed_dilated(
+// CHECK: tosa.reverse
+// CHECK: tosa.conv2d {{.*}} dilation = array<i64: 2, 2>, pad = array<i64: 0, 0, 0, 0>, stride = array<i64: 1, 1>}
+func.func @transposed_dilated(%x: tensor<1x2x4x4xf32>, %y: tensor<2x3x3x3xf32>) -> tensor<1x3x11x11xf32> {
+  %0 = aten.op "aten.convolution.default"(%x, %y)
+      {input = #aten.operand<0>, weight = #aten.operand<1>, bias = unit, stride = [2], padding = [0], dilation = [2], transposed = true, groups = 1}
+      : (tensor<1x2x4x4xf32>, tensor<2x3x3x3xf32>) -> tensor<1x3x11x11xf32> loc("n")
+  return %0 : tensor<1x3x11x11xf32>
+}
+
+// CHECK-LABEL: func @volume(
+// CHECK: tosa.conv3d {{.*}} -> tensor<1x2x2x2x3xf32> loc(value<n>{permutation = [0, 4, 1, 2, 3]
+func.func @volume(%x: tensor<1x2x4x4x4xf32>, %y: tensor<3x2x3x3x3xf32>) -> tensor<1x3x2x2x2xf32> {
+  %0 = aten.op "aten.convolution.default"(%x, %y)
+      {input = #aten.operand<0>, weight = #aten.operand<1>, bias = unit, stride = [1], padding = [0], dilation = [1], transposed = false, groups = 1}
+      : (tensor<1x2x4x4x4xf32>, tensor<3x2x3x3x3xf32>) -> tensor<1x3x2x2x2xf32> loc("n")
+  return %0 : tensor<1x3x2x2x2xf32>
+}
+
+// CHECK-LABEL: func @integers(
+// CHECK-NOT: f32
+// CHECK: tosa.reduce_sum
+// CHECK-NOT: f32
+// CHECK: return
+func.func @integers(%x: tensor<1x2x4xi64>, %y: tensor<3x2x3xi64>) -> tensor<1x3x4xi64> {
+  %0 = aten.op "aten.convolution.default"(%x, %y)
+      {input = #aten.operand<0>, weight = #aten.operand<1>, bias = unit, stride = [1], padding = [1], dilation = [1], transposed = false, groups = 1}
+      : (tensor<1x2x4xi64>, tensor<3x2x3xi64>) -> tensor<1x3x4xi64> loc("n")
+  return %0 : tensor<1x3x4xi64>
+}

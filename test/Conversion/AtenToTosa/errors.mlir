@@ -6,8 +6,8 @@ func.func @types(%nxf32: tensor<?xf32>, %t0xf32: tensor<0xf32>, %t4xf32: tensor<
   %0 = aten.op "aten.abs.default"(%nxf32) {self = #aten.operand<0>}
       : (tensor<?xf32>) -> tensor<?xf32>
   // expected-error @+1 {{TOSA has no empty tensors}}
-  %1 = aten.op "aten.abs.default"(%t0xf32) {self = #aten.operand<0>}
-      : (tensor<0xf32>) -> tensor<0xf32>
+  %1 = aten.op "aten.argmax.default"(%t0xf32) {self = #aten.operand<0>}
+      : (tensor<0xf32>) -> tensor<i64>
   // expected-error @+1 {{TOSA has no complex64}}
   %2 = aten.op "aten._to_copy.default"(%t4xf32) {self = #aten.operand<0>}
       : (tensor<4xf32>) -> tensor<4xcomplex<f32>>
@@ -35,23 +35,22 @@ func.func @parameter() -> tensor<f64> {
 // -----
 
 // Variants of supported operators that have no lowering.
-func.func @variants(%t1x2x4x4xf32: tensor<1x2x4x4xf32>, %t2x2x1x1xf32: tensor<2x2x1x1xf32>, %t2x2xi32: tensor<2x2xi32>, %t4xf32: tensor<4xf32>, %t4xi1: tensor<4xi1>) {
-  // expected-error @+1 {{transposed convolution is not supported}}
-  %0 = aten.op "aten.convolution.default"(%t1x2x4x4xf32, %t2x2x1x1xf32) {input = #aten.operand<0>, weight = #aten.operand<1>, bias = unit, stride = [1], padding = [0],
-       dilation = [1], transposed = true, groups = 1}
-      : (tensor<1x2x4x4xf32>, tensor<2x2x1x1xf32>) -> tensor<1x2x4x4xf32>
-  // expected-error @+1 {{only floating-point matrices are supported}}
-  %1 = aten.op "aten.mm.default"(%t2x2xi32, %t2x2xi32) {self = #aten.operand<0>, mat2 = #aten.operand<1>}
-      : (tensor<2x2xi32>, tensor<2x2xi32>) -> tensor<2x2xi32>
-  // expected-error @+1 {{dilation is not supported}}
-  %2 = aten.op "aten.max_pool2d_with_indices.default"(%t1x2x4x4xf32) {self = #aten.operand<0>, kernel_size = [2], stride = [1], padding = [0], dilation = [2]}
-      : (tensor<1x2x4x4xf32>) -> tensor<1x2x2x2xf32>
-  // expected-error @+1 {{needs an exact division}}
-  %3 = aten.op "aten.div.Scalar_mode"(%t4xf32) {self = #aten.operand<0>, other = 3, rounding_mode = "floor"}
-      : (tensor<4xf32>) -> tensor<4xf32>
-  // expected-error @+1 {{an integer power needs a constant exponent}}
-  %4 = aten.op "aten.pow.Tensor_Scalar"(%t2x2xi32) {self = #aten.operand<0>, exponent = -1}
-      : (tensor<2x2xi32>) -> tensor<2x2xi32>
+func.func @variants(%image: tensor<1x1x4x4xui8>, %long: tensor<70000xf32>, %at: tensor<70000xi64>, %t4xf32: tensor<4xf32>, %t4xi1: tensor<4xi1>) {
+  // expected-error @+1 {{PyTorch interpolates integers in a fixed point of its own}}
+  %0 = aten.op "aten.upsample_bilinear2d.vec"(%image) {input = #aten.operand<0>, align_corners = false}
+      : (tensor<1x1x4x4xui8>) -> tensor<1x1x8x8xui8>
+  // expected-error @+1 {{rows may have at most 65536 elements}}
+  %1 = aten.op "aten.sort.default"(%long) {self = #aten.operand<0>, dim = 0, descending = false}
+      : (tensor<70000xf32>) -> tensor<70000xf32>
+  // expected-error @+1 {{comparing its 70000 indices with 70000 rows takes more than 2^32 steps}}
+  %2 = aten.op "aten.scatter_add.default"(%long, %at) {self = #aten.operand<0>, dim = 0, index = #aten.operand<1>, src = #aten.operand<0>}
+      : (tensor<70000xf32>, tensor<70000xi64>) -> tensor<70000xf32>
+  // expected-error @+1 {{it reaches storage that is no element of its operand}}
+  %3 = aten.op "aten.as_strided.default"(%t4xf32) {self = #aten.operand<0>, size = [2], stride = [1], self_stride = [2]}
+      : (tensor<4xf32>) -> tensor<2xf32>
+  // expected-error @+1 {{it reaches storage that is no element of its operand}}
+  %4 = aten.op "aten.as_strided.default"(%t4xf32) {self = #aten.operand<0>, size = [2], stride = [1], storage_offset = 3}
+      : (tensor<4xf32>) -> tensor<2xf32>
   // expected-error @+1 {{a mask gives a shape that depends on the data}}
   %5 = aten.op "aten.index.Tensor"(%t4xf32, %t4xi1) {self = #aten.operand<0>, indices = [#aten.operand<1>]}
       : (tensor<4xf32>, tensor<4xi1>) -> tensor<2xf32>
@@ -66,12 +65,23 @@ func.func @variants(%t1x2x4x4xf32: tensor<1x2x4x4xf32>, %t2x2x1x1xf32: tensor<2x
 
 // -----
 
-func.func @pool_indices(%x: tensor<1x1x2x2xf32>) -> tensor<1x1x1x1xi64> {
-  // expected-error @+1 {{TOSA's max pool gives no indices}}
-  %0:2 = aten.op "aten.max_pool2d_with_indices.default"(%x)
-      {self = #aten.operand<0>, kernel_size = [2], stride = [], padding = [0], dilation = [1]}
-      : (tensor<1x1x2x2xf32>) -> (tensor<1x1x1x1xf32>, tensor<1x1x1x1xi64>)
-  return %0#1 : tensor<1x1x1x1xi64>
+// What TOSA cannot express.
+func.func @beyond(%x: tensor<4xf32>) -> tensor<0xf32> {
+  // expected-error @+1 {{TOSA has no random numbers}}
+  %0 = aten.op "aten.randn.default"() {size = [4]} : () -> tensor<4xf32>
+  // expected-error @+1 {{it computes a gradient, and programs are for inference}}
+  %1 = aten.op "aten.avg_pool2d_backward.default"(%x) {self = #aten.operand<0>}
+      : (tensor<4xf32>) -> tensor<4xf32>
+  // expected-error @+1 {{it may depend on the data}}
+  %2 = aten.op "aten.nonzero.default"(%x) {self = #aten.operand<0>}
+      : (tensor<4xf32>) -> tensor<?x1xi64>
+  // expected-error @+1 {{it hands a tensor's value to Python}}
+  %3 = aten.op "aten._local_scalar_dense.default"(%x) {self = #aten.operand<0>}
+      : (tensor<4xf32>) -> none
+  // expected-error @+1 {{TOSA has no empty tensors, so none can be an output}}
+  %4 = aten.op "aten.slice.Tensor"(%x) {self = #aten.operand<0>, dim = 0, start = 4, step = 1}
+      : (tensor<4xf32>) -> tensor<0xf32>
+  return %4 : tensor<0xf32>
 }
 
 // -----
@@ -118,7 +128,7 @@ func.func @shapes(%t4xf32: tensor<4xf32>, %t2x2xf32: tensor<2x2xf32>, %t1x2x4x4x
   // expected-error @+1 {{the rank of an operand does not fit}}
   %2 = aten.op "aten.add.Tensor"(%t2x2xf32, %t4xf32) {self = #aten.operand<0>, other = #aten.operand<1>}
       : (tensor<2x2xf32>, tensor<4xf32>) -> tensor<4xf32>
-  // expected-error @+1 {{its arguments do not fit its rank}}
+  // expected-error @+1 {{its operands must have 3, 4 or 5 dimensions alike}}
   %3 = aten.op "aten.convolution.default"(%t1x2x4x4xf32, %t4xf32) {input = #aten.operand<0>, weight = #aten.operand<1>, bias = unit, stride = [1], padding = [0],
        dilation = [1], transposed = false, groups = 1}
       : (tensor<1x2x4x4xf32>, tensor<4xf32>) -> tensor<1x2x4x4xf32>

@@ -37,7 +37,7 @@ func.func @gather(%x: tensor<4x5xf32>, %y: tensor<2x3xi64>) -> tensor<2x3xf32> {
 // `tosa.gather` takes no bool.
 // CHECK-LABEL: func @bools(
 // CHECK: tosa.gather {{.*}} -> tensor<1x3x1xi8>
-// CHECK: tosa.cast {{.*}} -> tensor<3xi1>
+// CHECK: tosa.cast {{.*}} -> tensor<1x3x1xi1>
 func.func @bools(%x: tensor<5xi1>, %y: tensor<3xi64>) -> tensor<3xi1> {
   %0 = aten.op "aten.index_select.default"(%x, %y) {self = #aten.operand<0>, dim = 0, index = #aten.operand<1>}
       : (tensor<5xi1>, tensor<3xi64>) -> tensor<3xi1> loc("n")
@@ -64,5 +64,15 @@ func.func @negative_index(%x: tensor<5xf32>, %y: tensor<3xi64>) -> tensor<3xf32>
 func.func @two_indices(%x: tensor<2x4x5xf32>, %y: tensor<3xi64>, %z: tensor<3xi64>) -> tensor<2x3xf32> {
   %0 = aten.op "aten.index.Tensor"(%x, %y, %z) {self = #aten.operand<0>, indices = [unit, #aten.operand<1>, #aten.operand<2>]}
       : (tensor<2x4x5xf32>, tensor<3xi64>, tensor<3xi64>) -> tensor<2x3xf32> loc("n")
+  return %0 : tensor<2x3xf32>
+}
+
+// CHECK-LABEL: func @bags(
+// CHECK: tosa.gather
+// CHECK: tosa.reduce_max {{.*}} -> tensor<2x1x3xf32>
+func.func @bags(%x: tensor<9x3xf32>, %y: tensor<5xi64>, %z: tensor<2xi64>) -> tensor<2x3xf32> {
+  %0 = aten.op "aten._embedding_bag_forward_only.default"(%x, %y, %z)
+      {weight = #aten.operand<0>, indices = #aten.operand<1>, offsets = #aten.operand<2>, mode = 2, padding_idx = -1}
+      : (tensor<9x3xf32>, tensor<5xi64>, tensor<2xi64>) -> tensor<2x3xf32> loc("n")
   return %0 : tensor<2x3xf32>
 }

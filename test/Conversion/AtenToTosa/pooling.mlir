@@ -68,12 +68,34 @@ func.func @adaptive(%x: tensor<1x3x8x8xf32>) -> tensor<1x3x2x4xf32> {
 
 // Five to three takes windows of two, three and two.
 // CHECK-LABEL: func @adaptive_uneven(
-// CHECK: tosa.reduce_sum {{.*}} : (tensor<1x1x2x1xf32>)
-// CHECK: tosa.reduce_sum {{.*}} : (tensor<1x1x3x1xf32>)
-// CHECK: tosa.reduce_sum {{.*}} : (tensor<1x1x2x1xf32>)
-// CHECK: tosa.concat
+// CHECK: dense<{{\[\[}}0, 1, 5, 1, 2, 3, 3, 4, 5]]>
+// CHECK: tosa.gather
+// CHECK: tosa.reduce_sum {{.*}} : (tensor<1x1x3x3x1xf32>)
 func.func @adaptive_uneven(%x: tensor<1x1x1x5xf32>) -> tensor<1x1x1x3xf32> {
   %0 = aten.op "aten._adaptive_avg_pool2d.default"(%x) {self = #aten.operand<0>}
       : (tensor<1x1x1x5xf32>) -> tensor<1x1x1x3xf32> loc("n")
   return %0 : tensor<1x1x1x3xf32>
+}
+
+// A volume is pooled within its planes, and then across them.
+// CHECK-LABEL: func @volume(
+// CHECK: tosa.max_pool2d {{.*}} -> tensor<4x2x2x3xf32>
+// CHECK: tosa.max_pool2d {{.*}} {kernel = array<i64: 2, 1>, {{.*}} -> tensor<1x2x4x3xf32>
+func.func @volume(%x: tensor<1x3x4x4x4xf32>) -> tensor<1x3x2x2x2xf32> {
+  %0 = aten.op "aten.max_pool3d_with_indices.default"(%x)
+      {self = #aten.operand<0>, kernel_size = [2], stride = [], padding = [0], dilation = [1]}
+      : (tensor<1x3x4x4x4xf32>) -> tensor<1x3x2x2x2xf32> loc("n")
+  return %0 : tensor<1x3x2x2x2xf32>
+}
+
+// CHECK-LABEL: func @indices(
+// CHECK-NOT: tosa.max_pool2d
+// CHECK: tosa.reduce_max
+// CHECK: tosa.reduce_min
+// CHECK-> tensor<1x2x2x1xi64> loc(value<n>{
+func.func @indices(%x: tensor<1x1x4x4xf32>) -> (tensor<1x1x2x2xf32>, tensor<1x1x2x2xi64>) {
+  %0:2 = aten.op "aten.max_pool2d_with_indices.default"(%x)
+      {self = #aten.operand<0>, kernel_size = [2], stride = [1], padding = [0], dilation = [2]}
+      : (tensor<1x1x4x4xf32>) -> (tensor<1x1x2x2xf32>, tensor<1x1x2x2xi64>) loc("n")
+  return %0#0, %0#1 : tensor<1x1x2x2xf32>, tensor<1x1x2x2xi64>
 }

@@ -52,7 +52,7 @@ func.func @mean(%x: tensor<2x4xf32>) -> tensor<f32> {
 
 // The correction defaults to 1: five elements are divided by four.
 // CHECK-LABEL: func @variance(
-// CHECK: dense<2.000000e-01>
+// CHECK: dense<5.000000e+00>
 // CHECK: tosa.sub %arg0
 // CHECK: dense<2.500000e-01>
 func.func @variance(%x: tensor<5xf32>) -> tensor<f32> {
@@ -80,4 +80,36 @@ func.func @max_with_index(%x: tensor<2x3xf32>) -> (tensor<2xf32>, tensor<2xi64>)
   %0:2 = aten.op "aten.max.dim"(%x) {self = #aten.operand<0>, dim = 1}
       : (tensor<2x3xf32>) -> (tensor<2xf32>, tensor<2xi64>) loc("n")
   return %0#0, %0#1 : tensor<2xf32>, tensor<2xi64>
+}
+
+// Each step doubles the reach.
+// CHECK-LABEL: func @cumsum(
+// CHECK-COUNT-3: tosa.add
+// CHECK-NOT: tosa.add
+// CHECK: return
+func.func @cumsum(%x: tensor<2x8xf32>) -> tensor<2x8xf32> {
+  %0 = aten.op "aten.cumsum.default"(%x)
+      {self = #aten.operand<0>, dim = -1}
+      : (tensor<2x8xf32>) -> tensor<2x8xf32> loc("n")
+  return %0 : tensor<2x8xf32>
+}
+
+// CHECK-LABEL: func @integer_product(
+// CHECK-NOT: tosa.reduce_product
+// CHECK-COUNT-2: tosa.mul
+func.func @integer_product(%x: tensor<3xi64>) -> tensor<i64> {
+  %0 = aten.op "aten.prod.default"(%x)
+      {self = #aten.operand<0>}
+      : (tensor<3xi64>) -> tensor<i64> loc("n")
+  return %0 : tensor<i64>
+}
+
+// CHECK-LABEL: func @sum_of_nothing(
+// CHECK-NEXT: dense<0.000000e+00> : tensor<3xf32>{{.*}} loc(value<n>{shape = [3]})
+// CHECK-NEXT: return
+func.func @sum_of_nothing(%x: tensor<0x3xf32>) -> tensor<3xf32> {
+  %0 = aten.op "aten.sum.dim_IntList"(%x)
+      {self = #aten.operand<0>, dim = [0]}
+      : (tensor<0x3xf32>) -> tensor<3xf32> loc("n")
+  return %0 : tensor<3xf32>
 }

@@ -133,3 +133,21 @@ func.func @pad(%x: tensor<4x4xf32>) -> tensor<3x7xf32> {
       : (tensor<4x4xf32>) -> tensor<3x7xf32> loc("n")
   return %0 : tensor<3x7xf32>
 }
+
+// CHECK-LABEL: func @join_empty(
+// CHECK-NEXT: tosa.identity %arg1
+func.func @join_empty(%x: tensor<0xf32>, %y: tensor<2x3xf32>) -> tensor<2x3xf32> {
+  %0 = aten.op "aten.cat.default"(%x, %y)
+      {tensors = [#aten.operand<0>, #aten.operand<1>], dim = -1}
+      : (tensor<0xf32>, tensor<2x3xf32>) -> tensor<2x3xf32> loc("n")
+  return %0 : tensor<2x3xf32>
+}
+
+// CHECK-LABEL: func @scatter_with_step(
+// CHECK: tosa.select {{.*}}, %arg0 {{.*}} loc(value<n>{shape = [5]})
+func.func @scatter_with_step(%x: tensor<5xf32>, %y: tensor<2xf32>) -> tensor<5xf32> {
+  %0 = aten.op "aten.slice_scatter.default"(%x, %y)
+      {self = #aten.operand<0>, src = #aten.operand<1>, dim = 0, start = 1, step = 2}
+      : (tensor<5xf32>, tensor<2xf32>) -> tensor<5xf32> loc("n")
+  return %0 : tensor<5xf32>
+}

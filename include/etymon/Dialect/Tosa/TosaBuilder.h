@@ -16,6 +16,7 @@ using Shape = llvm::SmallVector<int64_t>;
 
 llvm::ArrayRef<int64_t> getShape(mlir::Value tensor);
 mlir::Type getElementType(mlir::Value tensor);
+int64_t countElements(mlir::Value tensor);
 
 /// Whether all `types` are tensors of numbers, of static shape.
 bool areStaticTensors(mlir::TypeRange types);
@@ -54,6 +55,19 @@ public:
   mlir::Value scalarLike(mlir::Value like, double value);
   mlir::Value zeroPoint(mlir::Type type) { return splat(type, {1}, 0); }
   mlir::Value shapeConstant(llvm::ArrayRef<int64_t> values);
+  /// `values` along `axis` of a tensor whose other dimensions have size one.
+  template <typename T>
+  mlir::Value row(llvm::ArrayRef<T> values, size_t rank, int64_t axis) {
+    Shape shape(rank, 1);
+    shape[axis] = int64_t(values.size());
+    mlir::Type type = std::is_same_v<T, float> ? mlir::Type(getF32Type())
+                                               : getIntegerType(8 * sizeof(T));
+    return constant(mlir::DenseElementsAttr::get(
+        mlir::RankedTensorType::get(shape, type), values));
+  }
+  /// A row of `count` i32 numbers from `start` on.
+  mlir::Value iota(int64_t count, size_t rank, int64_t axis, int64_t start = 0,
+                   int64_t step = 1);
 
   // Data movement.
   mlir::Value reshape(mlir::Value input, llvm::ArrayRef<int64_t> shape);
@@ -66,8 +80,29 @@ public:
   /// `padding` has two entries, before and after, for each dimension.
   mlir::Value pad(mlir::Value input, llvm::ArrayRef<int64_t> padding,
                   mlir::Value fill);
+  mlir::Value padAlong(mlir::Value input, int64_t axis, int64_t before,
+                       int64_t after, mlir::Value fill);
   mlir::Value tile(mlir::Value input, llvm::ArrayRef<int64_t> multiples);
   mlir::Value broadcast(mlir::Value input, llvm::ArrayRef<int64_t> shape);
+  mlir::Value reverse(mlir::Value input, int64_t axis);
+
+  // Rearrangements, in Rearrange.cpp.
+  /// Looks up in each of the tables `values`, [N, K, C], the rows that
+  /// `indices`, [N, W], names.
+  mlir::Value gather(mlir::Value values, mlir::Value indices);
+  /// Replaces those rows by `updates`, [N, W, C]. W must not exceed K.
+  mlir::Value scatter(mlir::Value values, mlir::Value indices,
+                      mlir::Value updates);
+  /// Takes the elements at `indices` along `axis`.
+  mlir::Value pick(mlir::Value input, int64_t axis,
+                   llvm::ArrayRef<int32_t> indices);
+  /// Puts `stride - 1` elements of `fill` between neighbours along `axis`, the
+  /// first of which comes to lie at `start`, and pads or crops to `size`.
+  mlir::Value spread(mlir::Value input, int64_t axis, int64_t stride,
+                     int64_t start, int64_t size, mlir::Value fill);
+  /// Returns `whole` with `part` in the place of the elements from `start` on.
+  mlir::Value overwrite(mlir::Value whole, mlir::Value part, int64_t axis,
+                        int64_t start);
 
   // Elementwise ops. Operands have equal ranks and are broadcast.
   template <typename OpTy>
@@ -87,6 +122,8 @@ public:
   mlir::Value sub(mlir::Value lhs, mlir::Value rhs);
   /// Unlike upstream's folder, keeps NaN times zero a NaN.
   mlir::Value mul(mlir::Value lhs, mlir::Value rhs);
+  /// For floats a product with a reciprocal, in which the JIT sees a division.
+  mlir::Value div(mlir::Value lhs, mlir::Value rhs);
   mlir::Value scale(mlir::Value input, double factor);
   mlir::Value negate(mlir::Value input);
   mlir::Value select(mlir::Value condition, mlir::Value onTrue,

@@ -1,0 +1,131 @@
+//===- Rows.cpp - Tensors as tables of rows -------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Rows.h"
+
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
+using namespace mlir;
+using namespace etymon;
+using namespace etymon::aten;
+
+/// `collect` compares each index with each row.
+static constexpr double kMaxComparisons = 0x1p32;
+
+Layout aten::moveToFront(size_t rank, ArrayRef<int64_t> dims) {
+  Layout layout(dims);
+  for (int64_t dim : getPlainLayout(rank))
+    if (!llvm::is_contained(dims, dim))
+      layout.push_back(dim);
+  return layout;
+}
+
+Layout aten::moveToBack(size_t rank, int64_t dim) {
+  Layout layout = moveToFront(rank, dim);
+  std::rotate(layout.begin(), layout.begin() + 1, layout.end());
+  return layout;
+}
+
+Rows::Rows(Node &n, int64_t batch, int64_t rows, Value indices)
+    : n(n), batch(batch), rows(rows), count(countElements(indices) / batch),
+      indices(n.reshape(indices, {batch, count})) {}
+
+Value Rows::asTables(Value values, int64_t size) {
+  return n.reshape(values,
+                   {batch, size, countElements(values) / (batch * size)});
+}
+
+/// Looks the indices up among the row numbers, which fails for a bad one.
+Value Rows::getCheckedIndices() {
+  Value checked =
+      n.gather(n.iota(rows, 3, 1), n.reshape(indices, {1, batch * count}));
+  return n.reshape(checked, {batch, count});
+}
+
+Value Rows::read(Value values, ArrayRef<int64_t> resultShape) {
+  return n.reshape(n.gather(asTables(values, rows), indices), resultShape);
+}
+
+Value Rows::write(Value values, Value updates) {
+  Value tables = asTables(values, rows), at = indices;
+  // TOSA takes no more indices than there are rows.
+  if (count > rows) {
+    tables = n.padAlong(tables, 1, 0, count - rows,
+                        n.zeroPoint(getElementType(tables)));
+    at = getCheckedIndices();
+  }
+  tables = n.scatter(tables, at, asTables(updates, count));
+  return n.reshape(n.slice(tables, 1, 0, rows), getShape(values));
+}
+
+/// TOSA's scatter cannot accumulate, so each row selects its own updates.
+Term Rows::collect(Combiner combiner, Value updates,
+                   ArrayRef<int64_t> resultShape) {
+  if (double(batch) * double(rows) * double(count) > kMaxComparisons)
+    (void)n.refuse("TOSA's scatter cannot accumulate, and comparing its " +
+                   Twine(batch * count) + " indices with " + Twine(rows) +
+                   " rows takes more than 2^32 steps");
+  Term targets(n, n.reshape(getCheckedIndices(), {batch, 1, count, 1}));
+  Term isOwn = targets == Term(n, n.iota(rows, 4, 1));
+  Term offered(n,
+               n.reshape(updates, {batch, 1, count,
+                                   countElements(updates) / (batch * count)}));
+  Term neutral = getNeutral(combiner, n, getElementType(updates), 4);
+  return {n, n.reshape(reduce(combiner, where(isOwn, offered, neutral), 2),
+                       resultShape)};
+}
+
+/// Combines one index tensor for each of `sizes` into row numbers. An index out
+/// of its own range gives -1 and not some other row, so the lookup fails.
+static Value linearize(Node &n, ArrayRef<Value> indices,
+                       ArrayRef<int64_t> sizes) {
+  size_t rank = 0;
+  for (Value index : indices)
+    rank = std::max(rank, getShape(index).size());
+  std::optional<Term> row, valid;
+  for (auto [argument, size] : llvm::zip(indices, sizes)) {
+    Term index(n, convert(n, n.stored(argument, getPlainLayout(rank)),
+                          getElementType(argument), n.getI64Type()));
+    Term limit = index.like(double(size)), isNegative = index < 0;
+    index = where(isNegative, index + limit, index);
+    Term isAbove = index >= 0;
+    Term isInside = isAbove & (index < limit);
+    row = row ? *row * limit + index : index;
+    valid = valid ? *valid & isInside : isInside;
+  }
+  return indices.size() == 1 ? *row : where(*valid, *row, -1);
+}
+
+FailureOr<Subscript> Subscript::read(Node &n) {
+  SmallVector<Value> indices;
+  Shape dims;
+  for (auto [dim, index] : llvm::enumerate(n.arguments("indices"))) {
+    if (!index)
+      continue;
+    if (getElementType(index).getIntOrFloatBitWidth() < 32)
+      return n.refuse("a mask gives a shape that depends on the data");
+    indices.push_back(index);
+    dims.push_back(int64_t(dim));
+  }
+  size_t rank = n.shape("self").size();
+  if (dims.empty() || dims.back() >= int64_t(rank))
+    return n.refuse("its indices do not fit its operand");
+
+  Layout layout = moveToFront(rank, dims);
+  Shape shape = applyPermutation(n.shape("self"), layout);
+  ArrayRef<int64_t> sizes = ArrayRef(shape).take_front(dims.size());
+  Value rows = linearize(n, indices, sizes);
+  Shape selected(getShape(rows));
+  llvm::append_range(selected, ArrayRef(shape).drop_front(dims.size()));
+
+  // Adjacent indices put their dimensions where they stood; others, in front.
+  bool adjacent = dims.back() - dims.front() + 1 == int64_t(dims.size());
+  Shape placed = getPlainLayout(getShape(rows).size());
+  for (int64_t &dim : placed)
+    dim += adjacent ? dims.front() : 0;
+  return Subscript{layout, Rows(n, 1, computeProduct(sizes), rows), selected,
+                   moveToFront(selected.size(), placed)};
+}
