@@ -6,7 +6,7 @@ import lit.formats
 config.name = "Etymon"
 config.test_format = lit.formats.ShTest()
 config.suffixes = [".mlir", ".c"]
-config.excludes = ["Inputs", "fuzz", "python", "unit"]
+config.excludes = ["Inputs", "fuzz", "opinfo", "python", "unit"]
 config.test_source_root = os.path.dirname(__file__)
 config.test_exec_root = os.path.join(config.etymon_binary_dir, "test")
 config.environment["PATH"] = os.pathsep.join(

@@ -36,12 +36,19 @@ static LogicalResult restoreSquareRoot(arith::DivFOp op,
 static LogicalResult restoreDivision(arith::MulFOp op,
                                      PatternRewriter &rewriter) {
   for (unsigned side : {1, 0}) {
-    auto inverse = op->getOperand(side).getDefiningOp<arith::DivFOp>();
+    Value factor = op->getOperand(side);
+    auto broadcast = factor.getDefiningOp<vector::BroadcastOp>();
+    auto inverse = (broadcast ? broadcast.getSource() : factor)
+                       .getDefiningOp<arith::DivFOp>();
     if (!inverse || !matchPattern(inverse.getLhs(), m_OneFloat()) ||
         inverse.getRhs().getDefiningOp<math::RsqrtOp>())
       continue;
+    Value divisor = inverse.getRhs();
+    if (broadcast)
+      divisor = vector::BroadcastOp::create(rewriter, broadcast.getLoc(),
+                                            broadcast.getType(), divisor);
     rewriter.replaceOpWithNewOp<arith::DivFOp>(op, op->getOperand(1 - side),
-                                               inverse.getRhs());
+                                               divisor);
     return success();
   }
   return failure();

@@ -30,6 +30,9 @@ static MemRefType getBufferType(Type type) {
   Type element = tensor.getElementType();
   if (element.isInteger(1))
     element = IntegerType::get(type.getContext(), 8);
+  // Only with one dimension are the strides of an empty buffer static.
+  if (tensor.getNumElements() == 0)
+    return MemRefType::get({0}, element);
   return MemRefType::get(tensor.getShape(), element);
 }
 

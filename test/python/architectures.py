@@ -66,6 +66,12 @@ def _llama(attention):
     return _language(transformers.LlamaForCausalLM, transformers.LlamaConfig, **sizes, **heads)
 
 
+def _mixtral():
+    sizes = {"num_hidden_layers": 1, "hidden_size": 32, "intermediate_size": 48}
+    heads = {"num_attention_heads": 4, "num_key_value_heads": 2, "num_local_experts": 4}
+    return _language(transformers.MixtralForCausalLM, transformers.MixtralConfig, **sizes, **heads)
+
+
 def _whisper_encoder(attention):
     config = transformers.WhisperConfig(
         **{"d_model": 32, "encoder_layers": 2, "encoder_attention_heads": 4, "encoder_ffn_dim": 48},
@@ -90,6 +96,7 @@ ARCHITECTURES = {
     "vit": functools.partial(_vision, models.VisionTransformer, image_size=64, **_VIT),
     "unet": functools.partial(_vision, UNet),
     "lstm": _lstm,
+    "mixtral": _mixtral,
 } | {
     f"{make.__name__[1:]}-{attention}": functools.partial(make, attention)
     for make in (_gpt2, _llama, _whisper_encoder)

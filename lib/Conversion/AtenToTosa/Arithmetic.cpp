@@ -57,9 +57,13 @@ static Term floorDivide(const Term &x, const Term &y) {
     return where(isHigh, quotient - 1, quotient);
   }
   Term rest = fmod(x, y);
-  Term quotient = roundToEven((x - rest) / y);
+  Term quotient = (x - rest) / y;
   Term isHigh = wasRoundedUp(rest, y);
   quotient = where(isHigh, quotient - 1, quotient);
+  // Only rounding has left it short of a whole number, or past one.
+  Term whole = floor(quotient);
+  Term isShort = quotient - whole > 0.5;
+  quotient = where(isShort, whole + 1, whole);
   Term isByZero = y == 0;
   return where(isByZero, x / y, quotient);
 }
@@ -72,9 +76,11 @@ static Term truncateQuotient(const Term &x, const Term &y) {
   Term whole = roundToEven((size - rest) / period);
   Term shortfall = (period - rest) / period;
   Term exact = withSignOf(estimate, max(whole, floor(whole + 1 - shortfall)));
-  Term distance = abs(estimate);
-  Term isPlain = (distance > 0) & (distance < 0x1p23);
-  return where(isPlain, exact, estimate);
+  // Further out, rounding errors could hide the whole number too.
+  Term distance = abs(estimate), isNonzero = distance > 0;
+  Term isNear = isNonzero & (distance < 0x1p20);
+  return where(isNear, exact,
+               {x.getBuilder(), truncate(x.getBuilder(), estimate)});
 }
 
 static LogicalResult lowerDiv(Node &n) {
@@ -92,17 +98,42 @@ static LogicalResult lowerDiv(Node &n) {
   });
 }
 
-template <bool followsDivisor>
-static LogicalResult lowerRemainder(Node &n) {
+/// Unlike with sums and products, a number is rounded to the result's dtype.
+template <Term (*function)(const Term &, const Term &)>
+static LogicalResult lowerFunction(Node &n) {
   Layout layout = n.resultLayout();
   Term x(n, n.widened("self", n.resultDtype(), layout));
   Term y(n, n.widened("other", n.resultDtype(), layout));
+  return n.setResult(function(x, y), layout);
+}
+
+static Term getRemainder(const Term &x, const Term &y) {
   Term rest = fmod(x, y);
-  if (followsDivisor) {
-    Term wraps = wasRoundedUp(rest, y);
-    rest = where(wraps, rest + y, rest);
-  }
-  return n.setResult(rest, layout);
+  Term wraps = wasRoundedUp(rest, y);
+  return where(wraps, rest + y, rest);
+}
+
+template <typename OpTy>
+static Term pickIgnoringNan(const Term &x, const Term &y) {
+  TosaBuilder &b = x.getBuilder();
+  return {b, b.make<OpTy>(TosaBuilder::getBroadcastShape({x, y}),
+                          getElementType(x), Value(x), Value(y),
+                          tosa::NanPropagationMode::IGNORE)};
+}
+
+static Term copySign(const Term &x, const Term &y) {
+  Term size = abs(x), isNegative = hasSignBit(y);
+  return where(isNegative, -size, size);
+}
+
+static Term getHypotenuse(const Term &x, const Term &y) {
+  Term width = abs(x), height = abs(y);
+  Term longer = max(width, height);
+  Term ratio = min(width, height) / longer;
+  Term length = longer * sqrt(ratio * ratio + 1);
+  length = where(longer == 0, 0, length);
+  Term isWide = width == HUGE_VAL;
+  return where(isWide | (height == HUGE_VAL), HUGE_VAL, length);
 }
 
 static Term raise(const Term &base, uint64_t exponent) {
@@ -155,10 +186,17 @@ void aten::addArithmeticLowerings(LoweringTable &table) {
     table["aten.mul." + overload] = {pair, lowerMul};
     table["aten.div." + overload] = table["aten.div." + overload + "_mode"] = {
         "Value self, Value other, str? rounding_mode", lowerDiv};
-    table["aten.fmod." + overload] = {pair, lowerRemainder<false>};
+    table["aten.fmod." + overload] = {pair, lowerFunction<aten::fmod>};
+    table["aten.copysign." + overload] = {pair, lowerFunction<copySign>};
   }
   for (std::string overload : {"Tensor", "Scalar", "Scalar_Tensor"})
-    table["aten.remainder." + overload] = {pair, lowerRemainder<true>};
+    table["aten.remainder." + overload] = {pair, lowerFunction<getRemainder>};
+  table["aten.atan2.default"] = {pair, lowerFunction<aten::atan2>};
+  table["aten.hypot.default"] = {pair, lowerFunction<getHypotenuse>};
+  table["aten.fmax.default"] = {
+      pair, lowerFunction<pickIgnoringNan<tosa::MaximumOp>>};
+  table["aten.fmin.default"] = {
+      pair, lowerFunction<pickIgnoringNan<tosa::MinimumOp>>};
   table["aten.maximum.default"] = {scaled, lowerBinary<tosa::MaximumOp>};
   table["aten.minimum.default"] = {scaled, lowerBinary<tosa::MinimumOp>};
   for (std::string overload : {"Tensor_Tensor", "Tensor_Scalar", "Scalar"})

@@ -4,6 +4,7 @@ etymon_add_library(AtenToTosa
   AtenToTosa.cpp
   Combiner.cpp
   Convolution.cpp
+  Counting.cpp
   Creation.cpp
   Distance.cpp
   Dtypes.cpp

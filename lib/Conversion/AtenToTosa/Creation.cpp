@@ -29,10 +29,12 @@ static LogicalResult lowerArange(Node &n) {
     return n.refuse("it is kept as a constant, of at most " + Twine(kLargest) +
                     " elements");
   Type type = getStorageType(n.resultDtype());
-  bool isExact =
-      isa<IntegerType>(n.dtype("start")) && isa<IntegerType>(n.dtype("step"));
-  if (isa<IntegerType>(type) && !isExact)
-    return n.refuse("an integer range needs an integer start and step");
+  // PyTorch truncates the bounds of an integer range.
+  auto toInteger = [&](StringRef name) {
+    return isa<IntegerType>(n.dtype(name))
+               ? APInt(64, n.integer(name), /*isSigned=*/true)
+               : llvm::APIntOps::RoundDoubleToAPInt(n.real(name), 64);
+  };
 
   auto tensorType = RankedTensorType::get(n.resultShape(), type);
   if (auto floatType = dyn_cast<FloatType>(type)) {
@@ -46,16 +48,16 @@ static LogicalResult lowerArange(Node &n) {
     return n.setResult(n.constant(DenseElementsAttr::get(tensorType, values)));
   }
   SmallVector<APInt, 0> values;
-  APInt next(64, n.integer("start"), /*isSigned=*/true);
-  for (int64_t i = 0; i < count; ++i, next += n.integer("step"))
+  APInt next = toInteger("start"), step = toInteger("step");
+  for (int64_t i = 0; i < count; ++i, next += step)
     values.push_back(next.trunc(type.getIntOrFloatBitWidth()));
   return n.setResult(n.constant(DenseElementsAttr::get(tensorType, values)));
 }
 
 /// Strides are not part of a value, so a copy is at most a cast.
-static LogicalResult lowerCopyOfSelf(Node &n) {
-  Layout layout = n.layout("self");
-  return n.setResult(n.as("self", n.resultDtype(), layout), layout);
+static LogicalResult copy(Node &n, StringRef name) {
+  Layout layout = n.layout(name);
+  return n.setResult(n.as(name, n.resultDtype(), layout), layout);
 }
 
 static LogicalResult lowerCopyInto(Node &n) {
@@ -74,7 +76,7 @@ static LogicalResult lowerDropout(Node &n) {
 void aten::addCreationLowerings(LoweringTable &table) {
   for (StringRef target :
        {"aten.empty.memory_format", "aten.empty_permuted.default",
-        "aten.empty_strided.default"})
+        "aten.empty_strided.default", "aten.new_empty_strided.default"})
     table[target] = {"int[] size", [](Node &n) { return n.fill(0); }};
   table["aten.native_dropout.default"] = {"Tensor input, Scalar p, bool? train",
                                           lowerDropout};
@@ -86,7 +88,9 @@ void aten::addCreationLowerings(LoweringTable &table) {
   for (StringRef target : {"aten._to_copy.default", "aten.alias.default",
                            "aten.clone.default", "aten.detach.default",
                            "aten.lift_fresh_copy.default", "operator.getitem"})
-    table[target] = {"Tensor self", lowerCopyOfSelf};
+    table[target] = {"Tensor self", [](Node &n) { return copy(n, "self"); }};
+  table["prims.convert_element_type.default"] = {
+      "Tensor a", [](Node &n) { return copy(n, "a"); }};
   // Export has checked the first against the static types. The others are about
   // data, and TOSA cannot raise.
   for (StringRef target :

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Lowerings.h"
+#include "Term.h"
 
 using namespace mlir;
 using namespace etymon;
@@ -40,6 +41,23 @@ static LogicalResult lowerConnective(Node &n) {
                          ? n.binary<LogicalOp>(lhs, rhs)
                          : n.binary<BitwiseOp>(lhs, rhs),
                      layout);
+}
+
+/// TOSA leaves a shift open that is negative or too wide. In PyTorch it shifts
+/// every bit out.
+template <bool isLeft>
+static LogicalResult lowerShift(Node &n) {
+  Layout layout = n.resultLayout();
+  Term x(n, n.widened("self", n.resultDtype(), layout));
+  Term amount(n, n.widened("other", n.resultDtype(), layout));
+  double most = getElementType(x).getIntOrFloatBitWidth() - 1;
+  Term isAbove = amount >= 0;
+  Term fits = isAbove & (amount <= most);
+  amount = where(fits, amount, most);
+  return n.setResult(
+      isLeft ? where(fits, Term::apply<tosa::LogicalLeftShiftOp>(x, amount), 0)
+             : x >> amount,
+      layout);
 }
 
 static LogicalResult lowerNot(Node &n) {
@@ -92,9 +110,17 @@ void aten::addLogicLowerings(LoweringTable &table) {
         pair, lowerComparison<GreaterEqualOp, Form::Plain>};
     table["aten.le." + overload] = {
         pair, lowerComparison<GreaterEqualOp, Form::Swapped>};
+    table["aten.__lshift__." + overload] = {pair, lowerShift<true>};
+    table["aten.__rshift__." + overload] = {pair, lowerShift<false>};
+  }
+  for (std::string overload : {"Tensor", "Scalar", "Scalar_Tensor"}) {
     table["aten.bitwise_and." + overload] = both;
     table["aten.bitwise_or." + overload] = either;
     table["aten.bitwise_xor." + overload] = one;
+  }
+  for (std::string overload : {"Tensor", "Tensor_Scalar", "Scalar_Tensor"}) {
+    table["aten.bitwise_left_shift." + overload] = {pair, lowerShift<true>};
+    table["aten.bitwise_right_shift." + overload] = {pair, lowerShift<false>};
   }
   table["aten.logical_and.default"] = both;
   table["aten.logical_or.default"] = either;

@@ -60,6 +60,7 @@ const LoweringTable &aten::getLowerings() {
     addActivationLowerings(table);
     addArithmeticLowerings(table);
     addConvolutionLowerings(table);
+    addCountingLowerings(table);
     addCreationLowerings(table);
     addDistanceLowerings(table);
     addIndexingLowerings(table);

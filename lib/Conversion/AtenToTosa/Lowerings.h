@@ -36,6 +36,7 @@ llvm::Error checkArguments(OperatorOp op, llvm::StringRef parameters);
 void addActivationLowerings(LoweringTable &table);
 void addArithmeticLowerings(LoweringTable &table);
 void addConvolutionLowerings(LoweringTable &table);
+void addCountingLowerings(LoweringTable &table);
 void addCreationLowerings(LoweringTable &table);
 void addDistanceLowerings(LoweringTable &table);
 void addIndexingLowerings(LoweringTable &table);

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Combiner.h"
 #include "Lowerings.h"
 
 using namespace mlir;
@@ -64,10 +65,44 @@ static LogicalResult lowerAddmm(Node &n) {
   return finish(n, sum);
 }
 
+/// Each run of rows, which ends at an offset, has a matrix of its own, as the
+/// tokens of an expert have. The runs depend on the data, so every row is
+/// multiplied by every matrix.
+static LogicalResult multiplyGroups(Node &n, StringRef rowsName,
+                                    StringRef matricesName) {
+  ArrayRef<int64_t> shape = n.shape(matricesName);
+  if (n.shape(rowsName).size() != 2 || shape.size() != 3 ||
+      !n.isTensor("offs") || n.shape("offs") != shape.take_front() ||
+      n.has("bias"))
+    return n.refuse("only groups of rows, without a bias, are supported");
+  int64_t groups = shape[0], rows = n.shape(rowsName)[0];
+  Value lhs = n.tile(n.asF32(rowsName, getPlainLayout(3)), {groups, 1, 1});
+  Value rhs = n.asF32(matricesName), zero = n.zeroPoint(n.getF32Type());
+  Term products(n,
+                n.make<tosa::MatMulOp>({groups, rows, shape[2]}, n.getF32Type(),
+                                       lhs, rhs, zero, zero));
+
+  Type i32 = n.getI32Type();
+  Value ends = n.reshape(n.as("offs", i32, {0}), {groups, 1, 1});
+  Value starts =
+      n.slice(n.padAlong(ends, 0, 1, 0, n.zeroPoint(i32)), 0, 0, groups);
+  Term row(n, n.iota(rows, 3, 1));
+  Term hasBegun = row >= Term(n, starts);
+  Term isOwn = hasBegun & (row < Term(n, ends));
+  return finish(n, reduce(Combiner::Sum, where(isOwn, products, 0), 0));
+}
+
 void aten::addMatmulLowerings(LoweringTable &table) {
   table["aten.mm.default"] = table["aten.bmm.default"] = {
       "Tensor self, Tensor mat2", lowerMatmul, kTakesEmpty};
   table["aten.addmm.default"] = {
       "Tensor self, Tensor mat1, Tensor mat2, Scalar beta, Scalar alpha",
       lowerAddmm, kTakesEmpty};
+  table["aten._grouped_mm.default"] = {
+      "Tensor self, Tensor mat2, Tensor? offs",
+      [](Node &n) { return multiplyGroups(n, "self", "mat2"); }};
+  // The transformers library puts this in its place for most dtypes.
+  table["transformers.grouped_mm_fallback.default"] = {
+      "Tensor input, Tensor weight, Tensor offs",
+      [](Node &n) { return multiplyGroups(n, "input", "weight"); }};
 }

@@ -39,9 +39,16 @@ static LogicalResult lowerBatchNorm(Node &n) {
                      layout);
 }
 
+namespace {
+struct Standardized {
+  Value values, mean, variance;
+  double count;
+};
+} // namespace
+
 /// Normalises `x` over `axes`, and sets the results that hold the mean and the
 /// inverse deviation.
-static Value standardize(Node &n, Value x, ArrayRef<int64_t> axes) {
+static Standardized standardize(Node &n, Value x, ArrayRef<int64_t> axes) {
   double count = 1;
   for (int64_t axis : axes)
     count *= static_cast<double>(getShape(x)[axis]);
@@ -50,11 +57,12 @@ static Value standardize(Node &n, Value x, ArrayRef<int64_t> axes) {
   };
   Value mean = average(x);
   Value centered = n.sub(x, mean);
-  Value inverse = getInverseDeviation(n, average(n.mul(centered, centered)));
+  Value variance = average(n.mul(centered, centered));
+  Value inverse = getInverseDeviation(n, variance);
   for (auto [index, value] : {std::pair(1U, mean), std::pair(2U, inverse)})
     if (index < n.getNumResults() && n.isUsed(index))
       (void)n.setResult(n.reshape(value, n.resultShape(index)), {}, index);
-  return n.mul(centered, inverse);
+  return {n.mul(centered, inverse), mean, variance, count};
 }
 
 static Value applyChannelWeights(Node &n, Value x, const Layout &layout) {
@@ -65,25 +73,34 @@ static Value applyChannelWeights(Node &n, Value x, const Layout &layout) {
   return x;
 }
 
-/// Without running statistics, as an instance norm has none.
+/// Uses the statistics of the input, as an instance norm does. Any results
+/// after the third are the running statistics, updated.
 static LogicalResult lowerBatchNormOfInput(Node &n) {
   Layout layout = n.layout("input");
   if (layout.size() < 2)
     return n.refuse("its input has no channels");
   Shape axes = getPlainLayout(layout.size());
   llvm::erase(axes, getAxis(layout, 1));
-  Value x = standardize(n, n.asF32("input", layout), axes);
+  auto [x, mean, variance, count] =
+      standardize(n, n.asF32("input", layout), axes);
+  auto update = [&](unsigned index, StringRef name, Value now, double weight) {
+    Value old = n.scale(n.asF32(name), 1 - n.real("momentum"));
+    now = n.scale(n.reshape(now, getShape(old)), weight * n.real("momentum"));
+    (void)n.setResult(n.add(old, now), {}, index);
+  };
+  if (n.getNumResults() > 3 && n.isTensor("running_mean") &&
+      n.isTensor("running_var")) {
+    update(3, "running_mean", mean, 1);
+    update(4, "running_var", variance, count / (count - 1));
+  }
   return n.setResult(applyChannelWeights(n, x, layout), layout);
 }
 
-/// Its last two results are the running statistics, after the update.
 static LogicalResult lowerBatchNormWithUpdate(Node &n) {
   if (!n.has("training") || n.flag("training"))
-    return n.refuse("it belongs to training; call model.eval() first");
-  for (auto [index, name] :
-       {std::pair(3U, "running_mean"), std::pair(4U, "running_var")})
-    if (failed(n.setResult(n.stored(name), {}, index)))
-      return failure();
+    return lowerBatchNormOfInput(n);
+  (void)n.setResult(n.stored("running_mean"), {}, 3);
+  (void)n.setResult(n.stored("running_var"), {}, 4);
   return lowerBatchNorm(n);
 }
 
@@ -91,7 +108,7 @@ static LogicalResult lowerLayerNorm(Node &n) {
   Layout plain = getPlainLayout(n.shape("input").size());
   ArrayRef<int64_t> axes =
       ArrayRef(plain).take_back(n.integers("normalized_shape").size());
-  Value x = standardize(n, n.asF32("input"), axes);
+  Value x = standardize(n, n.asF32("input"), axes).values;
   if (n.has("weight"))
     x = n.mul(x, n.asF32("weight", plain));
   if (n.has("bias"))
@@ -106,7 +123,7 @@ static LogicalResult lowerGroupNorm(Node &n) {
     return n.refuse("its input has no groups of channels");
   int64_t size = ShapedType::getNumElements(shape.drop_front()) / groups;
   Value x = n.reshape(n.asF32("input"), {shape[0], groups, size});
-  x = n.reshape(standardize(n, x, {2}), shape);
+  x = n.reshape(standardize(n, x, {2}).values, shape);
   return n.setResult(applyChannelWeights(n, x, getPlainLayout(shape.size())));
 }
 
@@ -127,15 +144,16 @@ static LogicalResult lowerSoftmax(Node &n) {
 }
 
 void aten::addNormalizationLowerings(LoweringTable &table) {
-  StringRef running =
-      "Tensor input, Tensor? weight, Tensor? bias, "
-      "Tensor running_mean, Tensor running_var, bool? training, Scalar eps";
-  table["aten._native_batch_norm_legit_no_training.default"] = {running,
-                                                                lowerBatchNorm};
+  table["aten._native_batch_norm_legit_no_training.default"] = {
+      "Tensor input, Tensor? weight, Tensor? bias, Tensor running_mean, "
+      "Tensor running_var, Scalar eps",
+      lowerBatchNorm};
   table["aten._native_batch_norm_legit_functional.default"] = {
-      running, lowerBatchNormWithUpdate};
+      "Tensor input, Tensor? weight, Tensor? bias, Tensor running_mean, "
+      "Tensor running_var, bool? training, Scalar momentum, Scalar eps",
+      lowerBatchNormWithUpdate};
   table["aten._native_batch_norm_legit.no_stats"] = {
-      "Tensor input, Tensor? weight, Tensor? bias, Scalar eps",
+      "Tensor input, Tensor? weight, Tensor? bias, Scalar momentum, Scalar eps",
       lowerBatchNormOfInput};
   table["aten.native_layer_norm.default"] = {
       "Tensor input, int[] normalized_shape, Tensor? weight, Tensor? bias, "

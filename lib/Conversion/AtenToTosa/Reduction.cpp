@@ -73,6 +73,23 @@ static LogicalResult lowerScan(Node &n) {
   return n.setResult(x, layout);
 }
 
+/// The second result is where the extreme so far last stood.
+template <Combiner combiner>
+static LogicalResult lowerRunningExtreme(Node &n) {
+  Layout layout = n.layout("self");
+  if (layout.empty())
+    layout = {0};
+  int64_t axis = getAxis(layout, n.dim("dim"));
+  Term x(n, n.widened("self", n.resultDtype(), layout));
+  Term extreme = scan(combiner, x, axis), isRecord = x == extreme;
+  if (x.isFloat())
+    isRecord = isRecord | isNan(x);
+  Term positions(n, n.iota(getShape(x)[axis], layout.size(), axis));
+  Term last = scan(Combiner::Max, where(isRecord, positions, 0), axis);
+  return failure(failed(n.setResult(extreme, layout)) ||
+                 failed(n.setResult(last, layout, 1)));
+}
+
 static LogicalResult lowerAny(Node &n) {
   if (n.isEmpty("self"))
     return n.fill(0);
@@ -151,6 +168,8 @@ void aten::addReductionLowerings(LoweringTable &table) {
       one, lowerReduce<Combiner::Product>, kTakesEmpty};
   table["aten.cumsum.default"] = {along, lowerScan<Combiner::Sum>};
   table["aten.cumprod.default"] = {along, lowerScan<Combiner::Product>};
+  table["aten.cummax.default"] = {along, lowerRunningExtreme<Combiner::Max>};
+  table["aten.cummin.default"] = {along, lowerRunningExtreme<Combiner::Min>};
   table["aten.amax.default"] = {many, lowerReduce<Combiner::Max>};
   table["aten.amin.default"] = {many, lowerReduce<Combiner::Min>};
   table["aten.max.default"] = {many, lowerReduce<Combiner::Max>};

@@ -47,7 +47,9 @@ std::string aten::explainMissingLowering(OperatorOp op) {
   if (auto name = op.getArgs().getAs<StringAttr>("name");
       name && target == "etymon.update_state")
     return "it changes the buffer or parameter '" + name.str() +
-           "', and programs keep no state";
+           "', and programs keep no state" +
+           (name.getValue().contains("running_") ? "; call model.eval() first"
+                                                 : "");
   StringRef name = target.starts_with("aten.")
                        ? target.split('.').second.split('.').first
                        : "";

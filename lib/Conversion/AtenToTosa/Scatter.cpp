@@ -87,9 +87,23 @@ static LogicalResult scatterAlong(Node &n, std::optional<Combiner> combiner) {
   return n.setResult(x, layout);
 }
 
-static LogicalResult lowerScatter(Node &n) {
+/// Whole slices along one dimension are the rows.
+static LogicalResult reduceIntoSlices(Node &n,
+                                      std::optional<Combiner> combiner) {
+  Layout layout = moveToFront(n.shape("self").size(), n.dim("dim"));
+  Value x = n.stored("self", layout), updates = n.stored("source", layout);
+  Value index = n.stored("index");
+  if (!combiner || getShape(updates).front() != countElements(index) ||
+      getShape(updates).drop_front() != getShape(x).drop_front())
+    return n.refuse("the shapes of its operands do not fit");
+  Rows rows(n, 1, getShape(x).front(), index);
+  return n.setResult(accumulate(n, rows, x, updates, *combiner), layout);
+}
+
+template <LogicalResult (*lower)(Node &, std::optional<Combiner>)>
+static LogicalResult withCombiner(Node &n) {
   if (!n.has("reduce"))
-    return scatterAlong(n, std::nullopt);
+    return lower(n, std::nullopt);
   auto combiner =
       llvm::StringSwitch<std::optional<Combiner>>(n.string("reduce"))
           .Cases({"add", "sum", "mean"}, Combiner::Sum)
@@ -99,7 +113,7 @@ static LogicalResult lowerScatter(Node &n) {
           .Default(std::nullopt);
   if (!combiner)
     return n.refuse("'" + n.string("reduce") + "' is not a reduction");
-  return scatterAlong(n, combiner);
+  return lower(n, combiner);
 }
 
 /// For each element of `mask`, in order, how many before it are set; 0 where it
@@ -190,12 +204,16 @@ void aten::addScatterLowerings(LoweringTable &table) {
       "Tensor self, dim dim, Tensor index, Scalar value, str? reduce";
   for (StringRef target :
        {"aten.scatter.src", "aten.scatter.reduce", "aten.scatter_reduce.two"})
-    table[target] = {tensor, lowerScatter, kTakesEmpty};
-  table["aten.scatter.value"] =
-      table["aten.scatter.value_reduce"] = {number, lowerScatter, kTakesEmpty};
+    table[target] = {tensor, withCombiner<scatterAlong>, kTakesEmpty};
+  table["aten.scatter.value"] = table["aten.scatter.value_reduce"] = {
+      number, withCombiner<scatterAlong>, kTakesEmpty};
   table["aten.scatter_add.default"] = {
       tensor, [](Node &n) { return scatterAlong(n, Combiner::Sum); },
       kTakesEmpty};
+  table["aten.index_reduce.default"] = {
+      "Tensor self, dim dim, Tensor index, Tensor source, str reduce, bool "
+      "include_self",
+      withCombiner<reduceIntoSlices>};
   table["aten.masked_scatter.default"] = {
       "Tensor self, Tensor mask, Tensor source", lowerMaskedScatter,
       kTakesEmpty};

@@ -115,6 +115,18 @@ static FailureOr<View> readDiagonal(Node &n, ArrayRef<int64_t> sizes) {
   return view;
 }
 
+static FailureOr<View> readWindows(Node &n) {
+  Shape plain = computeStrides(n.shape("self"));
+  View view = {getPlainLayout(plain.size()), Shape(n.resultShape()), plain};
+  view.strides.push_back(plain.empty() ? 1 : plain[n.dim("dimension")]);
+  if (view.strides.size() != view.sizes.size() ||
+      !llvm::isUInt<31>(n.integer("step")))
+    return n.refuse("its windows do not fit its result");
+  if (!plain.empty())
+    view.strides[n.dim("dimension")] *= n.integer("step");
+  return view;
+}
+
 static LogicalResult read(Node &n, const FailureOr<View> &view) {
   if (failed(view))
     return failure();
@@ -137,7 +149,10 @@ static LogicalResult write(Node &n, const FailureOr<View> &view) {
 }
 
 void aten::addStridedLowerings(LoweringTable &table) {
-  table["aten.as_strided.default"] = {
+  table["aten.unfold.default"] = {
+      "Tensor self, dim dimension, int step",
+      [](Node &n) { return read(n, readWindows(n)); }};
+  table["aten.as_strided.default"] = table["aten.as_strided_copy.default"] = {
       "Tensor self, int[] size, int[] stride, int? storage_offset, "
       "int[]? self_stride, int? self_offset",
       [](Node &n) { return read(n, readStorageView(n)); }};

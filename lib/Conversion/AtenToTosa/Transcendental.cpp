@@ -87,12 +87,7 @@ static Term logarithm(const Term &x) {
   return where(pow(base, whole) == x, whole, estimate);
 }
 
-static LogicalResult lowerAtan2(Node &n) {
-  Layout layout = n.resultLayout();
-  Term y(n, n.widened("self", n.resultDtype(), layout));
-  Term x(n, n.widened("other", n.resultDtype(), layout));
-  return n.setResult(atan2(y, x), layout);
-}
+static Term powerOfTwo(const Term &x) { return pow(2, x); }
 
 static LogicalResult lowerElu(Node &n) {
   Layout layout = n.layout("self");
@@ -112,13 +107,13 @@ void aten::addTranscendentalLowerings(LoweringTable &table) {
   table["aten.atan.default"] = {self, lowerFunction<arcTangent>};
   table["aten.atanh.default"] = {self, lowerFunction<areaTangent>};
   table["aten.cosh.default"] = {self, lowerFunction<hyperbolicCosine>};
+  table["aten.exp2.default"] = {self, lowerFunction<powerOfTwo>};
   table["aten.expm1.default"] = {self, lowerFunction<aten::expm1>};
   table["aten.log10.default"] = {self, lowerFunction<logarithm<10>>};
   table["aten.log1p.default"] = {self, lowerFunction<aten::log1p>};
   table["aten.log2.default"] = {self, lowerFunction<logarithm<2>>};
   table["aten.sinh.default"] = {self, lowerFunction<hyperbolicSine>};
   table["aten.tan.default"] = {self, lowerFunction<tangent>};
-  table["aten.atan2.default"] = {"Tensor self, Tensor other", lowerAtan2};
   table["aten.elu.default"] = {
       "Tensor self, Scalar alpha, Scalar scale, Scalar input_scale", lowerElu};
 }

@@ -22,7 +22,17 @@ _KEPT = (
     aten.replication_pad3d.default,
 )
 # Export leaves these whole, although PyTorch has decompositions for them.
-_ADDED = (aten.grid_sampler_2d.default,)
+_ADDED = (
+    aten.addmv.default,
+    aten.dist.default,
+    aten.grid_sampler_2d.default,
+    aten.narrow_copy.default,
+    aten.permute_copy.default,
+    aten.unbind_copy.int,
+    aten.upsample_bicubic2d.default,
+    aten.upsample_trilinear3d.default,
+    aten.view_copy.default,
+)
 
 
 def decompose(exported: ExportedProgram) -> ExportedProgram:

@@ -1,0 +1,91 @@
+"""Whether a result is eager's, at PyTorch's tolerances."""
+
+import contextlib
+
+import torch
+from torch.testing._internal.common_device_type import toleranceOverride
+
+from etymon._frontend.decompose import decompose
+from samples import OPS
+
+
+def compare(sample, actual):
+    """Returns "match", "rounding" or "wrong", and the difference.
+
+    The second is for floats that miss eager only because PyTorch itself rounds in two ways.
+    """
+    actual, expected = _keep_specified(sample, actual), _keep_specified(sample, sample.expected)
+    difference = _differ(actual, expected, **_get_own_tolerance(sample))
+    if not difference:
+        return "match", ""
+    for explains in (_is_as_exact_as_eager, _is_as_decomposed):
+        with contextlib.suppress(RuntimeError):
+            if explains(sample, actual):
+                return "rounding", difference
+    return "wrong", difference
+
+
+def _get_own_tolerance(sample):
+    """The tolerance that the OpInfo sets for all its tests, in place of the default."""
+    # The kernel behind attention sets none, and computes the same.
+    is_attention = "scaled_dot_product" in sample.op.name
+    op = OPS["nn.functional.scaled_dot_product_attention"] if is_attention else sample.op
+    for entry in op.decorators:
+        if getattr(entry, "test_name", None) or getattr(entry, "device_type", None):
+            continue
+        for decorator in getattr(entry, "decorators", [entry]):
+            if isinstance(decorator, toleranceOverride) and sample.dtype in decorator.d:
+                return decorator.d[sample.dtype]._asdict()
+    return {}
+
+
+def _differ(actual, expected, **tolerance):
+    try:
+        torch.testing.assert_close(actual, expected, equal_nan=True, **tolerance)
+    except AssertionError as error:
+        return str(error)
+    return ""
+
+
+def _keep_specified(sample, results):
+    """Drops what PyTorch's manual leaves open."""
+    if sample.op.has_nondeterministic_output and "empty" in sample.op.name:
+        return list(map(torch.zeros_like, results))
+    if sample.op.name == "topk":
+        # Equal elements come in any order, and without `sorted` all do.
+        (tensor, _, *rest), _ = sample.arguments
+        dim, (values, indices) = rest[0] if rest else -1, results
+        ordered = indices.sort(dim).values
+        return [
+            values.sort(dim).values,
+            tensor.gather(dim, indices) == values,
+            ordered.diff(dim=dim) > 0 if tensor.dim() else ordered,
+        ]
+    return results
+
+
+def _is_as_exact_as_eager(sample, actual):
+    """The rule of PyTorch's tests of decompositions: no further from float64 than eager."""
+    wide = [each.double() if each.is_floating_point() else each for each in sample.copy_inputs()]
+    for ours, eager, exact in zip(actual, sample.expected, sample(*wide), strict=True):
+        if not _differ(ours, eager):
+            continue
+        if not eager.is_floating_point() or (ours.shape, ours.dtype) != (eager.shape, eager.dtype):
+            return False
+        if not _differ(ours, exact.to(ours.dtype)):
+            continue
+        ours_off, eager_off = (_measure_error(each, exact) for each in (ours, eager))
+        if not ours_off <= eager_off < torch.inf:
+            return False
+    return True
+
+
+def _measure_error(result, exact):
+    is_same = (result == exact.to(result.dtype)) | (result.isnan() & exact.isnan())
+    return (result - exact).abs().masked_fill(is_same, 0).max()
+
+
+def _is_as_decomposed(sample, actual):
+    """Whether eager gives our result on the graph that PyTorch made of the operator."""
+    graph = decompose(torch.export.export(sample, tuple(sample.copy_inputs()))).module()
+    return not _differ(actual, graph(*sample.copy_inputs()))

@@ -1,0 +1,83 @@
+"""The table in docs/operators.md: made from results, and read back to check them against it."""
+
+import collections
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+import torch
+
+from samples import CORE_OVERLOADS
+
+PATH = Path(__file__).resolve().parents[2] / "docs" / "operators.md"
+MARKER = "<!-- ./dev opinfo writes the rest of this page. -->"
+ROW = re.compile(r"\| `(\S+)` \| ([a-z ]+) \| (\d*)(?: of )?(\d*) ?\| (.*?) ?\|")
+
+
+class Row(NamedTuple):
+    matched: int
+    counted: int
+    reasons: frozenset[str]
+
+    @property
+    def state(self):
+        if not self.counted:
+            return "refused" if self.reasons else "no sample"
+        if not self.matched:
+            return "refused"
+        return "passes" if self.matched >= 0.9 * self.counted else "in part"
+
+
+def tally(results):
+    """Returns a row for each Core overload."""
+    matched, counted = collections.Counter(), collections.Counter()
+    reasons = collections.defaultdict(set)
+    for result in results:
+        kind, overloads, _ = result.verdict
+        for overload, reason in overloads.items():
+            matched[overload] += result.counts and kind == "match"
+            counted[overload] += result.counts
+            reasons[overload, result.counts] |= {reason} - {""}
+    # Why an empty or a complex sample is refused matters only if there are no others.
+    return {
+        name: Row(matched[name], counted[name], frozenset(reasons[name, counted[name] > 0]))
+        for name in CORE_OVERLOADS
+    }
+
+
+def write(results):
+    rows = tally(results)
+    kinds = collections.Counter(result.verdict.kind for result in results)
+    passing = sum(row.state == "passes" for row in rows.values())
+    version = torch.__version__.partition("+")[0]
+    lines = [
+        f"With torch {version}, {passing} of {len(rows)} overloads pass."
+        f" Of {len(results):,} samples, {kinds['match']:,} match, {kinds['rounding']:,}",
+        f"differ by PyTorch's own rounding, {kinds['refused']:,} are refused,"
+        f" {kinds['wrong']} are wrong and {kinds['crash']} crash.",
+        "",
+        "| Overload | State | Samples that match | Why others are refused |",
+        "|---|---|---|---|",
+    ]
+    for overload, row in rows.items():
+        share = f"{row.matched} of {row.counted}" if row.counted else ""
+        cells = (
+            f"`{overload.removeprefix('aten.')}`",
+            row.state,
+            share,
+            ". ".join(sorted(row.reasons)),
+        )
+        lines.append(f"| {' | '.join(cells)} |".replace("  ", " "))
+    introduction = PATH.read_text().partition(MARKER)[0]
+    draft = PATH.with_suffix(".draft")
+    draft.write_text("\n".join([introduction + MARKER, "", *lines, ""]))
+    draft.replace(PATH)
+
+
+def read():
+    return {
+        f"aten.{name}": Row(
+            int(matched or 0), int(counted or 0), frozenset(filter(None, why.split(". ")))
+        )
+        for name, _, matched, counted, why in ROW.findall(PATH.read_text())
+    }
