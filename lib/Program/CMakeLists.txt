@@ -5,4 +5,5 @@ etymon_add_library(Program
   Program.cpp
   Reader.cpp
   Signature.cpp
+  Weights.cpp
   LINK Jit Pipelines)

@@ -30,6 +30,7 @@ llvm::Error etymon::collectErrors(MLIRContext &context,
                                   function_ref<LogicalResult()> action,
                                   std::vector<std::string> *warnings) {
   SmallVector<std::string> messages;
+  std::vector<Refusal> refusals;
   bool allUnsupported = true;
   ScopedDiagnosticHandler handler(&context, [&](Diagnostic &diagnostic) {
     if (warnings && diagnostic.getSeverity() == DiagnosticSeverity::Warning)
@@ -40,12 +41,15 @@ llvm::Error etymon::collectErrors(MLIRContext &context,
     messages.push_back(formatPlace(diagnostic.getLocation()) +
                        diagnostic.str());
     allUnsupported &= isUnsupported(diagnostic);
+    if (std::optional<Refusal> refusal = getRefusal(diagnostic))
+      refusals.push_back(std::move(*refusal));
   });
   if (succeeded(action()))
     return llvm::Error::success();
   if (messages.empty())
     return llvm::createStringError("MLIR failed without giving a reason");
   if (allUnsupported)
-    return llvm::make_error<UnsupportedError>(llvm::join(messages, "\n"));
+    return llvm::make_error<UnsupportedError>(llvm::join(messages, "\n"),
+                                              std::move(refusals));
   return llvm::createStringError(llvm::join(messages, "\n"));
 }

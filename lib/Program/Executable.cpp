@@ -58,25 +58,30 @@ llvm::Expected<std::unique_ptr<Executable>> Executable::create(ModuleOp module,
   });
   Abi abi = Abi::read(module);
   self->arenaBytes = abi.arenaBytes;
+  self->prepareArenaBytes = abi.prepareArenaBytes;
   for (ElementsAttr weight : abi.weights)
     if (llvm::Error error = self->addWeight(weight))
       return error;
 
-  Jit::EntryPoint prepare = nullptr;
-  Buffer arena;
   if (llvm::Error error = allocate(abi.preparedBytes).moveInto(self->prepared))
-    return error;
-  if (llvm::Error error = allocate(abi.prepareArenaBytes).moveInto(arena))
     return error;
   if (llvm::Error error = Jit::compile(module, debug).moveInto(self->jit))
     return error;
   if (llvm::Error error = self->jit->lookup(kMainSymbol).moveInto(self->entry))
     return error;
-  if (llvm::Error error = self->jit->lookup(kPrepareSymbol).moveInto(prepare))
-    return error;
-  if (llvm::Error error = self->call(prepare, {}, arena))
+  if (llvm::Error error = self->prepare())
     return error;
   return self;
+}
+
+llvm::Error Executable::prepare() {
+  Jit::EntryPoint function = nullptr;
+  Buffer arena;
+  if (llvm::Error error = jit->lookup(kPrepareSymbol).moveInto(function))
+    return error;
+  if (llvm::Error error = allocate(prepareArenaBytes).moveInto(arena))
+    return error;
+  return call(function, {}, arena);
 }
 
 /// Reads the context without changing it, since other threads may be running.

@@ -24,6 +24,9 @@ public:
   /// `tensors` are the inputs and then the outputs. Each concurrent run gets an
   /// arena of its own, which is kept for later runs.
   llvm::Error run(llvm::ArrayRef<void *> tensors);
+  /// Does the work on the weights alone, as `create` does, for their present
+  /// values. No run may be under way.
+  llvm::Error prepare();
 
 private:
   struct Free {
@@ -45,6 +48,7 @@ private:
   llvm::SmallVector<Buffer> expanded;
   Buffer prepared;
   int64_t arenaBytes = 0;
+  int64_t prepareArenaBytes = 0;
   std::mutex mutex;
   llvm::SmallVector<Buffer> idleArenas;
 };

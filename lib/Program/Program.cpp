@@ -61,7 +61,7 @@ Program::parse(StringRef text, ArrayRef<Weight> weights, bool debug) {
   for (const Weight &weight : weights)
     if (auto *entry = blobs.lookup(weight.name))
       entry->setBlob(HeapAsmResourceBlob::allocateAndCopyWithAlign(
-          weight.data, kWeightAlignment, /*dataIsMutable=*/false));
+          weight.data, kWeightAlignment, /*dataIsMutable=*/true));
   if (Error error = self->adopt(std::move(*module)))
     return error;
   return self;
@@ -319,6 +319,11 @@ static Error checkTensors(StringRef role, ArrayRef<TensorSpec> specs,
 }
 
 Error Program::run(ArrayRef<TensorView> inputs, ArrayRef<TensorView> outputs) {
+  return runWith({}, inputs, outputs);
+}
+
+Error Program::execute(ArrayRef<TensorView> inputs,
+                       ArrayRef<TensorView> outputs) {
   Expected<const Signature &> expected = getSignature();
   if (!expected)
     return expected.takeError();

@@ -6,6 +6,8 @@
 
 #include "etymon/Support/Unsupported.h"
 
+#include "mlir/IR/Builders.h"
+
 using namespace mlir;
 
 static constexpr StringLiteral kTag = "etymon.unsupported";
@@ -22,4 +24,25 @@ bool etymon::isUnsupported(Diagnostic &diagnostic) {
                DiagnosticArgument::DiagnosticArgumentKind::String &&
            tag.getAsString() == kTag;
   });
+}
+
+void etymon::attachRefusal(InFlightDiagnostic &error, const Refusal &refusal) {
+  Diagnostic &diagnostic = *error.getUnderlyingDiagnostic();
+  Builder b(diagnostic.getLocation().getContext());
+  diagnostic.getMetadata().emplace_back(
+      b.getStrArrayAttr({kTag, refusal.node, refusal.reason}));
+}
+
+std::optional<etymon::Refusal> etymon::getRefusal(Diagnostic &diagnostic) {
+  for (DiagnosticArgument &item : diagnostic.getMetadata()) {
+    if (item.getKind() != DiagnosticArgument::DiagnosticArgumentKind::Attribute)
+      continue;
+    auto fields = dyn_cast<ArrayAttr>(item.getAsAttribute());
+    if (!fields || fields.size() != 3 ||
+        fields[0] != StringAttr::get(fields.getContext(), kTag))
+      continue;
+    return Refusal{cast<StringAttr>(fields[1]).str(),
+                   cast<StringAttr>(fields[2]).str()};
+  }
+  return std::nullopt;
 }

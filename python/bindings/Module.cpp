@@ -48,9 +48,19 @@ static void check(llvm::Error error) {
     return;
   const char *name =
       error.isA<UnsupportedError>() ? "UnsupportedOpError" : "EtymonError";
+  nb::dict refusals;
+  llvm::visitErrors(error, [&](const llvm::ErrorInfoBase &info) {
+    if (info.isA<UnsupportedError>())
+      for (const Refusal &refusal :
+           static_cast<const UnsupportedError &>(info).getRefusals())
+        refusals[toPython(refusal.node)] = toPython(refusal.reason);
+  });
   nb::object message = toPython(toString(std::move(error)));
   nb::object type = nb::module_::import_("etymon._errors").attr(name);
-  PyErr_SetObject(type.ptr(), message.ptr());
+  nb::object exception = type(message);
+  if (refusals.size() != 0)
+    exception.attr("_refusals") = refusals;
+  PyErr_SetObject(type.ptr(), exception.ptr());
   throw nb::python_error();
 }
 
@@ -222,16 +232,30 @@ static std::vector<TensorView> toViews(const std::vector<Array> &arrays) {
   return views;
 }
 
-static std::unique_ptr<Program>
-parse(nb::handle text,
-      const std::vector<std::pair<nb::str, InputArray>> &arrays, bool debug) {
-  std::string source = fromPython(text);
+using NamedArrays = std::vector<std::pair<nb::str, InputArray>>;
+
+static std::vector<Program::Weight> toWeights(const NamedArrays &arrays) {
   std::vector<Program::Weight> weights;
   weights.reserve(arrays.size());
   for (const auto &[name, array] : arrays)
     weights.push_back(
         {fromPython(name),
          {static_cast<const char *>(array.data()), array.nbytes()}});
+  return weights;
+}
+
+static void runWith(Program &program, const NamedArrays &arrays,
+                    const std::vector<InputArray> &inputs,
+                    const std::vector<OutputArray> &outputs) {
+  std::vector<Program::Weight> weights = toWeights(arrays);
+  std::vector<TensorView> in = toViews(inputs), out = toViews(outputs);
+  check(withoutGil([&] { return program.runWith(weights, in, out); }));
+}
+
+static std::unique_ptr<Program> parse(nb::handle text,
+                                      const NamedArrays &arrays, bool debug) {
+  std::string source = fromPython(text);
+  std::vector<Program::Weight> weights = toWeights(arrays);
   return check(
       withoutGil([&] { return Program::parse(source, weights, debug); }));
 }
@@ -300,6 +324,7 @@ NB_MODULE(_core, m) {
            [](const Program &self) {
              return toTuple(self.getWarnings(), orNone);
            })
+      .def("run_with", runWith)
       .def("tile_for", &Program::tileFor)
       .def("compile",
            [](Program &self) {

@@ -10,10 +10,12 @@
 #include "etymon/Pipelines/Pipelines.h"
 #include "etymon/Program/Account.h"
 #include "etymon/Program/Signature.h"
+#include "etymon/Support/Unsupported.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/OwningOpRef.h"
 
 #include <mutex>
+#include <shared_mutex>
 
 namespace etymon {
 
@@ -24,10 +26,18 @@ class Executable;
 class UnsupportedError
     : public llvm::ErrorInfo<UnsupportedError, llvm::StringError> {
 public:
-  explicit UnsupportedError(const llvm::Twine &message)
-      : ErrorInfo(message, llvm::inconvertibleErrorCode()) {}
+  explicit UnsupportedError(const llvm::Twine &message,
+                            std::vector<Refusal> refusals = {})
+      : ErrorInfo(message, llvm::inconvertibleErrorCode()),
+        refusals(std::move(refusals)) {}
+
+  /// Those of the ops that are nodes of an ATen graph.
+  llvm::ArrayRef<Refusal> getRefusals() const { return refusals; }
 
   static char ID; // NOLINT(readability-identifier-naming): LLVM's RTTI.
+
+private:
+  std::vector<Refusal> refusals;
 };
 
 /// A dense, row-major tensor of the caller's.
@@ -105,9 +115,19 @@ public:
   /// No output may overlap another tensor.
   llvm::Error run(llvm::ArrayRef<TensorView> inputs,
                   llvm::ArrayRef<TensorView> outputs);
+  /// Runs with these values of weights that `parse` was given. Any that differ
+  /// from the program's replace them, and are prepared without compiling again.
+  /// That is sound for a program from the aten dialect, whose code never
+  /// depends on the values of its weights.
+  llvm::Error runWith(llvm::ArrayRef<Weight> weights,
+                      llvm::ArrayRef<TensorView> inputs,
+                      llvm::ArrayRef<TensorView> outputs);
 
 private:
   explicit Program(bool debug);
+  /// Does the work of `run`, for a caller that holds `weightsMutex`.
+  llvm::Error execute(llvm::ArrayRef<TensorView> inputs,
+                      llvm::ArrayRef<TensorView> outputs);
   llvm::Error read(llvm::StringRef path, llvm::StringRef debugJson);
   llvm::Error adopt(mlir::OwningOpRef<mlir::ModuleOp> module);
 
@@ -122,6 +142,8 @@ private:
   std::vector<std::string> warnings;
   /// Guards the context, which is single-threaded, and `executable`.
   std::mutex mutex;
+  /// Shared by runs, and held alone to replace weights. Taken before `mutex`.
+  std::shared_mutex weightsMutex;
   std::unique_ptr<Executable> executable;
 };
 

@@ -146,8 +146,10 @@ void FunctionConverter::refuse(Operation *op, StringRef name,
       origin && origin->getInfo().kind != OriginKind::Location
           ? origin->getInfo().describe()
           : name.str();
-  emitUnsupported(getSourceLocation(op->getLoc()))
-      << "cannot lower " << described << ": " << why;
+  InFlightDiagnostic error = emitUnsupported(getSourceLocation(op->getLoc()));
+  error << "cannot lower " << described << ": " << why;
+  if (origin)
+    attachRefusal(error, {origin->getInfo().node.str(), why.str()});
 }
 
 void FunctionConverter::define(OpResult result, const LoweredValue &lowered) {
