@@ -4,11 +4,13 @@ Importing the package does not import torch.
 """
 
 from etymon._api import capture, get_num_threads, load, set_num_threads
+from etymon._dynamo.session import CaptureSession
 from etymon._errors import EtymonError, UnsupportedOpError
 from etymon._origin import Frame, Op, Origin
 from etymon._program import Program
 
 __all__ = [
+    "CaptureSession",
     "EtymonError",
     "Frame",
     "Op",

@@ -1,0 +1,124 @@
+"""``torch.compile(model, backend="etymon")``, which finds this module by an entry point."""
+
+from __future__ import annotations
+
+import warnings
+from collections import ChainMap
+from collections.abc import Callable, Hashable, Sequence
+from functools import partial
+from typing import Any
+
+import torch
+from torch._dynamo import symbolic_convert
+from torch._dynamo.convert_frame import compile_lock
+from torch.autograd import forward_ad
+from torch.fx import GraphModule
+from torch.utils import _pytree
+
+from etymon._dynamo.callers import find_callers
+from etymon._dynamo.fallback import Notices
+from etymon._dynamo.layout import find_output_orders, has_overlap, put_in_order
+from etymon._dynamo.names import Names
+from etymon._dynamo.plan import NEEDS_GRADIENTS, Plan, make_plan
+from etymon._dynamo.scalars import ScalarSplit
+from etymon._dynamo.store import STORE_KEY, PlanStore
+
+
+def compile_graph(
+    module: GraphModule,
+    example_inputs: Sequence[Any],
+    *,
+    mode: str | None = None,
+    options: dict[str, Any] | None = None,
+    name: str | None = None,
+) -> Callable[..., Any]:
+    """The backend. Programs have static shapes, so they are made when the graph is called."""
+    if mode or options:
+        warnings.warn("etymon: the backend has no modes or options; ignoring them", stacklevel=2)
+    return _CompiledGraph(module).run
+
+
+class _CompiledGraph:
+    def __init__(self, module: GraphModule) -> None:
+        frame = getattr(symbolic_convert.tls, "current_tx", None)
+        self._module = module
+        self._split = ScalarSplit(module)
+        self._names = Names(module, ChainMap(frame.f_locals, frame.f_globals) if frame else {})
+        self._notices = Notices(frame and frame.f_code, module.graph.nodes)
+        self._store = module.meta[STORE_KEY] = PlanStore()
+        self._reads_storage = False
+
+        inputs = _get_examples(module.graph.find_nodes(op="placeholder"))
+        outputs = _get_examples(_pytree.tree_leaves(module.graph.output_node().args))
+        # Dynamo guards on all that decides these.
+        self._orders = find_output_orders(inputs, outputs)
+        self._needs_gradients = any(getattr(value, "grad_fn", None) for value in outputs)
+
+    def run(self, *args: Any) -> Any:
+        if self._needs_gradients or _is_differentiating():
+            return self._run_eager(args, NEEDS_GRADIENTS)
+        inputs, constants = self._split.bind(args)
+        if reason := next(filter(None, map(_judge_input, inputs)), None):
+            return self._run_eager(args, reason)
+        plan = self._find_plan(inputs, constants)
+        if plan.run is None:
+            return self._run_eager(args, plan.reason)
+        if plan.written and has_overlap(inputs, plan.written):
+            return self._run_eager(args, "it writes to an input that overlaps another")
+        outputs = list(plan.run(*inputs))
+        # A decomposition may have other strides than the op that it stands for.
+        for index, order in self._orders.items():
+            outputs[index] = put_in_order(outputs[index], order)
+        return tuple(outputs)
+
+    def _run_eager(self, args: Sequence[Any], reason: str | None) -> Any:
+        if reason:
+            self._notices.tell_graph(reason)
+        return self._module.forward(*args)
+
+    def _find_plan(self, inputs: list[torch.Tensor], constants: list[Any]) -> Plan:
+        callers = find_callers()
+        if plan := self._store.get(callers, self._make_key(inputs, constants)):
+            return plan
+        with compile_lock:
+            if plan := self._store.get(callers, self._make_key(inputs, constants)):
+                return plan
+            plan = make_plan(
+                self._split.specialize(constants),
+                inputs,
+                [self._names.name_input(node, callers) for node in self._split.inputs],
+                partial(self._names.rewrite, callers=callers),
+            )
+            self._reads_storage |= plan.reads_storage
+            self._store.add(callers, self._make_key(inputs, constants), plan)
+        self._notices.tell_ops(plan.eager_ops)
+        return plan
+
+    def _make_key(self, inputs: list[torch.Tensor], constants: list[Any]) -> Hashable:
+        # Offsets count only where they matter, or each row of a batch would compile anew.
+        offsets = [tensor.storage_offset() for tensor in inputs] if self._reads_storage else []
+        layouts = ((tensor.dtype, tensor.shape, tensor.stride()) for tensor in inputs)
+        # Unlike ==, repr tells 0.0 from -0.0, and finds NaN equal to itself.
+        return *layouts, *offsets, repr(constants)
+
+
+def _get_examples(nodes: Sequence[Any]) -> list[Any]:
+    return [getattr(node, "meta", {}).get("example_value") for node in nodes]
+
+
+def _is_differentiating() -> bool:
+    """Forward-mode derivatives and torch.func do not show in ``requires_grad``."""
+    return forward_ad._current_level >= 0 or torch._C._are_functorch_transforms_active()
+
+
+def _judge_input(value: Any) -> str | None:
+    """Says why no program can take ``value``, if so."""
+    if type(value) not in (torch.Tensor, torch.nn.Parameter):
+        return f"an input is a {type(value).__name__}, not a plain tensor"
+    if not value.is_cpu:
+        return f"an input is on the device '{value.device}', and Etymon runs on the CPU"
+    if value.layout != torch.strided or value.is_nested or value.is_quantized:
+        return "an input is sparse, nested or quantized"
+    if value.is_conj() or value.is_neg():
+        return "an input is a conjugate or negative view"
+    return None

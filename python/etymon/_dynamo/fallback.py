@@ -1,0 +1,71 @@
+"""Telling the user what runs in eager, once."""
+
+from __future__ import annotations
+
+import re
+import warnings
+from collections.abc import Iterable
+from types import CodeType
+from typing import Any, cast
+
+import torch
+from torch._dynamo.code_context import code_context
+from torch._ops import OperatorBase
+from torch.fx import Node
+from torch.utils import _pytree
+
+from etymon._frontend.frames import TORCH_ROOT
+from etymon._frontend.meta import target_name
+
+_FRAME = re.compile(r'^ *File "(.*)", line (\d+)', re.MULTILINE)
+
+
+class Notices:
+    """Warns about a graph of ``code``, unless an earlier graph of it gave the same cause."""
+
+    def __init__(self, code: CodeType | None, nodes: Iterable[Node]) -> None:
+        calls = (node for node in nodes if node.op.startswith("call"))
+        places = (_find_place(node, outermost=True) for node in calls)
+        self._file, self._line = next(filter(None, places), ("<graph>", 0))
+        self._told: set[str] = set()
+        if code is not None:
+            # This lasts as long as Dynamo's cache for the code, through its recompiles.
+            context = cast(dict[str, Any], code_context.get_context(code))
+            self._told = context.setdefault("etymon.told", self._told)
+
+    def tell_graph(self, reason: str) -> None:
+        self._warn("this graph runs in eager: ", [reason])
+
+    def tell_ops(self, lines: Iterable[str]) -> None:
+        self._warn("these ops run in eager:\n", [f"  {line}" for line in lines])
+
+    def _warn(self, heading: str, lines: list[str]) -> None:
+        new = [line for line in dict.fromkeys(lines) if line not in self._told]
+        if new:
+            self._told.update(new)
+            message = f"etymon: {heading}" + "\n".join(new)
+            warnings.warn_explicit(message, UserWarning, self._file, self._line, module="etymon")
+
+
+def describe_node(node: Node, reason: str) -> str | None:
+    """Returns a line for the warning, or None for a node that only handles numbers."""
+    values = [each.meta.get("val") for each in (node, *node.all_input_nodes)]
+    if not any(isinstance(value, torch.Tensor) for value in _pytree.tree_leaves(values)):
+        return None
+    name = target_name(node)
+    if not isinstance(node.target, OperatorBase) or name.startswith("aten.sym_"):
+        return None
+    # An op with effects comes wrapped in one of PyTorch's.
+    name = next((str(x) for x in node.args if isinstance(x, torch._ops.OpOverload)), name)
+    file, line = _find_place(node) or ("<unknown>", 0)
+    return f"{file}:{line}: {name}: {reason}"
+
+
+def _find_place(node: Node, outermost: bool = False) -> tuple[str, int] | None:
+    """Returns the innermost, or outermost, frame outside torch; failing that, any."""
+    frames = _FRAME.findall(node.meta.get("stack_trace") or "")
+    users = [frame for frame in frames if not frame[0].startswith(TORCH_ROOT)] or frames
+    if not users:
+        return None
+    file, line = users[0 if outermost else -1]
+    return file, int(line)

@@ -1,0 +1,92 @@
+"""What Dynamo knows of a frame when it calls a bytecode hook."""
+
+from __future__ import annotations
+
+import sys
+from types import CodeType, FrameType
+
+from torch._dynamo.convert_frame import compile_lock, register_bytecode_hook
+from torch._dynamo.eval_frame import _debug_get_cache_entry_list
+from torch._dynamo.output_graph import OutputGraph
+
+from etymon._dynamo.result import CaptureResult
+from etymon._dynamo.store import STORE_KEY
+
+__all__ = ["compile_lock", "observe", "register_bytecode_hook"]
+
+
+class Guards:
+    """The conditions under which Dynamo uses a compiled frame again.
+
+    They are expressions, read from Dynamo's cache. If the frame has left the cache by then, each
+    is only a kind of check and what it applies to.
+    """
+
+    def __init__(self, code: CodeType, output: OutputGraph | None) -> None:
+        self._pending = (code, output.dynamo_compile_id) if output else None
+        planned = output.guards if output else ()
+        self._lines = [f"{guard.create_fn_name()} {guard.name}".strip() for guard in planned]
+
+    def read(self) -> list[str]:
+        if pending := self._pending:
+            code, compile_id = pending
+            for entry in _debug_get_cache_entry_list(code):
+                if entry.compile_id == compile_id and entry.guard_manager.code_parts:
+                    self._lines, self._pending = list(entry.guard_manager.code_parts), None
+        return list(self._lines)
+
+    def settle(self) -> None:
+        """Reads them for the last time. After a reset, the id may be another frame's."""
+        if self._pending:
+            self.read()
+            self._pending = None
+
+
+def observe(original: CodeType, rewritten: CodeType) -> CaptureResult:
+    """Must be called from a bytecode hook. It changes nothing, and keeps no tensor."""
+    output = _find_output()
+    guards = Guards(original, output)
+    if output is None:
+        return CaptureResult(original, rewritten, {}, None, None, guards, None)
+    # A graph gets a module only when it goes to the backend.
+    module = output.graph.owning_module
+    return CaptureResult(
+        original_code=original,
+        dynamo_code=rewritten,
+        fn_globals=output.global_scope,
+        graph_source=None if module is None else _print_graph(output),
+        graph_break_reason=_describe_break(output),
+        _guards=guards,
+        _store=None if module is None else module.meta.get(STORE_KEY),
+    )
+
+
+def _find_output() -> OutputGraph | None:
+    """A hook is given only the two code objects. The rest is in a variable of its caller."""
+    frame: FrameType | None = sys._getframe()
+    while frame is not None:
+        if frame.f_globals.get("__name__") == register_bytecode_hook.__module__:
+            found = (value for value in frame.f_locals.values() if type(value) is OutputGraph)
+            return next(found, None)
+        frame = frame.f_back
+    return None
+
+
+def _print_graph(output: OutputGraph) -> str:
+    module = output.graph.owning_module
+    try:
+        return str(module.print_readable(print_output=False))
+    except Exception:
+        # A backend may have left the graph in any state, and the compile must go on.
+        return str(output.graph)
+
+
+def _describe_break(output: OutputGraph) -> str | None:
+    cause = getattr(output, "compile_subgraph_reason", None)
+    if cause is None or not cause.graph_break:
+        return None
+    places = [f"{frame.filename}:{frame.lineno}: " for frame in cause.user_stack or ()]
+    reason = str(cause.reason).strip()
+    if reason.startswith("generic_jump"):
+        reason = f"Data-dependent branching ({reason})"
+    return "".join(places[-1:]) + reason

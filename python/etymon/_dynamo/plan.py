@@ -1,0 +1,146 @@
+"""A graph of Dynamo's, compiled for inputs of one layout.
+
+AOTAutograd lowers it to functional Core ATen, and at each call writes updated inputs back and
+gives outputs their aliasing.
+"""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+import torch
+from torch._dynamo.convert_frame import compile_lock
+from torch._functorch._aot_autograd.descriptors import InputMutationAOTOutput, PlainAOTInput
+from torch._functorch.aot_autograd import aot_module_simplified, make_boxed_func
+from torch._subclasses import FakeTensorMode
+from torch._subclasses.fake_tensor import unset_fake_temporarily
+from torch.fx import GraphModule, Node
+from torch.fx.experimental.symbolic_shapes import ShapeEnv
+
+from etymon._dynamo.layout import Layout
+from etymon._dynamo.part import Part
+from etymon._dynamo.partition import reads_storage
+from etymon._dynamo.runner import compile_parts, link
+from etymon._frontend.decompose import _make_table_with_eager_strides
+
+NEEDS_GRADIENTS = (
+    "the call needs gradients, which Etymon does not compute; "
+    "for inference, call it under torch.no_grad()"
+)
+
+
+@dataclass(eq=False)
+class Plan:
+    """``run`` is None if eager does it all, for the ``reason`` or because of ``eager_ops``."""
+
+    run: Callable[..., Any] | None = None
+    reason: str | None = None
+    eager_ops: list[str] = field(default_factory=list)
+    parts: list[Part] = field(default_factory=list)
+    written: set[int] = field(default_factory=set)
+    """The positions of the inputs that the graph writes to."""
+    reads_storage: bool = False
+
+
+class _NeedsGradientsError(Exception):
+    pass
+
+
+def make_plan(
+    module: GraphModule,
+    inputs: Sequence[torch.Tensor],
+    names: Sequence[tuple[str, bool]],
+    rewrite: Callable[[Node], None],
+) -> Plan:
+    """``names`` has each input's name and whether it is a weight. ``rewrite`` mends metadata."""
+    plan = Plan()
+
+    def compile_aten(aten: GraphModule, _: object) -> Any:
+        for node in aten.graph.nodes:
+            if node.op == "call_function":
+                rewrite(node)
+        plan.reads_storage = any(map(reads_storage, aten.graph.nodes))
+        plan.written = {
+            output.mutated_input.idx
+            for output in aten.graph.output_node().meta["desc"]
+            if isinstance(output, InputMutationAOTOutput)
+            and isinstance(output.mutated_input, PlainAOTInput)
+        }
+        with unset_fake_temporarily():
+            weights = _find_weights(aten, inputs, names, plan.written)
+            parts, plan.eager_ops = compile_parts(aten.graph, weights)
+        plan.parts = list(parts.values())
+        return make_boxed_func(link(aten, parts).forward)
+
+    def refuse_training(*_: object) -> Any:
+        raise _NeedsGradientsError
+
+    try:
+        with _tracing():
+            run = aot_module_simplified(
+                module,
+                _make_fakes(inputs),
+                fw_compiler=refuse_training,
+                inference_compiler=compile_aten,
+                decompositions=_get_decompositions(),
+            )
+    except _NeedsGradientsError:
+        return Plan(reason=NEEDS_GRADIENTS)
+    except Exception as error:
+        # If the fault is the model's, eager raises it as the user knows it.
+        summary = str(error).strip().partition("\n")[0]
+        return Plan(reason=f"it could not be compiled: {type(error).__name__}: {summary}")
+    plan.run = run if plan.parts else None
+    return plan
+
+
+@contextmanager
+def _tracing() -> Iterator[None]:
+    """Tracing changes state of the whole process, and cannot be done in inference mode."""
+    is_grad_enabled = torch.is_grad_enabled()
+    with compile_lock, torch.inference_mode(False), torch.set_grad_enabled(is_grad_enabled):
+        yield
+
+
+def _make_fakes(inputs: Sequence[torch.Tensor]) -> list[torch.Tensor]:
+    """The fakes share no memory, so the plan holds unless a written input overlaps another."""
+    layouts = list(map(Layout.of, inputs))
+    with FakeTensorMode(shape_env=ShapeEnv(), static_shapes=True):
+        fakes = [layout.allocate() for layout in layouts]
+    return [fake.requires_grad_(x.requires_grad) for fake, x in zip(fakes, inputs, strict=True)]
+
+
+def _find_weights(
+    aten: GraphModule,
+    inputs: Sequence[torch.Tensor],
+    names: Sequence[tuple[str, bool]],
+    written: set[int],
+) -> dict[Node, tuple[str, torch.Tensor]]:
+    """Returns the inputs that programs should keep and prepare, and names the others."""
+    weights: dict[str, tuple[Node, torch.Tensor]] = {}
+    for node in aten.graph.find_nodes(op="placeholder"):
+        if isinstance(source := node.meta.get("desc"), PlainAOTInput):
+            name, is_weight = names[source.idx]
+            node.meta["input_name"] = name
+            if is_weight and source.idx not in written:
+                weights.setdefault(name, (node, inputs[source.idx].detach()))
+    for node in aten.graph.find_nodes(op="get_attr"):
+        if isinstance(value := operator.attrgetter(node.target)(aten), torch.Tensor):
+            weights.setdefault(f"lifted{node.name}", (node, value))
+    return {node: (name, value) for name, (node, value) in weights.items()}
+
+
+@cache
+def _get_decompositions() -> dict[Any, Callable[..., Any]]:
+    """Random ops stay whole, so that they draw the numbers that they draw in eager."""
+    attention = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu.default
+    return {
+        op: decomposition
+        for op, decomposition in _make_table_with_eager_strides().materialize().items()
+        if op is attention or torch.Tag.nondeterministic_seeded not in op.tags
+    }

@@ -1,0 +1,112 @@
+"""Whole models through torch.compile's backend, and origins against those from export."""
+
+import pytest
+import torch
+from torch import nn, randn
+from torch.utils._pytree import tree_leaves
+
+import bert
+import etymon
+import resnet18
+from against_eager import relative_error
+from compiled import check, fresh_dynamo, observe  # noqa: F401
+
+
+@pytest.mark.parametrize("example", [resnet18, bert])
+def test_a_model_matches_eager(example):
+    model, inputs = example.build()
+    compiled = torch.compile(model, backend="etymon")
+
+    def run():
+        for args in (inputs, [tensor.flip(-1) for tensor in inputs]):
+            pairs = zip(tree_leaves(compiled(*args)), tree_leaves(model(*args)), strict=True)
+            assert max(relative_error(*pair) for pair in pairs) <= 1e-4
+
+    outcome = observe(run)
+    assert (len(outcome.programs), outcome.warnings) == (1, [])
+    modules = {origin.module for origin in outcome.origins}
+    kinds = (nn.Conv2d, nn.Linear)
+    layers = {path for path, layer in model.named_modules() if isinstance(layer, kinds)}
+    assert layers <= modules <= dict(model.named_modules()).keys()
+
+
+class Block(nn.Module):
+    def __init__(self, breaks):
+        super().__init__()
+        self.qkv = nn.Linear(4, 4)
+        self.heads = nn.ModuleDict({"a-b": nn.Sequential(nn.Linear(4, 4), nn.Tanh())})
+        self.register_buffer("scale", randn(4))
+        self.breaks = breaks
+
+    def forward(self, x):
+        x = self.qkv(self.qkv(x))
+        if self.breaks:
+            torch._dynamo.graph_break()
+        return self.gate(self.heads["a-b"](x))
+
+    def gate(self, x):
+        return x.sin() * self.scale
+
+
+class Net(nn.Module):
+    def __init__(self, breaks=False):
+        super().__init__()
+        self.blocks = nn.ModuleList([Block(breaks), Block(breaks)])
+
+    def forward(self, x):
+        for block in self.blocks:
+            x = block(x)
+        return x
+
+
+NET = Net()
+
+
+def describe(origins):
+    return {
+        (x.kind, x.target, x.module, x.call, x.kind == "fx" and (x.module_stack, x.source))
+        for x in origins
+    }
+
+
+def describe_export():
+    program = etymon.capture(NET, (randn(2, 4),))
+    return describe(origin for op in program.ops for origin in op.origins)
+
+
+def call_argument(x, net):
+    return net(x)
+
+
+CALLS = {
+    "module": lambda x: check(NET, (x,)),
+    "argument": lambda x: check(call_argument, (x, NET)),
+    "global": lambda x: check(lambda x: NET(x), (x,)),
+    "item": lambda x: check(lambda x, nets: nets["a"][0](x), (x, {"a": [NET]})),
+    "graph breaks in a shared forward": lambda x: check(Net(breaks=True), (x,)),
+}
+
+
+@pytest.mark.parametrize("call", CALLS)
+def test_origins_read_as_from_export(call):
+    origins = CALLS[call](randn(2, 4)).origins
+    assert "blocks.1.qkv" in {origin.module for origin in origins}
+    assert describe(origins) == describe_export()
+
+
+def test_one_of_several_models_keeps_its_variable():
+    def function(x, encoder, decoder):
+        return decoder(encoder(x))
+
+    nets = [nn.Sequential(nn.Linear(4, 4)) for _ in range(2)]
+    origins = check(function, (randn(2, 4), *nets)).origins
+    assert {origin.module for origin in origins} == {"encoder.0", "decoder.0"}
+
+
+def test_the_same_model_gives_the_same_text():
+    texts = []
+    for _ in range(2):
+        torch.compiler.reset()
+        (program,) = check(Net(), (randn(2, 4),)).programs
+        texts.append(program.mlir(weights=False))
+    assert texts[0] == texts[1]
