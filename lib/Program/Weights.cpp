@@ -6,10 +6,9 @@
 
 #include "Executable.h"
 #include "etymon/Program/Program.h"
+#include "etymon/Runtime/Runtime.h"
 #include "mlir/IR/BuiltinDialect.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
-
-#include <cstring>
 
 using namespace mlir;
 using namespace etymon;
@@ -22,7 +21,8 @@ struct Binding {
   ArrayRef<char> given;
 
   bool isStale() const {
-    return std::memcmp(held.data(), given.data(), given.size()) != 0;
+    return !runtime::haveSameBytes(held.data(), given.data(),
+                                   static_cast<int64_t>(given.size()));
   }
 };
 } // namespace
@@ -43,8 +43,7 @@ bindWeights(MLIRContext &context, ArrayRef<Program::Weight> weights) {
                                      Twine(blob->getData().size()) +
                                      " bytes, but has " +
                                      Twine(weight.data.size()));
-    if (!weight.data.empty())
-      bindings.push_back({blob->getMutableData(), weight.data});
+    bindings.push_back({blob->getMutableData(), weight.data});
   }
   return bindings;
 }

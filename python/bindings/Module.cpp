@@ -261,6 +261,8 @@ static std::unique_ptr<Program> parse(nb::handle text,
 }
 
 NB_MODULE(_core, m) {
+  // Dynamo's cache holds programs until the process ends.
+  nb::set_leak_warnings(false);
   m.attr("SIGNATURE_VERSION") = kSignatureVersion;
   m.attr("MAX_THREADS") = runtime::kMaxThreads;
   m.def("set_num_threads", runtime::setThreadCount);

@@ -2,6 +2,8 @@
 
 import copy
 import math
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -16,6 +18,13 @@ from etymon._dynamo import store
 
 def make_net():
     return nn.Sequential(nn.Linear(8, 16), nn.BatchNorm1d(16), nn.ReLU(), nn.Linear(16, 4)).eval()
+
+
+def test_torch_finds_the_backend_without_an_import():
+    script = "import torch; print(torch.compile(lambda x: x + 1, backend='etymon')(torch.ones(1)))"
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.stdout == "tensor([2.])\n", done.stderr
+    assert "etymon" not in done.stderr
 
 
 @pytest.mark.parametrize("dynamic", [None, True, False])
@@ -38,6 +47,11 @@ def test_numbers_in_arithmetic_do_not_compile_anew():
     calls = [(randn(3), 0.5 + step, step + 2) for step in range(6)]
     outcome = check(lambda x, scale, step: (1 - scale) * x + step, *calls)
     assert len(outcome.programs) == 2
+
+
+def test_numbers_at_the_ends_of_their_range():
+    values = (2.0, 3.0, 1e300, 1e-300, 0.0, math.nan, 2, 2**62)
+    compare(lambda x, k: (x * k, x / k), *((randn(3), k) for k in values))
 
 
 def test_other_numbers_are_constants():
@@ -130,6 +144,39 @@ def test_attention_has_the_strides_of_eager():
     check(function, (randn(2, 5, 12),))
 
 
+def make_masks():
+    padding = torch.tensor([[False] * 3, [False, False, True]])
+    causal = torch.ones(3, 3).triu(1).bool()
+    return [(None, None), (None, padding), (causal, padding)]
+
+
+@pytest.mark.parametrize(("activation", "norm_first"), [("relu", False), ("gelu", True)])
+def test_the_fast_path_of_an_encoder_layer(activation, norm_first):
+    layer = nn.TransformerEncoderLayer(8, 2, 16, 0, activation, 0.1, True, norm_first).eval()
+    for parameter in layer.parameters():
+        parameter.normal_(std=0.5)
+    outcome = check(layer, *((randn(2, 3, 8), *masks) for masks in make_masks()))
+    assert "_transformer_encoder_layer_fwd" in outcome.results[0].graph_source
+
+
+def test_the_fast_path_of_attention():
+    layer = nn.MultiheadAttention(8, 2, batch_first=True).eval()
+    layer.in_proj_bias.normal_()
+
+    def function(x, mask):
+        weights = (layer.in_proj_weight, layer.in_proj_bias, *layer.out_proj.parameters())
+        return [
+            torch._native_multi_head_attention(x, x, x, 8, 2, *weights, mask, True, average, 1)
+            for average in (True, False)
+        ], layer(x, x, x, need_weights=False)[0]
+
+    check(function, (randn(2, 3, 8), make_masks()[1][1]))
+
+
+def test_a_cache_may_start_empty():
+    check(lambda x: torch.cat([torch.tensor([]), x.sin()], -2) * 2, (randn(2, 3),))
+
+
 class Counter(nn.Module):
     def __init__(self):
         super().__init__()
@@ -176,6 +223,15 @@ def test_updated_weights_are_seen_without_compiling_again():
     outcome = observe(run)
     assert (len(outcome.programs), outcome.warnings) == (1, [])
     torch.testing.assert_close(outcome.programs[0](x), net(x))
+
+
+def test_one_changed_element_of_a_large_weight_is_seen():
+    layer, x = nn.Linear(601, 499), torch.ones(601)
+    compiled = torch.compile(layer, backend="etymon")
+    for index in (0, 2**16 - 1, 2**16, 2**17 + 5, -1):
+        before = compiled(x)
+        layer.weight.data.view(-1)[index] += 100
+        assert round((compiled(x) - before).sum().item()) == 100
 
 
 def test_a_fault_in_new_weights_does_not_linger():

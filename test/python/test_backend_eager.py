@@ -92,6 +92,20 @@ def test_ops_run_in_eager_between_programs(cause):
     assert outcome.programs
 
 
+def test_checks_of_values_still_fail():
+    def function(x):
+        torch._assert_async(x.sum() > 0, "not positive")
+        return torch.linalg.cholesky(x.abs() - 1) * 2
+
+    compiled = torch.compile(function, backend="etymon")
+    with pytest.warns(UserWarning, match="_assert_async"):
+        assert compiled(torch.tensor([[5.0]])).item() == 4
+    with pytest.raises(RuntimeError, match="not positive"):
+        compiled(torch.tensor([[-5.0]]))
+    with pytest.raises(torch.linalg.LinAlgError):
+        compiled(torch.tensor([[0.5]]))
+
+
 class Square(torch.autograd.Function):
     @staticmethod
     def forward(context, x):
@@ -108,7 +122,8 @@ def test_higher_order_ops_that_only_wrap_are_compiled():
 
 def test_a_float64_model_runs_in_eager():
     outcome = compare(nn.Linear(4, 4).double(), (randn(2, 4).double(),))
-    assert ["TOSA has no float64" in warning for warning in outcome.warnings] == [True]
+    (warning,) = outcome.warnings
+    assert warning.endswith("the model: aten.addmm.default: TOSA has no float64")
     assert not outcome.programs
 
 
@@ -124,7 +139,8 @@ class Tagged(torch.Tensor):
 
 def test_a_tensor_subclass_keeps_its_class():
     x = randn(3).as_subclass(Tagged)
-    result = torch.compile(lambda x: x + 1, backend="etymon")(x)
+    with pytest.warns(UserWarning, match="an input is a Tagged"):
+        result = torch.compile(lambda x: x + 1, backend="etymon")(x)
     assert type(result) is Tagged
     torch.testing.assert_close(result, x + 1)
 
@@ -176,11 +192,12 @@ def test_grad_mode_alone_does_not_stop_compiling():
     check(nn.Linear(4, 4).requires_grad_(False), (randn(2, 4),))
 
 
+@pytest.mark.filterwarnings("ignore:`torch.jit.script` is deprecated")
 def test_a_forward_derivative_is_right():
     x = randn(3)
     compiled = torch.compile(lambda x: x.sin(), backend="etymon")
     compiled(x)
-    with forward_ad.dual_level():
+    with forward_ad.dual_level(), pytest.warns(UserWarning, match="needs gradients"):
         result = compiled(forward_ad.make_dual(x, torch.ones(3)))
         torch.testing.assert_close(forward_ad.unpack_dual(result).tangent, x.cos())
 

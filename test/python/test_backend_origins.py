@@ -40,9 +40,12 @@ class Block(nn.Module):
 
     def forward(self, x):
         x = self.qkv(self.qkv(x))
+        return self.gate(self.heads["a-b"](self.pause(x)))
+
+    def pause(self, x):
         if self.breaks:
             torch._dynamo.graph_break()
-        return self.gate(self.heads["a-b"](x))
+        return x
 
     def gate(self, x):
         return x.sin() * self.scale
@@ -64,7 +67,7 @@ NET = Net()
 
 def describe(origins):
     return {
-        (x.kind, x.target, x.module, x.call, x.kind == "fx" and (x.module_stack, x.source))
+        (x.target, x.module, x.call, x.kind == "fx" and (x.module_stack, x.source, x.torch_fn[1]))
         for x in origins
     }
 

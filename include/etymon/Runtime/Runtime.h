@@ -47,6 +47,9 @@ constexpr int kMaxThreads = 1024;
 void setThreadCount(int count);
 int getThreadCount();
 
+/// Compares `size` bytes, on the threads that share loops if they are many.
+bool haveSameBytes(const char *first, const char *second, int64_t size);
+
 } // namespace etymon::runtime
 
 #endif // ETYMON_RUNTIME_RUNTIME_H

@@ -5,7 +5,6 @@ from __future__ import annotations
 import warnings
 from collections import ChainMap
 from collections.abc import Callable, Hashable, Sequence
-from functools import partial
 from typing import Any
 
 import torch
@@ -15,10 +14,9 @@ from torch.autograd import forward_ad
 from torch.fx import GraphModule
 from torch.utils import _pytree
 
-from etymon._dynamo.callers import find_callers
 from etymon._dynamo.fallback import Notices
 from etymon._dynamo.layout import find_output_orders, has_overlap, put_in_order
-from etymon._dynamo.names import Names
+from etymon._dynamo.names import Roots, get_source
 from etymon._dynamo.plan import NEEDS_GRADIENTS, Plan, make_plan
 from etymon._dynamo.scalars import ScalarSplit
 from etymon._dynamo.store import STORE_KEY, PlanStore
@@ -41,10 +39,13 @@ def compile_graph(
 class _CompiledGraph:
     def __init__(self, module: GraphModule) -> None:
         frame = getattr(symbolic_convert.tls, "current_tx", None)
+        code = frame.f_code if frame else None
+        variables = ChainMap(frame.f_locals, frame.f_globals) if frame else {}
         self._module = module
         self._split = ScalarSplit(module)
-        self._names = Names(module, ChainMap(frame.f_locals, frame.f_globals) if frame else {})
-        self._notices = Notices(frame and frame.f_code, module.graph.nodes)
+        self._sources = [(node, get_source(node)) for node in self._split.inputs]
+        self._roots = Roots(module, code, variables)
+        self._notices = Notices(code, module.graph.nodes)
         self._store = module.meta[STORE_KEY] = PlanStore()
         self._reads_storage = False
 
@@ -77,20 +78,16 @@ class _CompiledGraph:
         return self._module.forward(*args)
 
     def _find_plan(self, inputs: list[torch.Tensor], constants: list[Any]) -> Plan:
-        callers = find_callers()
-        if plan := self._store.get(callers, self._make_key(inputs, constants)):
+        naming = self._roots.locate()
+        if plan := self._store.get(naming, self._make_key(inputs, constants)):
             return plan
         with compile_lock:
-            if plan := self._store.get(callers, self._make_key(inputs, constants)):
+            if plan := self._store.get(naming, self._make_key(inputs, constants)):
                 return plan
-            plan = make_plan(
-                self._split.specialize(constants),
-                inputs,
-                [self._names.name_input(node, callers) for node in self._split.inputs],
-                partial(self._names.rewrite, callers=callers),
-            )
+            names = [naming.name_input(*source) for source in self._sources]
+            plan = make_plan(self._split.specialize(constants), inputs, names, naming.rewrite)
             self._reads_storage |= plan.reads_storage
-            self._store.add(callers, self._make_key(inputs, constants), plan)
+            self._store.add(naming, self._make_key(inputs, constants), plan)
         self._notices.tell_ops(plan.eager_ops)
         return plan
 

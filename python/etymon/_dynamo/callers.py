@@ -7,14 +7,12 @@ the graph for each layer of the class. Only the stack at the time of a call tell
 from __future__ import annotations
 
 import sys
-from types import FrameType
+from collections.abc import Iterator
+from types import CodeType, FrameType
 from typing import NamedTuple
 
-import torch
 from torch._dynamo.eval_frame import OptimizedModule
 from torch.nn import Module
-
-_CALL = Module._call_impl.__code__
 
 
 class Scope(NamedTuple):
@@ -24,32 +22,33 @@ class Scope(NamedTuple):
     kind: type | str
 
 
-def find_callers() -> tuple[Scope, ...]:
-    """Returns the modules that this thread is inside, each by its path in the outermost."""
-    modules: list[Module] = []
+def find_callers() -> tuple[Module | None, tuple[Scope, ...]]:
+    """Returns the model that this thread is inside, and the stack of calls from it inwards."""
+    model = None
+    scopes: list[Scope] = []
+    for frame in reversed(list(find_frames(Module._call_impl.__code__))):
+        module = frame.f_locals.get("self")
+        if isinstance(module, Module) and not isinstance(module, OptimizedModule):
+            path = find_path(model, module)
+            if path is None:
+                model, path, scopes = module, "", []
+            scopes.append(Scope(path, type(module)))
+    return model, tuple(scopes)
+
+
+def find_frames(code: CodeType) -> Iterator[FrameType]:
+    """Gives the frames that run ``code``, or Dynamo's version of it, innermost first."""
     frame: FrameType | None = sys._getframe()
     while frame is not None:
-        # By name, since Dynamo may have replaced the code.
-        code = frame.f_code
-        if code.co_name == _CALL.co_name and code.co_filename == _CALL.co_filename:
-            module = frame.f_locals.get("self")
-            if isinstance(module, Module) and not isinstance(module, OptimizedModule):
-                modules.append(module)
+        if frame.f_code.co_name == code.co_name and frame.f_code.co_filename == code.co_filename:
+            yield frame
         frame = frame.f_back
 
-    scopes: list[Scope] = []
-    root = None
-    for module in reversed(modules):
-        path = None if root is None else _find_path(root, module)
-        if path is None:
-            root, path, scopes = module, "", []
-        scopes.append(Scope(path, type(module)))
-    return tuple(scopes)
 
-
-def _find_path(root: torch.nn.Module, module: torch.nn.Module) -> str | None:
+def find_path(model: Module | None, module: object) -> str | None:
     """Searches by breadth, since a graph is seldom called from deep inside a model."""
-    queue, seen = [((), root)], {id(root)}
+    queue: list[tuple[tuple[str, ...], Module]] = [] if model is None else [((), model)]
+    seen = {id(model)}
     for path, parent in queue:
         if parent is module:
             return ".".join(name for name in path if name != "_orig_mod")

@@ -57,8 +57,12 @@ def describe_node(node: Node, reason: str) -> str | None:
         return None
     # An op with effects comes wrapped in one of PyTorch's.
     name = next((str(x) for x in node.args if isinstance(x, torch._ops.OpOverload)), name)
-    file, line = _find_place(node) or ("<unknown>", 0)
-    return f"{file}:{line}: {name}: {reason}"
+    if place := _find_place(node):
+        return f"{place[0]}:{place[1]}: {name}: {reason}"
+    # Dynamo keeps no frames of torch's own layers.
+    scopes = list((node.meta.get("nn_module_stack") or {}).values())
+    path = scopes[-1][0] if scopes else ""
+    return f"{f'module {path}' if path else 'the model'}: {name}: {reason}"
 
 
 def _find_place(node: Node, outermost: bool = False) -> tuple[str, int] | None:

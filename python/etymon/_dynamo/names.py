@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import Any
+from types import CodeType, MethodType
+from typing import Any, NamedTuple
 
-import torch
 from torch.fx import GraphModule, Node
+from torch.nn import Module
 
-from etymon._dynamo.callers import Scope
+from etymon._dynamo.callers import Scope, find_callers, find_frames, find_path
 
 _GETATTR = re.compile(r"getattr\(((?:(?!getattr\().)*?), '([^']*)'\)")
 _ITEM = re.compile(r"(?:\._(?:modules|parameters|buffers))?\[(?:'([^']*)'|(-?\d+))\]")
@@ -17,80 +18,100 @@ _WEIGHT = re.compile(r"\._(parameters|buffers)\['[^']*'\]$")
 _RESUMED = re.compile(r"(?<=, in )(?:torch_dynamo_resume_in_)+(.*?)(?:_at_\d+)+$", re.MULTILINE)
 
 
-class Names:
-    """Names the modules and inputs of one graph. ``variables`` are those of its frame.
+class Naming(NamedTuple):
+    """How the modules of a graph are named in one call of it."""
 
-    A path starts at the model, which is ``self`` or else the graph's only module. Any other
-    module keeps the name of its variable.
-    """
+    enclosing: tuple[Scope, ...]
+    """The modules that every node is inside."""
+    paths: tuple[tuple[str, str], ...]
+    """The path in the model for each of Dynamo's roots. Any other keeps its variable's name."""
+    model: type | str | None = None
+    """The class of the model, if the graph's function is outside it."""
 
-    def __init__(self, module: GraphModule, variables: Mapping[str, Any]) -> None:
-        self._sources = {
-            node: _get_source(node) for node in module.graph.find_nodes(op="placeholder")
-        }
-        roots: dict[str, type | str] = {}
-        for path, kind in _list_outermost(module):
-            variable = path.partition(".")[0]
-            if isinstance(variables.get(variable), torch.nn.Module):
-                roots[variable] = type(variables[variable])
-            elif kind is not None:
-                roots[path] = kind
-        self._is_method = isinstance(variables.get("self"), torch.nn.Module)
-        self._root: Scope | None = None
-        if self._is_method:
-            self._root = Scope("self", type(variables["self"]))
-        elif roots and all(_is_within(path, min(roots, key=len)) for path in roots):
-            path = min(roots, key=len)
-            self._root = Scope(path, roots[path])
-
-    def name_input(self, node: Node, callers: tuple[Scope, ...]) -> tuple[str, bool]:
+    def name_input(self, node: Node, source: str) -> tuple[str, bool]:
         """Returns a name for an input of the graph, and whether it is a parameter or buffer."""
-        source = self._sources.get(node)
-        if not source:
-            return node.name, False
-        return self._shorten(_flatten(source), callers), bool(_WEIGHT.search(source))
+        return self._shorten(_flatten(source)) or node.name, bool(_WEIGHT.search(source))
 
-    def rewrite(self, node: Node, callers: tuple[Scope, ...]) -> None:
+    def rewrite(self, node: Node) -> None:
         """Gives ``node`` the metadata that export would. Dynamo's keys are addresses."""
-        scopes = {scope.path: (scope.path, scope.kind) for scope in self._enclose(callers)}
+        scopes = {scope.path: tuple(scope) for scope in self.enclosing}
         for key, (name, kind) in (node.meta.get("nn_module_stack") or {}).items():
-            path = self._shorten(_flatten(name), callers)
-            call = re.search(r"@\d+$", key)
+            if self.model is not None:
+                scopes.setdefault("", ("", self.model))
+            path, call = self._shorten(_flatten(name)), re.search(r"@\d+$", key)
             scopes.pop(path, None)
-            if not scopes and self._root and _is_within(_flatten(name), self._root.path) and path:
-                scopes[""] = ("", self._root.kind)
             scopes[path + (call[0] if call else "")] = (path, kind)
         node.meta["nn_module_stack"] = {f"L__self__{key}": scope for key, scope in scopes.items()}
         if trace := node.meta.get("stack_trace"):
             node.meta["stack_trace"] = _RESUMED.sub(r"\1", trace)
 
-    def _enclose(self, callers: tuple[Scope, ...]) -> tuple[Scope, ...]:
-        """Returns the modules that every node of the graph is inside."""
-        if self._root is None:
-            return callers
-        if not self._is_method:
-            return ()
-        is_called = callers and callers[-1].kind is self._root.kind
-        return callers if is_called else (Scope("", self._root.kind),)
+    def _shorten(self, path: str) -> str:
+        for root, replacement in self.paths:
+            if _is_within(path, root):
+                return (replacement + path.removeprefix(root)).removeprefix(".")
+        return path
 
-    def _shorten(self, path: str, callers: tuple[Scope, ...]) -> str:
-        if self._root is None or not _is_within(path, self._root.path):
-            return path
-        prefix = "".join(scope.path for scope in self._enclose(callers)[-1:])
-        return (prefix + path.removeprefix(self._root.path)).removeprefix(".")
+
+class Roots:
+    """Where the paths of a graph start. It came from ``code``, whose frame had ``variables``."""
+
+    def __init__(
+        self, module: GraphModule, code: CodeType | None, variables: Mapping[str, Any]
+    ) -> None:
+        self._code = code
+        self._self = type(variables["self"]) if isinstance(variables.get("self"), Module) else None
+        self._others: dict[str, type | str] = {}
+        for path, kind in _list_outermost(module):
+            root = re.sub(r"^([^.]*(\.__self__)?).*", r"\1", path)
+            if (layer := _get_module(variables, root)) is not None:
+                path, kind = root, type(layer)
+            if kind is not None and path != "self":
+                self._others[path] = kind
+
+    def locate(self) -> Naming:
+        """Paths start at the outermost module being called, or else at the graph's only one."""
+        model, enclosing = find_callers()
+        paths = self._find_variables(model)
+        if self._self is not None:
+            if not enclosing or enclosing[-1].kind is not self._self:
+                enclosing, paths = (Scope("", self._self),), {}
+            paths["self"] = enclosing[-1].path
+        elif self._others and not paths:
+            root = min(self._others, key=len)
+            if all(_is_within(path, root) for path in self._others):
+                return Naming((), ((root, ""),), self._others[root])
+        return Naming(enclosing, tuple(paths.items()))
+
+    def _find_variables(self, model: Module | None) -> dict[str, str]:
+        """After a graph break in the arguments of ``self.head(...)``, the layer is a variable."""
+        if model is None or self._code is None or not self._others:
+            return {}
+        frame = next(find_frames(self._code), None)
+        variables = frame.f_locals if frame else {}
+        paths = {name: find_path(model, _get_module(variables, name)) for name in self._others}
+        return {name: path for name, path in paths.items() if path is not None}
+
+
+def _get_module(variables: Mapping[str, Any], root: str) -> Module | None:
+    """Looks up a variable that holds a module, or the ``__self__`` of one that holds a method."""
+    value = variables.get(root.removesuffix(".__self__"))
+    if root.endswith(".__self__") and isinstance(value, MethodType):
+        value = value.__self__
+    return value if isinstance(value, Module) else None
 
 
 def _list_outermost(module: GraphModule) -> Iterator[tuple[str, type | str | None]]:
     """Gives the outermost module of each call, with its class, and the owner of each weight."""
     for node in module.graph.nodes:
-        if node.op == "placeholder" and _WEIGHT.search(source := _get_source(node)):
+        if node.op == "placeholder" and _WEIGHT.search(source := get_source(node)):
             yield _flatten(source), None
         elif stack := node.meta.get("nn_module_stack"):
             name, kind = next(iter(stack.values()))
             yield _flatten(name), kind
 
 
-def _get_source(node: Node) -> str:
+def get_source(node: Node) -> str:
+    """Returns the expression from which Dynamo takes an input, while it is compiling."""
     source = getattr(node.meta.get("grapharg"), "source", None)
     name = getattr(source, "name", "")
     return str(name() if callable(name) else name)

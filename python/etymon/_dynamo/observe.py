@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import logging
 import sys
-from types import CodeType, FrameType
+import traceback
+from types import CodeType
 
 from torch._dynamo.convert_frame import compile_lock, register_bytecode_hook
 from torch._dynamo.eval_frame import _debug_get_cache_entry_list
@@ -44,10 +46,15 @@ class Guards:
 
 def observe(original: CodeType, rewritten: CodeType) -> CaptureResult:
     """Must be called from a bytecode hook. It changes nothing, and keeps no tensor."""
-    output = _find_output()
-    guards = Guards(original, output)
-    if output is None:
-        return CaptureResult(original, rewritten, {}, None, None, guards, None)
+    try:
+        return _read(original, rewritten, _find_output())
+    except Exception:
+        # Dynamo's insides may differ in a later torch, and the user's compile must go on.
+        logging.getLogger("etymon").exception("only the code of %s is recorded", original.co_name)
+        return CaptureResult(original, rewritten, {}, None, None, Guards(original, None), None)
+
+
+def _read(original: CodeType, rewritten: CodeType, output: OutputGraph) -> CaptureResult:
     # A graph gets a module only when it goes to the backend.
     module = output.graph.owning_module
     return CaptureResult(
@@ -56,20 +63,16 @@ def observe(original: CodeType, rewritten: CodeType) -> CaptureResult:
         fn_globals=output.global_scope,
         graph_source=None if module is None else _print_graph(output),
         graph_break_reason=_describe_break(output),
-        _guards=guards,
+        _guards=Guards(original, output),
         _store=None if module is None else module.meta.get(STORE_KEY),
     )
 
 
-def _find_output() -> OutputGraph | None:
+def _find_output() -> OutputGraph:
     """A hook is given only the two code objects. The rest is in a variable of its caller."""
-    frame: FrameType | None = sys._getframe()
-    while frame is not None:
-        if frame.f_globals.get("__name__") == register_bytecode_hook.__module__:
-            found = (value for value in frame.f_locals.values() if type(value) is OutputGraph)
-            return next(found, None)
-        frame = frame.f_back
-    return None
+    frames = (frame for frame, _ in traceback.walk_stack(sys._getframe()))
+    caller = next(x for x in frames if x.f_globals is register_bytecode_hook.__globals__)
+    return next(value for value in caller.f_locals.values() if type(value) is OutputGraph)
 
 
 def _print_graph(output: OutputGraph) -> str:
@@ -77,7 +80,7 @@ def _print_graph(output: OutputGraph) -> str:
     try:
         return str(module.print_readable(print_output=False))
     except Exception:
-        # A backend may have left the graph in any state, and the compile must go on.
+        # A backend may have left the graph in any state.
         return str(output.graph)
 
 

@@ -10,7 +10,6 @@ import operator
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cache
 from typing import Any
 
 import torch
@@ -22,11 +21,12 @@ from torch._subclasses.fake_tensor import unset_fake_temporarily
 from torch.fx import GraphModule, Node
 from torch.fx.experimental.symbolic_shapes import ShapeEnv
 
+from etymon._dynamo.decompositions import get_decompositions
 from etymon._dynamo.layout import Layout
 from etymon._dynamo.part import Part
 from etymon._dynamo.partition import reads_storage
 from etymon._dynamo.runner import compile_parts, link
-from etymon._frontend.decompose import _make_table_with_eager_strides
+from etymon._dynamo.torch_fn import label_calls
 
 NEEDS_GRADIENTS = (
     "the call needs gradients, which Etymon does not compute; "
@@ -59,6 +59,7 @@ def make_plan(
 ) -> Plan:
     """``names`` has each input's name and whether it is a weight. ``rewrite`` mends metadata."""
     plan = Plan()
+    label_calls(module.graph)
 
     def compile_aten(aten: GraphModule, _: object) -> Any:
         for node in aten.graph.nodes:
@@ -87,7 +88,7 @@ def make_plan(
                 _make_fakes(inputs),
                 fw_compiler=refuse_training,
                 inference_compiler=compile_aten,
-                decompositions=_get_decompositions(),
+                decompositions=get_decompositions(),
             )
     except _NeedsGradientsError:
         return Plan(reason=NEEDS_GRADIENTS)
@@ -133,14 +134,3 @@ def _find_weights(
         if isinstance(value := operator.attrgetter(node.target)(aten), torch.Tensor):
             weights.setdefault(f"lifted{node.name}", (node, value))
     return {node: (name, value) for name, (node, value) in weights.items()}
-
-
-@cache
-def _get_decompositions() -> dict[Any, Callable[..., Any]]:
-    """Random ops stay whole, so that they draw the numbers that they draw in eager."""
-    attention = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu.default
-    return {
-        op: decomposition
-        for op, decomposition in _make_table_with_eager_strides().materialize().items()
-        if op is attention or torch.Tag.nondeterministic_seeded not in op.tags
-    }

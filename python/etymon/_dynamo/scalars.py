@@ -48,7 +48,7 @@ class ScalarSplit:
     def bind(self, args: Sequence[Any]) -> tuple[list[Any], list[Any]]:
         """Returns the values of ``inputs``, and the constants, for a call of Dynamo's graph."""
         inputs, operands, constants = self._evaluate(*args)
-        tensors = [torch.scalar_tensor(x, dtype=torch.float32, device="cpu") for x in operands]
+        tensors = [torch.tensor(float(x), dtype=torch.float32, device="cpu") for x in operands]
         return [*inputs, *tensors], constants
 
     def specialize(self, constants: Sequence[Any]) -> GraphModule:
