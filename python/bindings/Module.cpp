@@ -46,8 +46,8 @@ static StringRef toPath(const nb::bytes &path) {
 static void check(llvm::Error error) {
   if (!error)
     return;
-  const char *name =
-      error.isA<UnsupportedError>() ? "UnsupportedOpError" : "EtymonError";
+  bool isUnsupported = error.isA<UnsupportedError>();
+  const char *name = isUnsupported ? "UnsupportedOpError" : "EtymonError";
   nb::dict refusals;
   llvm::visitErrors(error, [&](const llvm::ErrorInfoBase &info) {
     if (info.isA<UnsupportedError>())
@@ -58,7 +58,7 @@ static void check(llvm::Error error) {
   nb::object message = toPython(toString(std::move(error)));
   nb::object type = nb::module_::import_("etymon._errors").attr(name);
   nb::object exception = type(message);
-  if (refusals.size() != 0)
+  if (isUnsupported)
     exception.attr("_refusals") = refusals;
   PyErr_SetObject(type.ptr(), exception.ptr());
   throw nb::python_error();

@@ -225,6 +225,31 @@ def test_updated_weights_are_seen_without_compiling_again():
     torch.testing.assert_close(outcome.programs[0](x), net(x))
 
 
+class Buffers(nn.Module):
+    def __init__(self, shape):
+        super().__init__()
+        for name in ("bool", "uint8", "int8", "int32", "int64", "float16", "bfloat16", "float32"):
+            self.register_buffer(f"{name}_zeros", torch.zeros(shape, dtype=getattr(torch, name)))
+
+    def forward(self, x):
+        return [(x * b, x + b.t().flatten()[-1], x - b.sum()) for b in self._buffers.values()]
+
+
+@pytest.mark.parametrize("shape", [(), (1,), (3,)])
+def test_no_value_of_a_weight_is_compiled_in(shape):
+    model, x = Buffers(shape), randn(3)
+    compiled = torch.compile(model, backend="etymon")
+
+    def run():
+        for value in (0, 1, 2):
+            for buffer in model.buffers():
+                buffer.data.fill_(value)
+            torch.testing.assert_close(compiled(x), model(x))
+
+    outcome = observe(run)
+    assert (len(outcome.programs), outcome.warnings) == (1, [])
+
+
 def test_one_changed_element_of_a_large_weight_is_seen():
     layer, x = nn.Linear(601, 499), torch.ones(601)
     compiled = torch.compile(layer, backend="etymon")
@@ -232,6 +257,14 @@ def test_one_changed_element_of_a_large_weight_is_seen():
         before = compiled(x)
         layer.weight.data.view(-1)[index] += 100
         assert round((compiled(x) - before).sum().item()) == 100
+
+
+def test_weights_that_do_not_fit_are_refused():
+    core = etymon.capture(nn.Linear(2, 2), (randn(2),))._core
+    with pytest.raises(etymon.EtymonError, match="weight 'bias' must have 8 bytes, but has 12"):
+        core.run_with([("bias", randn(3))], [randn(2)], [randn(2)])
+    with pytest.raises(etymon.EtymonError, match="no weight 'scale'"):
+        core.run_with([("scale", randn(2))], [randn(2)], [randn(2)])
 
 
 def test_a_fault_in_new_weights_does_not_linger():

@@ -58,6 +58,14 @@ def test_one_warning_lists_every_op_by_line(place):
     assert len(outcome.programs) == 4
 
 
+@pytest.mark.filterwarnings("error:etymon")
+def test_a_filter_makes_the_warning_an_error_at_every_call():
+    compiled = torch.compile(lambda x: running_max(x + 1), backend="etymon")
+    for _ in range(2):
+        with pytest.raises(UserWarning, match="running_max"):
+            compiled(randn(3))
+
+
 def draw(x):
     y = functional.dropout(x * 2, 0.5, training=True)
     torch.rand(3)
@@ -163,6 +171,14 @@ def test_training_runs_in_eager_and_inference_is_then_compiled():
     assert not outcome.programs
     torch.testing.assert_close(model[0].weight.grad, twin[0].weight.grad, rtol=0, atol=0)
     assert observe(lambda: torch.testing.assert_close(compiled(x), twin(x))).programs
+
+
+@torch.enable_grad()
+def test_each_model_is_warned_about_once():
+    models = [nn.Sequential(nn.Linear(4, size)) for size in (2, 3)]
+    compiled = [torch.compile(model, backend="etymon") for model in models]
+    outcome = observe(lambda: [each(randn(n, 4)) for each in compiled for n in (2, 3, 4)])
+    assert len(outcome.results) > len(outcome.warnings) == 2
 
 
 @torch.enable_grad()

@@ -85,6 +85,8 @@ CALLS = {
     "module": lambda x: check(NET, (x,)),
     "argument": lambda x: check(call_argument, (x, NET)),
     "global": lambda x: check(lambda x: NET(x), (x,)),
+    "method": lambda x: check(NET.forward, (x,)),
+    "decorated": lambda x: check(lambda *args: Net.forward(*args), (NET, x)),
     "item": lambda x: check(lambda x, nets: nets["a"][0](x), (x, {"a": [NET]})),
     "graph breaks in a shared forward": lambda x: check(Net(breaks=True), (x,)),
 }
@@ -104,6 +106,23 @@ def test_one_of_several_models_keeps_its_variable():
     nets = [nn.Sequential(nn.Linear(4, 4)) for _ in range(2)]
     origins = check(function, (randn(2, 4), *nets)).origins
     assert {origin.module for origin in origins} == {"encoder.0", "decoder.0"}
+
+
+ACTIVATION = nn.Tanh()
+
+
+class Decorated(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.first, self.second = nn.Linear(4, 4), nn.Linear(4, 4)
+
+    def forward(*args):
+        return ACTIVATION(args[0].second(args[0].first(args[1])))
+
+
+def test_a_module_outside_the_model_has_no_path():
+    origins = check(Decorated(), (randn(2, 4),)).origins
+    assert {origin.module for origin in origins} == {"", "first", "second"}
 
 
 def test_the_same_model_gives_the_same_text():

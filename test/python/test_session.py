@@ -13,6 +13,7 @@ from torch._dynamo import convert_frame
 
 import etymon
 from compiled import fresh_dynamo  # noqa: F401
+from etymon._decompiler import decompile
 
 
 def branching(x):
@@ -62,8 +63,8 @@ def test_the_source_does_what_the_bytecode_does():
     results = record(branching, torch.tensor([0.0]), torch.tensor([5.0])).results
     assert [result.verified for result in results] == [True] * 3
     first = results[0]
-    assert first.decompiled_source == etymon.decompile(first.dynamo_code).source
-    function = types.FunctionType(etymon.decompile(first.dynamo_code).code, first.fn_globals)
+    assert first.decompiled_source == decompile(first.dynamo_code).source
+    function = types.FunctionType(decompile(first.dynamo_code).code, first.fn_globals)
     assert [function(torch.tensor([x])).item() for x in (0.0, 5.0)] == [-9, 60]
 
 

@@ -62,6 +62,7 @@ class _CompiledGraph:
         if reason := next(filter(None, map(_judge_input, inputs)), None):
             return self._run_eager(args, reason)
         plan = self._find_plan(inputs, constants)
+        self._notices.tell_ops(plan.eager_ops)
         if plan.run is None:
             return self._run_eager(args, plan.reason)
         if plan.written and has_overlap(inputs, plan.written):
@@ -88,7 +89,6 @@ class _CompiledGraph:
             plan = make_plan(self._split.specialize(constants), inputs, names, naming.rewrite)
             self._reads_storage |= plan.reads_storage
             self._store.add(naming, self._make_key(inputs, constants), plan)
-        self._notices.tell_ops(plan.eager_ops)
         return plan
 
     def _make_key(self, inputs: list[torch.Tensor], constants: list[Any]) -> Hashable:

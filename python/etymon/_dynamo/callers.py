@@ -6,10 +6,11 @@ the graph for each layer of the class. Only the stack at the time of a call tell
 
 from __future__ import annotations
 
+import inspect
 import sys
-from collections.abc import Iterator
-from types import CodeType, FrameType
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from types import CellType, CodeType, FrameType, FunctionType, MethodType
+from typing import Any, NamedTuple, cast
 
 from torch._dynamo.eval_frame import OptimizedModule
 from torch.nn import Module
@@ -57,3 +58,21 @@ def find_path(model: Module | None, module: object) -> str | None:
                 seen.add(id(child))
                 queue.append(((*path, name), child))
     return None
+
+
+def find_root(variables: Mapping[str, Any], path: str) -> tuple[str, Module | None]:
+    """Follows a dotted path to its first module, such as ``args.0``, and runs no user code."""
+    parts = path.split(".")
+    value = variables.get(parts[0])
+    for count, part in enumerate(parts[1:], 1):
+        if isinstance(value, Module):
+            return ".".join(parts[:count]), value
+        if type(value) in (list, tuple) and part.isdecimal():
+            value = next(iter(cast(Sequence[Any], value)[int(part) :]), None)
+        elif isinstance(value, dict):
+            value = dict.get(value, part)
+        elif isinstance(value, MethodType | FunctionType | CellType):
+            value = getattr(value, part, None)
+        else:
+            value = inspect.getattr_static(value, part, None)
+    return path, value if isinstance(value, Module) else None

@@ -25,7 +25,7 @@ def get_decompositions() -> dict[Any, Callable[..., Any]]:
         for op, decomposition in _make_table_with_eager_strides().materialize().items()
         if op is attention or torch.Tag.nondeterministic_seeded not in op.tags
     }
-    ours = {
+    ours: dict[Any, Callable[..., Any]] = {
         aten.cat.default: _cat,
         aten._native_multi_head_attention.default: _attend,
         aten._transformer_encoder_layer_fwd.default: _encode,
@@ -73,15 +73,26 @@ def _attend(
     return result, weights.mean(1) if average_weights else weights
 
 
-def _encode(x: Tensor, *arguments: Any) -> Tensor:
-    """``nn.TransformerEncoderLayer``."""
-    attention, (use_gelu, norm_first, eps), rest = arguments[:6], arguments[6:9], arguments[9:]
-    norms, first, second = (rest[0:2], rest[2:4]), rest[4:6], rest[6:8]
+def _encode(
+    x: Tensor,
+    width: int,
+    heads: int,
+    in_weight: Tensor,
+    in_bias: Tensor,
+    out_weight: Tensor,
+    out_bias: Tensor,
+    use_gelu: bool,
+    norm_first: bool,
+    eps: float,
+    *rest: Any,
+) -> Tensor:
+    """``nn.TransformerEncoderLayer``. Four pairs of a weight and a bias follow, then the mask."""
+    *norms, first, second = (rest[start : start + 2] for start in range(0, 8, 2))
     mask, mask_type = (*rest[8:], None, None)[:2]
 
     def attend(x: Tensor) -> Tensor:
-        options = {"mask": mask, "mask_type": mask_type, "need_weights": False}
-        return _attend(x, x, x, *attention, **options)[0]
+        weights = (in_weight, in_bias, out_weight, out_bias)
+        return _attend(x, x, x, width, heads, *weights, mask, False, mask_type=mask_type)[0]
 
     def feed_forward(x: Tensor) -> Tensor:
         hidden = functional.linear(x, *first)

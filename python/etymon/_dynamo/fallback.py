@@ -21,17 +21,20 @@ _FRAME = re.compile(r'^ *File "(.*)", line (\d+)', re.MULTILINE)
 
 
 class Notices:
-    """Warns about a graph of ``code``, unless an earlier graph of it gave the same cause."""
+    """Warns about a graph of ``code``, unless one for the same modules gave the same cause."""
 
     def __init__(self, code: CodeType | None, nodes: Iterable[Node]) -> None:
-        calls = (node for node in nodes if node.op.startswith("call"))
+        calls = [node for node in nodes if node.op.startswith("call")]
         places = (_find_place(node, outermost=True) for node in calls)
         self._file, self._line = next(filter(None, places), ("<graph>", 0))
         self._told: set[str] = set()
         if code is not None:
+            # Dynamo keys modules by address. All of torch's own layers share one wrapper's code.
+            keys = (key for node in calls for key in node.meta.get("nn_module_stack") or ())
+            modules = frozenset(key.partition("@")[0] for key in keys)
             # This lasts as long as Dynamo's cache for the code, through its recompiles.
             context = cast(dict[str, Any], code_context.get_context(code))
-            self._told = context.setdefault("etymon.told", self._told)
+            self._told = context.setdefault("etymon.told", {}).setdefault(modules, self._told)
 
     def tell_graph(self, reason: str) -> None:
         self._warn("this graph runs in eager: ", [reason])
@@ -42,9 +45,10 @@ class Notices:
     def _warn(self, heading: str, lines: list[str]) -> None:
         new = [line for line in dict.fromkeys(lines) if line not in self._told]
         if new:
-            self._told.update(new)
             message = f"etymon: {heading}" + "\n".join(new)
             warnings.warn_explicit(message, UserWarning, self._file, self._line, module="etymon")
+            # A filter may have made it an error, which the next call must raise too.
+            self._told.update(new)
 
 
 def describe_node(node: Node, reason: str) -> str | None:

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import re
+from collections import ChainMap
 from collections.abc import Iterator, Mapping
-from types import CodeType, MethodType
+from types import CodeType
 from typing import Any, NamedTuple
 
 from torch.fx import GraphModule, Node
 from torch.nn import Module
 
-from etymon._dynamo.callers import Scope, find_callers, find_frames, find_path
+from etymon._dynamo.callers import Scope, find_callers, find_frames, find_path, find_root
 
 _GETATTR = re.compile(r"getattr\(((?:(?!getattr\().)*?), '([^']*)'\)")
 _ITEM = re.compile(r"(?:\._(?:modules|parameters|buffers))?\[(?:'([^']*)'|(-?\d+))\]")
@@ -24,7 +25,7 @@ class Naming(NamedTuple):
     enclosing: tuple[Scope, ...]
     """The modules that every node is inside."""
     paths: tuple[tuple[str, str], ...]
-    """The path in the model for each of Dynamo's roots. Any other keeps its variable's name."""
+    """The path in the model for each of Dynamo's roots. Without any, Dynamo's names stay."""
     model: type | str | None = None
     """The class of the model, if the graph's function is outside it."""
 
@@ -38,7 +39,11 @@ class Naming(NamedTuple):
         for key, (name, kind) in (node.meta.get("nn_module_stack") or {}).items():
             if self.model is not None:
                 scopes.setdefault("", ("", self.model))
-            path, call = self._shorten(_flatten(name)), re.search(r"@\d+$", key)
+            path = _flatten(name)
+            # As in export, the ops of a module that is no part of the model are its caller's.
+            if self.paths and not any(_is_within(path, root) for root, _ in self.paths):
+                continue
+            path, call = self._shorten(path), re.search(r"@\d+$", key)
             scopes.pop(path, None)
             scopes[path + (call[0] if call else "")] = (path, kind)
         node.meta["nn_module_stack"] = {f"L__self__{key}": scope for key, scope in scopes.items()}
@@ -62,8 +67,8 @@ class Roots:
         self._self = type(variables["self"]) if isinstance(variables.get("self"), Module) else None
         self._others: dict[str, type | str] = {}
         for path, kind in _list_outermost(module):
-            root = re.sub(r"^([^.]*(\.__self__)?).*", r"\1", path)
-            if (layer := _get_module(variables, root)) is not None:
+            root, layer = find_root(variables, path)
+            if layer is not None:
                 path, kind = root, type(layer)
             if kind is not None and path != "self":
                 self._others[path] = kind
@@ -87,17 +92,9 @@ class Roots:
         if model is None or self._code is None or not self._others:
             return {}
         frame = next(find_frames(self._code), None)
-        variables = frame.f_locals if frame else {}
-        paths = {name: find_path(model, _get_module(variables, name)) for name in self._others}
+        variables = ChainMap(frame.f_locals, frame.f_globals) if frame else {}
+        paths = {name: find_path(model, find_root(variables, name)[1]) for name in self._others}
         return {name: path for name, path in paths.items() if path is not None}
-
-
-def _get_module(variables: Mapping[str, Any], root: str) -> Module | None:
-    """Looks up a variable that holds a module, or the ``__self__`` of one that holds a method."""
-    value = variables.get(root.removesuffix(".__self__"))
-    if root.endswith(".__self__") and isinstance(value, MethodType):
-        value = value.__self__
-    return value if isinstance(value, Module) else None
 
 
 def _list_outermost(module: GraphModule) -> Iterator[tuple[str, type | str | None]]:

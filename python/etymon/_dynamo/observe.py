@@ -10,6 +10,7 @@ from types import CodeType
 from torch._dynamo.convert_frame import compile_lock, register_bytecode_hook
 from torch._dynamo.eval_frame import _debug_get_cache_entry_list
 from torch._dynamo.output_graph import OutputGraph
+from torch.fx import GraphModule
 
 from etymon._dynamo.result import CaptureResult
 from etymon._dynamo.store import STORE_KEY
@@ -61,7 +62,7 @@ def _read(original: CodeType, rewritten: CodeType, output: OutputGraph) -> Captu
         original_code=original,
         dynamo_code=rewritten,
         fn_globals=output.global_scope,
-        graph_source=None if module is None else _print_graph(output),
+        graph_source=None if module is None else _print_graph(module),
         graph_break_reason=_describe_break(output),
         _guards=Guards(original, output),
         _store=None if module is None else module.meta.get(STORE_KEY),
@@ -75,13 +76,12 @@ def _find_output() -> OutputGraph:
     return next(value for value in caller.f_locals.values() if type(value) is OutputGraph)
 
 
-def _print_graph(output: OutputGraph) -> str:
-    module = output.graph.owning_module
+def _print_graph(module: GraphModule) -> str:
     try:
         return str(module.print_readable(print_output=False))
     except Exception:
         # A backend may have left the graph in any state.
-        return str(output.graph)
+        return str(module.graph)
 
 
 def _describe_break(output: OutputGraph) -> str | None:

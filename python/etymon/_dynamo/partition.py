@@ -44,24 +44,24 @@ def split(graph: Graph, eager: Collection[Node]) -> list[Stretch]:
     again from its base.
     """
     runs: list[list[Node]] = [[]]
-    made: set[Node] = set()
+    homes: dict[Node, list[Node]] = {}
     views: set[Node] = set()
     for node in graph.nodes:
         if node.op != "call_function":
             continue
         if node.target is operator.getitem:
-            source = node.args[0]
+            source = node.all_input_nodes[0]
             if source in views:
                 views.add(node)
-            elif source in made:
-                next(run for run in reversed(runs) if source in run).append(node)
+            elif source in homes:
+                homes[source].append(node)
         elif node in eager:
             runs.append([])
         elif isinstance(node.target, OpOverload) and node.target.is_view:
             views.add(node)
         else:
             runs[-1].append(node)
-            made.add(node)
+            homes[node] = runs[-1]
     order = {node: index for index, node in enumerate(graph.nodes)}
     stretches = (_make_stretch(run, views, order) for run in runs if run)
     return [stretch for stretch in stretches if stretch.outputs]
@@ -115,6 +115,8 @@ def _judge(node: Node) -> str | None:
         return "Etymon has no lowering of it to TOSA"
     if torch.Tag.nondeterministic_seeded in node.target.tags:
         return "it draws random numbers"
+    if not node.target._schema.returns and "_assert_tensor_metadata" not in node.target.name():
+        return "it checks values, or has another effect"
     values = [each.meta.get("val") for each in (node, *node.all_input_nodes)]
     for value in _pytree.tree_leaves(values):
         if isinstance(value, torch.Tensor):
@@ -125,6 +127,8 @@ def _judge(node: Node) -> str | None:
                 return "a shape depends on the data"
         elif value is not None:
             return "it has a number that depends on the data"
-    if reads_storage(node) and not all(x.is_contiguous() and fills_storage(x) for x in values[1:2]):
-        return "it depends on how its operand lies in memory"
+    if reads_storage(node):
+        operand = node.all_input_nodes[0].meta["val"]
+        if not (operand.is_contiguous() and fills_storage(operand)):
+            return "it depends on how its operand lies in memory"
     return None

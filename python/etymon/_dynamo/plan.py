@@ -15,7 +15,8 @@ from typing import Any
 import torch
 from torch._dynamo.convert_frame import compile_lock
 from torch._functorch._aot_autograd.descriptors import InputMutationAOTOutput, PlainAOTInput
-from torch._functorch.aot_autograd import aot_module_simplified, make_boxed_func
+from torch._functorch._aot_autograd.utils import make_boxed_func
+from torch._functorch.aot_autograd import aot_module_simplified
 from torch._subclasses import FakeTensorMode
 from torch._subclasses.fake_tensor import unset_fake_temporarily
 from torch.fx import GraphModule, Node
@@ -61,24 +62,24 @@ def make_plan(
     plan = Plan()
     label_calls(module.graph)
 
-    def compile_aten(aten: GraphModule, _: object) -> Any:
-        for node in aten.graph.nodes:
+    def compile_aten(gm: GraphModule, example_inputs: object) -> Any:
+        for node in gm.graph.nodes:
             if node.op == "call_function":
                 rewrite(node)
-        plan.reads_storage = any(map(reads_storage, aten.graph.nodes))
+        plan.reads_storage = any(map(reads_storage, gm.graph.nodes))
         plan.written = {
             output.mutated_input.idx
-            for output in aten.graph.output_node().meta["desc"]
+            for output in gm.graph.output_node().meta["desc"]
             if isinstance(output, InputMutationAOTOutput)
             and isinstance(output.mutated_input, PlainAOTInput)
         }
         with unset_fake_temporarily():
-            weights = _find_weights(aten, inputs, names, plan.written)
-            parts, plan.eager_ops = compile_parts(aten.graph, weights)
+            weights = _find_weights(gm, inputs, names, plan.written)
+            parts, plan.eager_ops = compile_parts(gm.graph, weights)
         plan.parts = list(parts.values())
-        return make_boxed_func(link(aten, parts).forward)
+        return make_boxed_func(link(gm, parts).forward)
 
-    def refuse_training(*_: object) -> Any:
+    def refuse_training(gm: GraphModule, example_inputs: object) -> Any:
         raise _NeedsGradientsError
 
     try:
