@@ -92,6 +92,8 @@ static llvm::Error describeFault(runtime::Fault fault, LocationAttr loc) {
   if (std::optional<Origin> origin =
           loc ? getPrimaryOrigin(loc) : std::nullopt) {
     OriginInfo info = origin->getInfo();
+    if (info.target.starts_with("aten._assert"))
+      message = "an assertion failed";
     message += " in " + info.describe();
     if (const Frame *source = info.getSource())
       message =

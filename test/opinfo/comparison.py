@@ -12,31 +12,17 @@ from samples import OPS
 def compare(sample, actual):
     """Returns "match", "rounding" or "wrong", and the difference.
 
-    The second is for floats that miss eager only because PyTorch itself rounds in two ways.
+    The second is for floats that miss eager by no more than PyTorch's own results may.
     """
     actual, expected = _keep_specified(sample, actual), _keep_specified(sample, sample.expected)
-    difference = _differ(actual, expected, **_get_own_tolerance(sample))
+    difference = _differ(actual, expected)
     if not difference:
         return "match", ""
-    for explains in (_is_as_exact_as_eager, _is_as_decomposed):
+    for explains in (_is_within_own_tolerance, _is_as_exact_as_eager, _is_as_decomposed):
         with contextlib.suppress(RuntimeError):
             if explains(sample, actual):
                 return "rounding", difference
     return "wrong", difference
-
-
-def _get_own_tolerance(sample):
-    """The tolerance that the OpInfo sets for all its tests, in place of the default."""
-    # The kernel behind attention sets none, and computes the same.
-    is_attention = "scaled_dot_product" in sample.op.name
-    op = OPS["nn.functional.scaled_dot_product_attention"] if is_attention else sample.op
-    for entry in op.decorators:
-        if getattr(entry, "test_name", None) or getattr(entry, "device_type", None):
-            continue
-        for decorator in getattr(entry, "decorators", [entry]):
-            if isinstance(decorator, toleranceOverride) and sample.dtype in decorator.d:
-                return decorator.d[sample.dtype]._asdict()
-    return {}
 
 
 def _differ(actual, expected, **tolerance):
@@ -62,6 +48,19 @@ def _keep_specified(sample, results):
             ordered.diff(dim=dim) > 0 if tensor.dim() else ordered,
         ]
     return results
+
+
+def _is_within_own_tolerance(sample, actual):
+    """Where the order of a sum matters, an OpInfo sets wider tolerances for PyTorch's tests."""
+    # The kernel behind attention sets none, and computes the same.
+    is_attention = "scaled_dot_product" in sample.op.name
+    op = OPS["nn.functional.scaled_dot_product_attention"] if is_attention else sample.op
+    return any(
+        not _differ(actual, sample.expected, **decorator.d[sample.dtype]._asdict())
+        for entry in op.decorators
+        for decorator in getattr(entry, "decorators", [entry])
+        if isinstance(decorator, toleranceOverride) and sample.dtype in decorator.d
+    )
 
 
 def _is_as_exact_as_eager(sample, actual):

@@ -31,7 +31,7 @@ class Unsupported(nn.Module):
     def forward(self, x):
         a = x.sin().nonzero()
         b = torch.rand(3) + x
-        c = b.sort().values
+        c = b.mode().values
         d = x.double()
         return a, self.helper(c), d
 
@@ -44,7 +44,7 @@ def test_one_error_lists_every_unsupported_op(place):
     expected = {
         ".nonzero()": "aten.nonzero",
         "torch.rand": "aten.rand",
-        ".sort()": "aten.sort",
+        ".mode()": "aten.mode",
         ".double()": "64",
         "mystery(x)": "etymon_test.mystery",
     }

@@ -94,6 +94,27 @@ def test_resizing(draw):
     check_drawn(make, 40)
 
 
+def test_resizing_by_a_factor_that_leaves_the_size_whole():
+    def function(x):
+        return [
+            *(F.interpolate(x[..., :width], scale_factor=(1.2, 2.01)) for width in (4, 90)),
+            F.interpolate(x, scale_factor=(1.2, 0.5), mode="bilinear", antialias=True),
+            F.interpolate(x, scale_factor=(1.2, 0.5), mode="bilinear"),
+        ]
+
+    check(function, torch.randn(1, 2, 4, 90))
+
+
+def test_a_sum_of_embeddings_ends_at_a_last_offset():
+    function = functools.partial(F.embedding_bag, mode="sum", include_last_offset=True)
+    check(function, torch.arange(6), torch.randn(6, 2), torch.tensor([0, 2, 2, 4]))
+
+
+def test_searching_a_row_that_ends_in_nan():
+    row, values = torch.tensor([1, 2, 2, 3, 4, torch.nan]), torch.tensor([0, 1.5, 2, torch.nan])
+    check(lambda x, y: (torch.searchsorted(x, y), torch.bucketize(y, x, right=True)), row, values)
+
+
 def test_padding_and_folding(draw):
     def make():
         dims = draw.randint(1, 3)
@@ -158,6 +179,12 @@ def test_a_write_out_of_range_is_an_error(function):
     program = etymon.capture(Wrapper(function), (x, torch.tensor([2, 3, 2])))
     with pytest.raises(etymon.EtymonError, match=r"test_structures\.py:\d+: an index is out of"):
         program(x, torch.tensor([2, 4, 2]))
+
+
+def test_a_failed_assertion_is_an_error():
+    program = check(lambda x: F.one_hot(x, 3) * 2, torch.tensor([2, 0]))
+    with pytest.raises(etymon.EtymonError, match=r"test_structures\.py:\d+: an assertion failed"):
+        program(torch.tensor([3, 0]))
 
 
 def test_the_largest_of_a_long_row():

@@ -58,6 +58,7 @@ private:
   const LoweringTable &table = getLowerings();
   ValueTable values;
   DenseSet<Operation *> refused;
+  SmallVector<Value> guards;
   /// Marked origins for each op that holds a node's result.
   llvm::MapVector<Operation *, SmallVector<Location>> marks;
 };
@@ -170,7 +171,9 @@ std::string FunctionConverter::lower(OperatorOp op) {
   auto entry = table.find(op.getTarget());
   if (entry == table.end())
     return explainMissingLowering(op);
-  if (op->getNumResults() == 0 && !entry->second.parameters.empty())
+  if (entry->second.parameters.empty())
+    return op->getNumResults() ? "it has a result" : "";
+  if (op->getNumResults() == 0 && !op.getTarget().starts_with("aten._assert"))
     return "it has no result";
   SmallVector<Value> tensors(op->getOperands());
   for (OpResult result : op->getResults())
@@ -178,12 +181,11 @@ std::string FunctionConverter::lower(OperatorOp op) {
       tensors.push_back(result);
   for (Value tensor : tensors)
     if (std::string problem = checkType(tensor.getType()); !problem.empty())
-      return op->getNumResults() ? problem : "";
-  if (op->getNumResults() == 0)
-    return "";
+      return problem;
   // Only the first result decides the shapes that a lowering works with.
   if (!entry->second.takesEmpty &&
-      (llvm::any_of(op->getOperands(), isEmpty) || isEmpty(op->getResult(0))))
+      llvm::any_of(ArrayRef(tensors).take_front(op->getNumOperands() + 1),
+                   isEmpty))
     return kEmptyReason.str();
   if (llvm::Error error = checkArguments(op, entry->second.parameters))
     return toString(std::move(error));
@@ -202,6 +204,8 @@ std::string FunctionConverter::lower(OperatorOp op) {
   for (auto [result, lowered] : llvm::zip(op->getResults(), node.getResults()))
     if (lowered.value)
       define(result, lowered);
+  if (node.getGuard())
+    guards.push_back(node.getGuard());
   return "";
 }
 
@@ -230,6 +234,11 @@ void FunctionConverter::convertReturn() {
         node && value.getDefiningOp<UnrealizedConversionCastOp>()) {
       value = tosa::IdentityOp::create(b, value.getType(), value);
       mark(node, {value, getPlainLayout(getShape(value).size())});
+    }
+    for (Value guard : std::exchange(guards, {})) {
+      b.setLoc(guard.getLoc());
+      guard = b.reshape(guard, Shape(getShape(value).size(), 1));
+      value = b.select(guard, value, b.scalarLike(value, 0));
     }
     output.set(value);
   }

@@ -30,7 +30,9 @@ static LogicalResult lowerSearch(Node &n) {
   Term entry(n, n.reshape(entries, {rows, size, 1}));
   Term value(n, n.reshape(values, {rows, 1, countElements(values) / rows}));
   bool isRight = n.flag("right") || n.string("side") == "right";
-  Term isBefore = ~(isRight ? entry > value : entry >= value);
+  Term isBefore = isRight ? entry <= value : entry < value;
+  if (value.isFloat())
+    isBefore = isBefore | isNan(value);
   return n.setResult(n.reshape(countAlong(isBefore, 1), n.resultShape()));
 }
 

@@ -73,6 +73,19 @@ static LogicalResult lowerDropout(Node &n) {
                  failed(n.fill(1, 1)));
 }
 
+/// TOSA cannot raise, but it does not allow a lookup out of range either.
+static LogicalResult lowerAssertion(Node &n) {
+  Value holds =
+      n.as("self", n.getI1Type(), getPlainLayout(n.shape("self").size()));
+  if (countElements(holds) != 1)
+    return n.refuse("its condition must have one element");
+  Value fails = n.unary<tosa::LogicalNotOp>(n.reshape(holds, {1, 1}));
+  // A table of one element would be folded, whatever the index.
+  Value index = n.scale(n.cast(fails, n.getI32Type()), 2);
+  n.setGuard(n.gather(n.splat(n.getI1Type(), {1, 2, 1}, 1), index));
+  return success();
+}
+
 void aten::addCreationLowerings(LoweringTable &table) {
   for (StringRef target :
        {"aten.empty.memory_format", "aten.empty_permuted.default",
@@ -91,10 +104,9 @@ void aten::addCreationLowerings(LoweringTable &table) {
     table[target] = {"Tensor self", [](Node &n) { return copy(n, "self"); }};
   table["prims.convert_element_type.default"] = {
       "Tensor a", [](Node &n) { return copy(n, "a"); }};
-  // Export has checked the first against the static types. The others are about
-  // data, and TOSA cannot raise.
-  for (StringRef target :
-       {"aten._assert_tensor_metadata.default", "aten._assert_async.default",
-        "aten._assert_async.msg"})
-    table[target] = {"", [](Node &) { return success(); }};
+  // Export checked this against the static types when it made the graph.
+  table["aten._assert_tensor_metadata.default"] = {
+      "", [](Node &) { return success(); }};
+  table["aten._assert_async.default"] =
+      table["aten._assert_async.msg"] = {"Tensor self", lowerAssertion};
 }

@@ -35,11 +35,12 @@ static LogicalResult lowerEmbeddingBag(Node &n) {
     rows =
         rows * Term(n, n.reshape(n.asF32("per_sample_weights"), {1, count, 1}));
 
-  // The last bag ends with the indices, whatever a last offset says.
-  Value starts = n.take(asI64(n.stored("offsets")), 0, 0, bags);
-  Value ends =
-      n.padAlong(starts, 0, 0, 1, n.splatInt(n.getI64Type(), {1}, count));
-  ends = n.slice(ends, 0, 1, bags);
+  // An offset beyond the last bag ends it, except in eager's maximum.
+  Value offsets = asI64(n.stored("offsets"));
+  Value starts = n.take(offsets, 0, 0, bags);
+  offsets = n.padAlong(n.integer("mode") == Max ? starts : offsets, 0, 0, 1,
+                       n.splatInt(n.getI64Type(), {1}, count));
+  Value ends = n.take(offsets, 0, 1, bags);
   Term position = asI64(n.iota(count, 3, 1));
   Term hasBegun = position >= Term(n, n.reshape(starts, {bags, 1, 1}));
   Term isInBag = hasBegun & (position < Term(n, n.reshape(ends, {bags, 1, 1})));

@@ -103,10 +103,14 @@ public:
                                 unsigned index = 0);
   /// Sets every element of a result to `value`.
   mlir::LogicalResult fill(double value, unsigned index = 0);
+  /// Has the function's results depend on `isTrue`, one bool, so that the work
+  /// behind it is not dead.
+  void setGuard(mlir::Value isTrue) { guard = isTrue; }
   /// Gives up on the node. `why` completes "cannot lower X: ...".
   mlir::LogicalResult refuse(const llvm::Twine &why);
 
   llvm::ArrayRef<LoweredValue> getResults() const { return results; }
+  mlir::Value getGuard() const { return guard; }
   llvm::StringRef getRefusal() const { return refusal; }
 
 private:
@@ -116,6 +120,7 @@ private:
   OperatorOp op;
   const ValueTable &values;
   llvm::SmallVector<LoweredValue, 1> results;
+  mlir::Value guard;
   std::string refusal;
 };
 

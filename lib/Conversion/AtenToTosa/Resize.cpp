@@ -61,10 +61,8 @@ Sampling::Sampling(Filter filter, int64_t size, int64_t count,
 
 float Sampling::getPosition(int64_t index) const {
   auto at = float(index);
-  if (count == size)
-    return at;
   if (filter == Filter::Nearest)
-    at = std::floor(at * (count == 2 * size ? 0.5F : scale));
+    at = std::floor(at * scale);
   else
     at = alignsCorners ? scale * at : std::fma(scale, at + 0.5F, -0.5F);
   return std::clamp(at, 0.0F, float(size - 1));
@@ -123,6 +121,8 @@ bool Sampling::fitsTosa() const {
 
 static Value resample(Node &n, Value x, int64_t axis,
                       const Sampling &sampling) {
+  if (sampling.filter > Filter::Linear && sampling.count == sampling.size)
+    return x;
   SmallVector<SmallVector<int32_t>, 0> windows(sampling.count);
   SmallVector<SmallVector<float>, 0> weights(sampling.count);
   for (int64_t index : llvm::seq(sampling.count))
@@ -158,8 +158,16 @@ static LogicalResult lowerResize(Node &n) {
   for (StringRef each : {"scales_h", "scales_w"})
     factors.push_back(n.has(each) ? n.real(each) : 0);
   auto sample = [&](size_t dim) {
-    return Sampling(filter, n.shape(name)[dim + 2], n.resultShape()[dim + 2],
-                    n.flag("align_corners"), factors[dim]);
+    int64_t size = n.shape(name)[dim + 2], count = n.resultShape()[dim + 2];
+    // Where the size stays, PyTorch ignores the factor. When it takes the
+    // nearest element it does so only for small images, but for twice the size
+    // too.
+    bool isSmall = n.resultShape()[2] + n.resultShape()[3] <= 128;
+    bool isExact = filter == Filter::Nearest
+                       ? isSmall && (count == size || count == 2 * size)
+                       : count == size;
+    return Sampling(filter, size, count, n.flag("align_corners"),
+                    isExact ? 0 : factors[dim]);
   };
   Sampling rows = sample(0), columns = sample(1);
 

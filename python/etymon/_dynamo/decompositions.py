@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from etymon._frontend.decompose import _make_table_with_eager_strides
+from etymon._frontend.decompose import make_table
 
 aten = torch.ops.aten
 
@@ -22,7 +22,7 @@ def get_decompositions() -> dict[Any, Callable[..., Any]]:
     attention = aten._scaled_dot_product_flash_attention_for_cpu.default
     exports = {
         op: decomposition
-        for op, decomposition in _make_table_with_eager_strides().materialize().items()
+        for op, decomposition in make_table(eager_strides=True).materialize().items()
         if op is attention or torch.Tag.nondeterministic_seeded not in op.tags
     }
     ours: dict[Any, Callable[..., Any]] = {

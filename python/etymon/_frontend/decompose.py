@@ -35,20 +35,26 @@ _ADDED = (
 )
 
 
-def decompose(exported: ExportedProgram) -> ExportedProgram:
+def make_table(*, eager_strides: bool = False) -> Any:
+    """Returns the decompositions that lead to the ops that have lowerings."""
     table = torch.export.default_decompositions()
     for kept in _KEPT:
         table.pop(kept, None)
     table.update(get_decompositions(_ADDED))
+    if eager_strides:
+        _keep_eager_strides(table)
+    return table
+
+
+def decompose(exported: ExportedProgram) -> ExportedProgram:
     decomposed: ExportedProgram
     with interpret_blocks(exported.graph_module):
         try:
-            decomposed = exported.run_decompositions(table)
+            decomposed = exported.run_decompositions(make_table())
         except ValueError as error:
             if "Cannot view" not in str(error):
                 raise
-            _keep_eager_strides(table)
-            decomposed = exported.run_decompositions(table)
+            decomposed = exported.run_decompositions(make_table(eager_strides=True))
     return decomposed
 
 
