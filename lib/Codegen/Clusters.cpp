@@ -132,11 +132,22 @@ static bool readsOnce(Operation *user, Operation *op) {
           getShape(user->getResult(0)) == getShape(op->getResult(0)));
 }
 
+/// Whether `op` broadcasts its operands to a result that is better computed
+/// where it is read than kept.
+static bool isVastBroadcast(Operation *op) {
+  constexpr int64_t kMaxKept = int64_t(1) << 22;
+  return isElementwise(op) && hasStaticTensors(op) &&
+         llvm::all_of(op->getOperands(), [&](Value operand) {
+           return countElements(op->getResult(0)) >
+                  std::max(countElements(operand), kMaxKept);
+         });
+}
+
 std::vector<Cluster> etymon::formClusters(Block &block) {
   // The ops that depend on weights alone.
   DenseSet<Operation *> fixed;
   for (Operation &op : block)
-    if (!isControlFlow(&op) && usesOnly(&op, fixed))
+    if (!isControlFlow(&op) && !isVastBroadcast(&op) && usesOnly(&op, fixed))
       fixed.insert(&op);
 
   std::vector<Cluster> clusters;

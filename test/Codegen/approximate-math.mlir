@@ -31,3 +31,18 @@ func.func @kept(%x: vector<8xf32>) -> vector<8xf32> {
   %2 = math.rsqrt %1 : vector<8xf32>
   return %2 : vector<8xf32>
 }
+
+// CHECK-LABEL: func @divisions
+// CHECK: %[[Q:.*]] = arith.divf %arg0, %arg1 : vector<4xf32> loc("first")
+// CHECK-NEXT: %[[ALL:.*]] = vector.broadcast %arg2
+// CHECK-NEXT: arith.divf %[[Q]], %[[ALL]] : vector<4xf32> loc("second")
+func.func @divisions(%x: vector<4xf32>, %y: vector<4xf32>, %z: f32) -> vector<4xf32> {
+  %one = arith.constant 1.0 : f32
+  %ones = arith.constant dense<1.0> : vector<4xf32>
+  %0 = arith.divf %ones, %y : vector<4xf32>
+  %1 = arith.mulf %x, %0 : vector<4xf32> loc("first")
+  %2 = arith.divf %one, %z : f32
+  %3 = vector.broadcast %2 : f32 to vector<4xf32>
+  %4 = arith.mulf %3, %1 : vector<4xf32> loc("second")
+  return %4 : vector<4xf32>
+}

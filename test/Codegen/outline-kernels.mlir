@@ -90,3 +90,19 @@ func.func @main(%x: tensor<4xf32>) -> tensor<4xf32> {
       loc(fused<{etymon.origin = 1, kind = "fx", node = "abs_1", modules = [{path = ""}, {path = "heads.a b"}]}>["abs_1"])
   return %0 : tensor<4xf32>
 }
+
+// -----
+
+// Each division has its reciprocal in its own kernel, even that of a weight.
+// CHECK-LABEL: func @main
+// CHECK: call @kernel{{.*}} loc(fused["first", "inverse"])
+// CHECK: call @kernel{{.*}} loc(fused["second", "inverse"])
+// CHECK-NEXT: return
+func.func @main(%x: tensor<3x2xf32>, %y: tensor<5x2xf32>) -> (tensor<3x2xf32>, tensor<5x2xf32>) {
+  %shift = "tosa.const"() {values = dense<0> : tensor<1xi8>} : () -> tensor<1xi8>
+  %w = "tosa.const"() {values = dense<[[3.0, 7.0]]> : tensor<1x2xf32>} : () -> tensor<1x2xf32>
+  %r = tosa.reciprocal %w : (tensor<1x2xf32>) -> tensor<1x2xf32> loc("inverse")
+  %0 = tosa.mul %x, %r, %shift : (tensor<3x2xf32>, tensor<1x2xf32>, tensor<1xi8>) -> tensor<3x2xf32> loc("first")
+  %1 = tosa.mul %y, %r, %shift : (tensor<5x2xf32>, tensor<1x2xf32>, tensor<1xi8>) -> tensor<5x2xf32> loc("second")
+  return %0, %1 : tensor<3x2xf32>, tensor<5x2xf32>
+}

@@ -37,17 +37,19 @@ def _keep_specified(sample, results):
     """Drops what PyTorch's manual leaves open."""
     if sample.op.has_nondeterministic_output and "empty" in sample.op.name:
         return list(map(torch.zeros_like, results))
-    if sample.op.name == "topk":
-        # Equal elements come in any order, and without `sorted` all do.
-        (tensor, _, *rest), _ = sample.arguments
-        dim, (values, indices) = rest[0] if rest else -1, results
-        ordered = indices.sort(dim).values
-        return [
-            values.sort(dim).values,
-            tensor.gather(dim, indices) == values,
-            ordered.diff(dim=dim) > 0 if tensor.dim() else ordered,
-        ]
-    return results
+    args, kwargs = sample.arguments
+    if sample.op.name not in ("topk", "sort", "argsort") or kwargs.get("stable"):
+        return results
+    tensor, *args = args
+    # Equal elements come in any order, and from topk all may.
+    is_topk, indices = sample.op.name == "topk", results[-1]
+    dim = (*args[is_topk:], kwargs.get("dim", -1))[0]
+    named, ordered = tensor.gather(dim, indices), indices.sort(dim).values
+    return [
+        named.sort(dim).values if is_topk else named,
+        *(values == named for values in results[:-1]),
+        ordered.diff(dim=dim) > 0 if tensor.dim() else ordered,
+    ]
 
 
 def _is_within_own_tolerance(sample, actual):

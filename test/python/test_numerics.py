@@ -89,7 +89,7 @@ def test_quotients_are_those_of_eager():
     weight = torch.arange(1.0, 200)
 
     def function(x, y):
-        return x / y, x / 49, x / weight, (x / 7).long(), weight / y, x / x.amax(0), x[0] / y[5]
+        return x / y, x / 49, x / weight, (x / 7).long(), weight / y, x / x.amax(0), x * (1 / y)
 
     check(function, torch.arange(300.0)[:, None] * weight, weight.flip(0), rtol=0, atol=0)
 

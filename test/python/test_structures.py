@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import random
+import re
 
 import pytest
 import torch
@@ -185,6 +186,17 @@ def test_a_failed_assertion_is_an_error():
     program = check(lambda x: F.one_hot(x, 3) * 2, torch.tensor([2, 0]))
     with pytest.raises(etymon.EtymonError, match=r"test_structures\.py:\d+: an assertion failed"):
         program(torch.tensor([3, 0]))
+
+
+def test_many_updates_accumulate_without_a_buffer_for_all_pairs():
+    fixed = torch.randint(2500, (2501,))
+
+    def function(x, index):
+        return x[1:].index_add(0, index, x), x[1:].index_add(0, fixed, x)
+
+    x = torch.randint(9, (2501, 8)).float()
+    text = check(function, x, fixed.flip(0)).mlir("linalg")
+    assert max(map(int, re.findall(r"_bytes = (\d+)", text))) < 50 * x.nbytes
 
 
 def test_the_largest_of_a_long_row():

@@ -84,10 +84,11 @@ def OutlineKernelsPass : Pass<"etymon-outline-kernels", "::mlir::ModuleOp"> {
   let summary = "Group ops into kernel functions, and share equal kernels";
   let description = [{
     A kernel is a reduction with the elementwise ops around it, a group of
-    elementwise ops and transposes, or one other op. Work on weights alone is
-    never mixed with work on inputs, and moves out of control flow. The call
-    carries the origins of all the kernel's ops, the reduction's first. A kernel
-    that is not shared is named after the module and the node of that origin.
+    elementwise ops and transposes, or one other op. Work on weights alone moves
+    out of control flow, and is not mixed with work on inputs, except for the
+    reciprocal in a division and a broadcast too large to keep. The call carries
+    the origins of all the kernel's ops, the reduction's first. A kernel that is
+    not shared is named after the module and the node of that origin.
   }];
   let options = [
     Option<"share", "share", "bool", "true",
@@ -166,7 +167,8 @@ def ApproximateMathPass : Pass<"etymon-approximate-math"> {
   let description = [{
     So are casts to and from bf16. The other functions stay calls of the C
     library, since upstream's polynomials for them lose accuracy on large or
-    tiny arguments. The reciprocal of an `rsqrt` becomes an exact `sqrt`.
+    tiny arguments. The reciprocal of an `rsqrt` becomes an exact `sqrt`, and a
+    product with a reciprocal a division.
   }];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::vector::VectorDialect"];

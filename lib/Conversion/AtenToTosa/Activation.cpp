@@ -66,6 +66,14 @@ static LogicalResult lowerNeg(Node &n) {
   return map(n, [&](Value x) { return n.negate(x); });
 }
 
+/// The identity keeps the JIT from taking a product with it for a division,
+/// which rounds otherwise.
+static LogicalResult lowerReciprocal(Node &n) {
+  return map(n, [&](Value x) {
+    return n.unary<tosa::IdentityOp>(n.unary<tosa::ReciprocalOp>(x));
+  });
+}
+
 static LogicalResult lowerSqrt(Node &n) {
   return map(n, [&](Value x) { return sqrt(Term(n, x)); });
 }
@@ -137,7 +145,7 @@ void aten::addActivationLowerings(LoweringTable &table) {
   table["aten.erf.default"] = {self, lowerUnary<tosa::ErfOp>};
   table["aten.exp.default"] = {self, lowerUnary<tosa::ExpOp>};
   table["aten.log.default"] = {self, lowerUnary<tosa::LogOp>};
-  table["aten.reciprocal.default"] = {self, lowerUnary<tosa::ReciprocalOp>};
+  table["aten.reciprocal.default"] = {self, lowerReciprocal};
   table["aten.rsqrt.default"] = {self, lowerUnary<tosa::RsqrtOp>};
   table["aten.sigmoid.default"] = {self, lowerUnary<tosa::SigmoidOp>};
   table["aten.sin.default"] = {self, lowerUnary<tosa::SinOp>};

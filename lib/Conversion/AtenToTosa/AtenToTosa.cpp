@@ -187,14 +187,15 @@ std::string FunctionConverter::lower(OperatorOp op) {
       llvm::any_of(ArrayRef(tensors).take_front(op->getNumOperands() + 1),
                    isEmpty))
     return kEmptyReason.str();
-  if (llvm::Error error = checkArguments(op, entry->second.parameters))
-    return toString(std::move(error));
+  auto arguments = readArguments(op, entry->second.parameters);
+  if (!arguments)
+    return toString(arguments.takeError());
   if (!llvm::all_of(op->getOperands(), [&](Value operand) {
         return isEmpty(operand) || values.contains(operand);
       }))
     return "an operand does not come from the aten dialect";
 
-  Node node(op, values);
+  Node node(op, *arguments, values);
   if (failed(entry->second.lower(node)) || !node.getRefusal().empty())
     return node.getRefusal().str();
   for (auto [result, lowered] : llvm::zip(op->getResults(), node.getResults()))

@@ -70,7 +70,9 @@ void aten::addCountingLowerings(LoweringTable &table) {
   for (std::string overload : {"Tensor", "Scalar"})
     table["aten.bucketize." + overload] =
         table["aten.searchsorted." + overload] = {
-            "Value self, bool right, str? side", lowerSearch};
+            "Value self, Tensor? boundaries, Tensor? sorted_sequence, bool "
+            "right, str? side",
+            lowerSearch};
   table["aten.repeat_interleave.Tensor"] = {"Tensor repeats",
                                             lowerRepeatIndices};
   table["aten.histc.default"] = {"Tensor self, Scalar min, Scalar max",

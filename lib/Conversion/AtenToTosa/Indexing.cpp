@@ -21,42 +21,42 @@ static LogicalResult lowerEmbedding(Node &n) {
                          .read(weight, n.resultShape()));
 }
 
+/// The bag of each index, or the number of bags for one that is in none.
+static Value findBags(Node &n, Term indices, int64_t bags, bool usesEnd) {
+  Term offsets(n, n.stored("offsets"));
+  int64_t size = std::min(getShape(offsets)[0], bags + usesEnd);
+  offsets = {n, n.reshape(n.slice(offsets, 0, 0, size), {size, 1})};
+  Term position(n, n.iota(getShape(indices)[1], 2, 1));
+  Term hasBegun = position.to(getElementType(offsets)) >= offsets;
+  Term bag = reduce(Combiner::Sum, hasBegun.to(n.getI32Type()), 0) - 1;
+  if (n.integer("padding_idx") < 0)
+    return bag;
+  return where(indices == n.real("padding_idx"), double(bags), bag);
+}
+
 static LogicalResult lowerEmbeddingBag(Node &n) {
   enum Mode : uint8_t { Sum, Mean, Max };
   if (n.shape("weight").size() != 2 || n.shape("indices").size() != 1 ||
       n.shape("offsets").size() != 1 || n.resultShape().size() != 2)
     return n.refuse("the ranks of its operands do not fit");
-  int64_t count = n.shape("indices")[0], bags = n.resultShape()[0];
-  auto asI64 = [&](Value value) { return Term(n, value).to(n.getI64Type()); };
-  Value indices = n.stored("indices");
-  Term rows(n, Rows(n, 1, n.shape("weight")[0], indices)
-                   .read(n.asF32("weight"), {1, count, n.shape("weight")[1]}));
+  int64_t count = n.shape("indices")[0], width = n.shape("weight")[1];
+  int64_t bags = n.resultShape()[0], mode = n.integer("mode");
+  Term indices(n, n.stored("indices", getPlainLayout(2)));
+  Value rows = Rows(n, 1, n.shape("weight")[0], indices)
+                   .read(n.asF32("weight"), {count, width});
   if (n.has("per_sample_weights"))
-    rows =
-        rows * Term(n, n.reshape(n.asF32("per_sample_weights"), {1, count, 1}));
+    rows = n.mul(rows, n.reshape(n.asF32("per_sample_weights"), {count, 1}));
 
   // An offset beyond the last bag ends it, except in eager's maximum.
-  Value offsets = asI64(n.stored("offsets"));
-  Value starts = n.take(offsets, 0, 0, bags);
-  offsets = n.padAlong(n.integer("mode") == Max ? starts : offsets, 0, 0, 1,
-                       n.splatInt(n.getI64Type(), {1}, count));
-  Value ends = n.take(offsets, 0, 1, bags);
-  Term position = asI64(n.iota(count, 3, 1));
-  Term hasBegun = position >= Term(n, n.reshape(starts, {bags, 1, 1}));
-  Term isInBag = hasBegun & (position < Term(n, n.reshape(ends, {bags, 1, 1})));
-  if (n.integer("padding_idx") >= 0)
-    isInBag = isInBag & (asI64(n.reshape(indices, {1, count, 1})) !=
-                         n.real("padding_idx"));
-
-  Combiner combiner = n.integer("mode") == Max ? Combiner::Max : Combiner::Sum;
-  Term neutral = getNeutral(combiner, n, n.getF32Type(), 3);
-  Term result = reduce(combiner, where(isInBag, rows, neutral), 1);
-  if (n.integer("mode") != Sum) {
-    Term size = reduce(Combiner::Sum, where(isInBag, rows.like(1), 0), 1);
-    result = n.integer("mode") == Mean ? result / max(size, 1)
-                                       : where(size > 0, result, 0);
+  Rows byBag(n, 1, bags + 1, findBags(n, indices, bags, mode != Max));
+  Term result = byBag.collect(mode == Max ? Combiner::Max : Combiner::Sum, rows,
+                              {bags + 1, width});
+  if (mode != Sum) {
+    Value ones = n.splat(n.getF32Type(), count, 1);
+    Term size = byBag.collect(Combiner::Sum, ones, {bags + 1, 1});
+    result = mode == Mean ? result / max(size, 1) : where(size > 0, result, 0);
   }
-  return n.setResult(n.reshape(result, n.resultShape()));
+  return n.setResult(n.slice(result, 0, 0, bags));
 }
 
 static LogicalResult lowerIndexSelect(Node &n) {

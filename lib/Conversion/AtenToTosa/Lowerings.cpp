@@ -42,16 +42,19 @@ static bool fits(OperatorOp op, Attribute attr, StringRef type) {
       .Default(false);
 }
 
-llvm::Error aten::checkArguments(OperatorOp op, StringRef parameters) {
-  if (parameters.empty())
-    return llvm::Error::success();
+llvm::Expected<DictionaryAttr> aten::readArguments(OperatorOp op,
+                                                   StringRef parameters) {
+  NamedAttrList arguments;
   for (StringRef parameter : llvm::split(parameters, ", ")) {
     auto [type, name] = parameter.split(' ');
-    if (!fits(op, op.getArgs().get(name), type))
+    Attribute argument = op.getArgs().get(name);
+    if (!fits(op, argument, type))
       return llvm::createStringError("argument '" + name + "' is not a valid " +
                                      type);
+    if (argument)
+      arguments.set(name, argument);
   }
-  return llvm::Error::success();
+  return arguments.getDictionary(op.getContext());
 }
 
 const LoweringTable &aten::getLowerings() {

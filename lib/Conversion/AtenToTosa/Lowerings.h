@@ -30,8 +30,10 @@ using LoweringTable = llvm::StringMap<Lowering>;
 
 const LoweringTable &getLowerings();
 
-/// Says which argument of `op` does not fit `parameters`, if any.
-llvm::Error checkArguments(OperatorOp op, llvm::StringRef parameters);
+/// Returns the arguments of `op` that `parameters` names, or says which does
+/// not fit.
+llvm::Expected<mlir::DictionaryAttr> readArguments(OperatorOp op,
+                                                   llvm::StringRef parameters);
 
 void addActivationLowerings(LoweringTable &table);
 void addArithmeticLowerings(LoweringTable &table);

@@ -75,6 +75,8 @@ static LogicalResult multiplyGroups(Node &n, StringRef rowsName,
       !n.isTensor("offs") || n.shape("offs") != shape.take_front() ||
       n.has("bias"))
     return n.refuse("only groups of rows, without a bias, are supported");
+  if (n.shape(rowsName)[1] != shape[1])
+    return n.refuse("the shapes of its matrices do not fit");
   int64_t groups = shape[0], rows = n.shape(rowsName)[0];
   Value lhs = n.tile(n.asF32(rowsName, getPlainLayout(3)), {groups, 1, 1});
   Value rhs = n.asF32(matricesName), zero = n.zeroPoint(n.getF32Type());
@@ -99,7 +101,7 @@ void aten::addMatmulLowerings(LoweringTable &table) {
       "Tensor self, Tensor mat1, Tensor mat2, Scalar beta, Scalar alpha",
       lowerAddmm, kTakesEmpty};
   table["aten._grouped_mm.default"] = {
-      "Tensor self, Tensor mat2, Tensor? offs",
+      "Tensor self, Tensor mat2, Tensor? offs, Tensor? bias",
       [](Node &n) { return multiplyGroups(n, "self", "mat2"); }};
   // The transformers library puts this in its place for most dtypes.
   table["transformers.grouped_mm_fallback.default"] = {

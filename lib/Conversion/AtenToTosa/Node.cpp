@@ -41,10 +41,6 @@ static double toReal(Attribute attr) {
   return static_cast<double>(toInteger(attr));
 }
 
-Attribute Node::get(StringRef name) const {
-  return OperatorOp(op).getArgs().get(name);
-}
-
 bool Node::has(StringRef name) const {
   return get(name) && !isa<UnitAttr>(get(name));
 }

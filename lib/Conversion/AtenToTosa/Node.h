@@ -32,12 +32,13 @@ struct LoweredValue {
 using ValueTable = llvm::DenseMap<mlir::Value, LoweredValue>;
 
 /// What a lowering works with: the node's arguments by name, a builder at its
-/// location, and the place for its results. Arguments have been checked against
-/// the lowering's parameters, so the accessors do not fail.
+/// location, and the place for its results. It sees only the arguments that
+/// fit the lowering's parameters, so the accessors do not fail.
 class Node : public TosaBuilder {
 public:
-  Node(OperatorOp op, const ValueTable &values)
-      : TosaBuilder(op), op(op), values(values), results(op->getNumResults()) {}
+  Node(OperatorOp op, mlir::DictionaryAttr args, const ValueTable &values)
+      : TosaBuilder(op), op(op), args(args), values(values),
+        results(op->getNumResults()) {}
 
   /// Whether an argument is given and is not None.
   bool has(llvm::StringRef name) const;
@@ -114,10 +115,11 @@ public:
   llvm::StringRef getRefusal() const { return refusal; }
 
 private:
-  mlir::Attribute get(llvm::StringRef name) const;
+  mlir::Attribute get(llvm::StringRef name) const { return args.get(name); }
   int64_t wrapDim(int64_t dim) const;
 
   OperatorOp op;
+  mlir::DictionaryAttr args;
   const ValueTable &values;
   llvm::SmallVector<LoweredValue, 1> results;
   mlir::Value guard;

@@ -12,8 +12,9 @@ using namespace mlir;
 using namespace etymon;
 using namespace etymon::aten;
 
-/// `collect` compares each index with each row.
-static constexpr double kMaxComparisons = 0x1p32;
+/// `collect` looks at each update for each row, this many updates at a time.
+static constexpr int64_t kBlock = 1024;
+static constexpr double kMaxSteps = 0x1p36;
 
 Layout aten::moveToFront(size_t rank, ArrayRef<int64_t> dims) {
   Layout layout(dims);
@@ -61,21 +62,30 @@ Value Rows::write(Value values, Value updates) {
   return n.reshape(n.slice(tables, 1, 0, rows), getShape(values));
 }
 
-/// TOSA's scatter cannot accumulate, so each row selects its own updates.
+/// TOSA's scatter cannot accumulate, so each row selects its own updates. The
+/// selection is vast, and has the form that a compiler fuses into a reduction:
+/// nothing in it is broadcast again, and the sum is too short to be split.
 Term Rows::collect(Combiner combiner, Value updates,
                    ArrayRef<int64_t> resultShape) {
-  if (double(batch) * double(rows) * double(count) > kMaxComparisons)
-    (void)n.refuse("TOSA's scatter cannot accumulate, and comparing its " +
-                   Twine(batch * count) + " indices with " + Twine(rows) +
-                   " rows takes more than 2^32 steps");
-  Term targets(n, n.reshape(getCheckedIndices(), {batch, 1, count, 1}));
-  Term isOwn = targets == Term(n, n.iota(rows, 4, 1));
-  Term offered(n,
-               n.reshape(updates, {batch, 1, count,
-                                   countElements(updates) / (batch * count)}));
-  Term neutral = getNeutral(combiner, n, getElementType(updates), 4);
-  return {n, n.reshape(reduce(combiner, where(isOwn, offered, neutral), 2),
-                       resultShape)};
+  if (double(rows) * double(countElements(updates)) > kMaxSteps)
+    (void)n.refuse("TOSA's scatter cannot accumulate, and selecting from " +
+                   Twine(countElements(updates)) + " updates for each of " +
+                   Twine(rows) + " rows takes more than 2^36 steps");
+  int64_t blocks = llvm::divideCeilSigned(count, kBlock);
+  int64_t block = llvm::divideCeilSigned(count, blocks);
+  int64_t width = countElements(updates) / (batch * count);
+  auto inBlocks = [&](Value x) {
+    x = n.padAlong(asTables(x, count), 1, 0, blocks * block - count,
+                   n.splat(getElementType(x), {1}, -1));
+    x = n.reshape(x, {batch, 1, blocks, block, getShape(x).back()});
+    return Term(n, n.broadcast(x, {batch, 1, blocks, block, width}));
+  };
+  Term targets = inBlocks(getCheckedIndices());
+  Term isOwn = targets == Term(n, n.iota(rows, 5, 1));
+  Term offered = inBlocks(updates);
+  Term neutral = getNeutral(combiner, n, getElementType(updates), 5);
+  Term own = where(isOwn, offered, neutral);
+  return {n, n.reshape(reduce(combiner, own, {3, 2}), resultShape)};
 }
 
 /// Combines one index tensor for each of `sizes` into row numbers. An index out
@@ -83,12 +93,16 @@ Term Rows::collect(Combiner combiner, Value updates,
 static Value linearize(Node &n, ArrayRef<Value> indices,
                        ArrayRef<int64_t> sizes) {
   size_t rank = 0;
-  for (Value index : indices)
+  Type type =
+      llvm::isInt<32>(computeProduct(sizes)) ? n.getI32Type() : n.getI64Type();
+  for (Value index : indices) {
     rank = std::max(rank, getShape(index).size());
+    type = promoteDtypes(type, getElementType(index));
+  }
   std::optional<Term> row, valid;
   for (auto [argument, size] : llvm::zip(indices, sizes)) {
     Term index(n, convert(n, n.stored(argument, getPlainLayout(rank)),
-                          getElementType(argument), n.getI64Type()));
+                          getElementType(argument), type));
     Term limit = index.like(double(size)), isNegative = index < 0;
     index = where(isNegative, index + limit, index);
     Term isAbove = index >= 0;

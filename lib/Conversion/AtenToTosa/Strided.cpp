@@ -50,7 +50,7 @@ static FailureOr<View> readStorageView(Node &n) {
       getPlainLayout(shape.size()), n.integers("size"), n.integers("stride"),
       n.has("storage_offset") ? n.integer("storage_offset") - start : 0};
   if (own.size() != shape.size() || view.sizes.size() != view.strides.size() ||
-      llvm::any_of(view.sizes, [](int64_t size) { return size < 1; }))
+      ArrayRef(view.sizes) != (n.has("src") ? n.shape("src") : n.resultShape()))
     return n.refuse("its strides do not fit its sizes");
   auto refuse = [&] {
     return n.refuse("it reaches storage that is no element of its operand");

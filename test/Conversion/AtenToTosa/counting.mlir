@@ -4,7 +4,7 @@
 // RUN: etymon-opt %s --etymon-capture-pipeline | mlir-opt --tosa-validate=strict-op-spec-alignment -o /dev/null
 
 // CHECK-LABEL: func @search(
-// CHECK: tosa.greater {{.*}} -> tensor<1x5x6xi1> loc(<n>)
+// CHECK: tosa.greater_equal {{.*}} -> tensor<1x5x6xi1> loc(<n>)
 // CHECK: tosa.reduce_sum
 // CHECK: -> tensor<2x3xi64> loc(value<n>{shape = [2, 3]})
 func.func @search(%x: tensor<2x3xf32>, %y: tensor<5xf32>) -> tensor<2x3xi64> {

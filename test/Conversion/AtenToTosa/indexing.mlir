@@ -69,7 +69,7 @@ func.func @two_indices(%x: tensor<2x4x5xf32>, %y: tensor<3xi64>, %z: tensor<3xi6
 
 // CHECK-LABEL: func @bags(
 // CHECK: tosa.gather
-// CHECK: tosa.reduce_max {{.*}} -> tensor<2x1x3xf32>
+// CHECK: tosa.reduce_max {{.*}} -> tensor<1x3x1x1x3xf32>
 func.func @bags(%x: tensor<9x3xf32>, %y: tensor<5xi64>, %z: tensor<2xi64>) -> tensor<2x3xf32> {
   %0 = aten.op "aten._embedding_bag_forward_only.default"(%x, %y, %z)
       {weight = #aten.operand<0>, indices = #aten.operand<1>, offsets = #aten.operand<2>, mode = 2, padding_idx = -1}

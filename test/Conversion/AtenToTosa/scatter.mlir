@@ -27,7 +27,7 @@ func.func @more_indices_than_rows(%x: tensor<2xf32>, %y: tensor<4xi64>) -> tenso
 
 // CHECK-LABEL: func @accumulate(
 // CHECK-NOT: tosa.scatter
-// CHECK: tosa.equal {{.*}} -> tensor<1x5x3x1xi1>
+// CHECK: tosa.equal {{.*}} -> tensor<1x5x1x3x1xi1>
 // CHECK: tosa.reduce_sum
 // CHECK: tosa.add %arg0, {{.*}} loc(value<n>{shape = [5]})
 func.func @accumulate(%x: tensor<5xf32>, %y: tensor<3xi64>, %z: tensor<3xf32>) -> tensor<5xf32> {
