@@ -1,6 +1,7 @@
 add_subdirectory(Support)
 add_subdirectory(Provenance)
 add_subdirectory(Dialect/Aten)
+add_subdirectory(Dialect/Snippet)
 add_subdirectory(Dialect/Tosa)
 add_subdirectory(Conversion/AtenToTosa)
 add_subdirectory(Runtime)

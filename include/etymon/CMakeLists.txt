@@ -1,4 +1,5 @@
 add_subdirectory(Dialect/Aten)
+add_subdirectory(Dialect/Snippet)
 add_subdirectory(Provenance)
 add_subdirectory(Conversion)
 add_subdirectory(Codegen)

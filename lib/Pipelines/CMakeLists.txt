@@ -2,4 +2,5 @@ etymon_add_library(Pipelines
   Capture.cpp
   Codegen.cpp
   Registration.cpp
-  LINK AtenToTosa Codegen Target)
+  Snippet.cpp
+  LINK AtenToTosa Codegen SnippetDialect Target)

@@ -117,6 +117,11 @@ static void addLLVMConversion(const Steps &steps) {
 void etymon::buildCodegenPipeline(OpPassManager &pm,
                                   const CodegenOptions &options) {
   buildKernelPipeline(pm, options);
+  buildLoopPipeline(pm, options);
+}
+
+void etymon::buildLoopPipeline(OpPassManager &pm,
+                               const CodegenOptions &options) {
   Steps steps{pm};
   addBufferization(steps);
   addLoops(steps, options);

@@ -7,6 +7,8 @@
 #include "etymon/Codegen/Passes.h"
 #include "etymon/Conversion/Passes.h"
 #include "etymon/Dialect/Aten/Aten.h"
+#include "etymon/Dialect/Snippet/Passes.h"
+#include "etymon/Dialect/Snippet/Snippet.h"
 #include "etymon/Pipelines/Pipelines.h"
 #include "etymon/Provenance/Passes.h"
 #include "etymon/Target/Passes.h"
@@ -50,7 +52,7 @@ struct CodegenFlags : PassPipelineOptions<CodegenFlags> {
 } // namespace
 
 void etymon::registerDialects(DialectRegistry &registry) {
-  registry.insert<aten::AtenDialect>();
+  registry.insert<aten::AtenDialect, snippet::SnippetDialect>();
   registerAllDialects(registry);
   registerAllExtensions(registry);
 }
@@ -59,7 +61,11 @@ void etymon::registerPasses() {
   registerCodegenPasses();
   registerConversionPasses();
   registerProvenancePasses();
+  registerSnippetPasses();
   registerTargetPasses();
+  PassPipelineRegistration<>("etymon-snippet-pipeline",
+                             "Lower a snippet to the LLVM dialect",
+                             buildSnippetPipeline);
   PassPipelineRegistration<CaptureFlags>(
       "etymon-capture-pipeline",
       "Lower the aten dialect to valid TOSA with origins",

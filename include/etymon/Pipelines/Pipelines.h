@@ -42,11 +42,20 @@ struct CodegenOptions {
 /// The first half of code generation: TOSA in, kernels in linalg out.
 void buildKernelPipeline(mlir::OpPassManager &pm,
                          const CodegenOptions &options);
+/// The second half: kernels in, the LLVM dialect out. It needs no weights.
+void buildLoopPipeline(mlir::OpPassManager &pm, const CodegenOptions &options);
 /// TOSA in, the LLVM dialect out.
 void buildCodegenPipeline(mlir::OpPassManager &pm,
                           const CodegenOptions &options);
 
-/// Adds Etymon's dialect, and upstream's with their extensions.
+/// The snippet dialect, with func, arith and cf, in; the LLVM dialect out.
+void buildSnippetPipeline(mlir::OpPassManager &pm);
+/// TOSA and the core dialects in, on any shapes; the LLVM dialect out, as
+/// scalar loops for the runtime of snippets. `checks` guards indices and
+/// divisors.
+void buildCorePipeline(mlir::OpPassManager &pm, bool checks);
+
+/// Adds Etymon's dialects, and upstream's with their extensions.
 void registerDialects(mlir::DialectRegistry &registry);
 /// Makes Etymon's passes and pipelines known by name.
 void registerPasses();
