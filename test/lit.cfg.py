@@ -12,6 +12,7 @@ config.test_exec_root = os.path.join(config.etymon_binary_dir, "test")
 config.environment["PATH"] = os.pathsep.join(
     [os.path.join(config.etymon_binary_dir, "bin"), config.llvm_tools_dir, os.environ["PATH"]]
 )
+config.environment["ETYMON_CACHE_DIR"] = os.path.join(config.test_exec_root, "cache")
 config.substitutions.append(
     ("%plugin", os.path.join(config.etymon_binary_dir, "lib", "EtymonPlugin.so"))
 )

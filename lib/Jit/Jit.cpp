@@ -8,6 +8,7 @@
 
 #include "Debugging.h"
 #include "etymon/Runtime/Runtime.h"
+#include "etymon/Runtime/Snippets.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
@@ -21,57 +22,35 @@
 using namespace llvm;
 using namespace etymon;
 
-static Error optimize(Module &module, TargetMachine &machine) {
+static Error optimize(Module &module, TargetMachine &machine, Jit::Mode mode) {
   LoopAnalysisManager loops;
   FunctionAnalysisManager functions;
   CGSCCAnalysisManager components;
   ModuleAnalysisManager modules;
-  PassBuilder builder(&machine);
+  PipelineTuningOptions tuning;
+  tuning.SLPVectorization = true;
+  PassBuilder builder(&machine, tuning);
   builder.registerModuleAnalyses(modules);
   builder.registerCGSCCAnalyses(components);
   builder.registerFunctionAnalyses(functions);
   builder.registerLoopAnalyses(loops);
   builder.crossRegisterProxies(loops, functions, components, modules);
 
-  // Tiling and vectorisation are done, and the standard pipelines would spend
-  // most of their time trying them again.
+  // On tiled code the standard pipelines would spend most of their time trying
+  // to vectorise it again.
   ModulePassManager passes;
-  if (Error error = builder.parsePassPipeline(
-          passes, "always-inline,function(early-cse,instcombine<no-verify-"
-                  "fixpoint>,simplifycfg,loop-mssa(loop-rotate,licm),"
-                  "simplifycfg),globaldce"))
+  if (mode == Jit::Mode::Scalar)
+    passes = builder.buildPerModuleDefaultPipeline(OptimizationLevel::O3);
+  else if (Error error = builder.parsePassPipeline(
+               passes, "always-inline,function(early-cse,instcombine<no-verify-"
+                       "fixpoint>,simplifycfg,loop-mssa(loop-rotate,licm),"
+                       "simplifycfg),globaldce"))
     return error;
   passes.run(module, modules);
   return Error::success();
 }
 
-static Expected<std::unique_ptr<MemoryBuffer>>
-compileObject(mlir::ModuleOp source, TargetMachine &machine, bool debug) {
-  mlir::registerBuiltinDialectTranslation(*source.getContext());
-  mlir::registerLLVMDialectTranslation(*source.getContext());
-  LLVMContext context;
-  std::unique_ptr<Module> module =
-      mlir::translateModuleToLLVMIR(source, context, "etymon");
-  if (!module)
-    return createStringError("cannot translate the program to LLVM IR");
-  module->setDataLayout(machine.createDataLayout());
-  module->setTargetTriple(machine.getTargetTriple());
-  if (Error error = optimize(*module, machine))
-    return error;
-  return debug ? emitDebuggableObject(*module, machine)
-               : orc::SimpleCompiler(machine)(*module);
-}
-
-static Error defineRuntime(orc::LLJIT &session) {
-  orc::SymbolMap symbols;
-  for (auto [name, address] : runtime::getSymbols())
-    symbols[session.mangleAndIntern(name)] = {
-        orc::ExecutorAddr::fromPtr(address), JITSymbolFlags::Callable};
-  return session.getMainJITDylib().define(
-      orc::absoluteSymbols(std::move(symbols)));
-}
-
-Expected<std::unique_ptr<Jit>> Jit::compile(mlir::ModuleOp module, bool debug) {
+static Expected<orc::JITTargetMachineBuilder> describeHost() {
   static const bool noTarget = InitializeNativeTarget() ||
                                InitializeNativeTargetAsmPrinter() ||
                                InitializeNativeTargetAsmParser();
@@ -84,15 +63,55 @@ Expected<std::unique_ptr<Jit>> Jit::compile(mlir::ModuleOp module, bool debug) {
   host->setRelocationModel(Reloc::PIC_).setCodeModel(CodeModel::Small);
   // Only operations that ask for it are fused, as TOSA rounds after each op.
   host->getOptions().AllowFPOpFusion = FPOpFusion::Standard;
-  auto machine = host->createTargetMachine();
-  if (!machine)
-    return machine.takeError();
-  auto object = compileObject(module, **machine, debug);
+  return host;
+}
+
+Expected<std::string> Jit::compile(mlir::ModuleOp source, Mode mode) {
+  auto host = describeHost();
+  if (!host)
+    return host.takeError();
+  std::unique_ptr<TargetMachine> machine;
+  if (Error error = host->createTargetMachine().moveInto(machine))
+    return error;
+
+  mlir::registerBuiltinDialectTranslation(*source.getContext());
+  mlir::registerLLVMDialectTranslation(*source.getContext());
+  LLVMContext context;
+  std::unique_ptr<Module> module =
+      mlir::translateModuleToLLVMIR(source, context, "etymon");
+  if (!module)
+    return createStringError("cannot translate the program to LLVM IR");
+  module->setDataLayout(machine->createDataLayout());
+  module->setTargetTriple(machine->getTargetTriple());
+  if (Error error = optimize(*module, *machine, mode))
+    return error;
+  auto object = mode == Mode::Debug ? emitDebuggableObject(*module, *machine)
+                                    : orc::SimpleCompiler(*machine)(*module);
   if (!object)
     return object.takeError();
+  return (*object)->getBuffer().str();
+}
 
+static Error defineRuntime(orc::LLJIT &session) {
+  orc::SymbolMap symbols;
+  for (const auto &group :
+       {runtime::getSymbols(), runtime::getSnippetSymbols()})
+    for (auto [name, address] : group)
+      symbols[session.mangleAndIntern(name)] = {
+          orc::ExecutorAddr::fromPtr(address), JITSymbolFlags::Callable};
+  return session.getMainJITDylib().define(
+      orc::absoluteSymbols(std::move(symbols)));
+}
+
+Expected<std::unique_ptr<Jit>> Jit::load(StringRef object, bool debug) {
+  auto host = describeHost();
+  if (!host)
+    return host.takeError();
   orc::LLJITBuilder builder;
-  builder.setJITTargetMachineBuilder(*host);
+  // The default platform compiles a module for static constructors, which
+  // would take longer than all the rest.
+  builder.setJITTargetMachineBuilder(*host).setPlatformSetUp(
+      orc::setUpInactivePlatform);
   if (debug)
     builder.setObjectLinkingLayerCreator(createAnnouncingLinker);
   auto session = builder.create();
@@ -100,18 +119,24 @@ Expected<std::unique_ptr<Jit>> Jit::compile(mlir::ModuleOp module, bool debug) {
     return session.takeError();
   if (Error error = defineRuntime(**session))
     return error;
-  if (Error error = (*session)->addObjectFile(std::move(*object)))
+  if (Error error =
+          (*session)->addObjectFile(MemoryBuffer::getMemBufferCopy(object)))
     return error;
   return std::unique_ptr<Jit>(new Jit(std::move(*session)));
 }
 
-Jit::Jit(std::unique_ptr<orc::LLJIT> session) : session(std::move(session)) {}
+Jit::Jit(std::unique_ptr<orc::LLJIT> session) : session(std::move(session)) {
+  this->session->getExecutionSession().setErrorReporter(
+      [this](Error error) { problems += toString(std::move(error)); });
+}
 
 Jit::~Jit() = default;
 
 Expected<Jit::EntryPoint> Jit::lookup(StringRef name) {
   Expected<orc::ExecutorAddr> address = session->lookup(name);
-  if (!address)
-    return address.takeError();
-  return address->toPtr<EntryPoint>();
+  if (address)
+    return address->toPtr<EntryPoint>();
+  std::string message = toString(address.takeError());
+  return createStringError("cannot link the code: " +
+                           (problems.empty() ? message : problems));
 }

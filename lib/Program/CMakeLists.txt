@@ -1,8 +1,11 @@
 etymon_add_library(Program
   Account.cpp
+  ArrayKernel.cpp
   Diagnostics.cpp
   Executable.cpp
+  Foreign.cpp
   Program.cpp
   Reader.cpp
   Signature.cpp
-  LINK Jit Pipelines)
+  Snippet.cpp
+  LINK Cache Jit Pipelines)

@@ -49,8 +49,28 @@ llvm::Error Executable::addWeight(ElementsAttr weight) {
   return llvm::Error::success();
 }
 
-llvm::Expected<std::unique_ptr<Executable>> Executable::create(ModuleOp module,
-                                                               bool debug) {
+/// By now the weights are arguments, and whatever was read from them stands in
+/// the kernels. So the key is exact without their bytes.
+static cache::Key computeKey(ModuleOp module, const CodegenOptions &options) {
+  OpPrintingFlags flags;
+  flags.printGenericOpForm().assumeVerified().enableDebugInfo(
+      options.debugInfo);
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  os << options.debug << ' ' << options.debugInfo << ' ' << options.vectorBits
+     << ' ' << options.vectorRegisters << '\n';
+  Abi abi = Abi::read(module), weightless = abi;
+  weightless.weights.clear();
+  weightless.attachTo(module);
+  module.print(os, flags);
+  abi.attachTo(module);
+  return cache::Key().add("program").add(text);
+}
+
+llvm::Expected<std::unique_ptr<Executable>>
+Executable::create(ModuleOp module, const CodegenOptions &options,
+                   const cache::Options &caching,
+                   function_ref<llvm::Error()> lower) {
   auto self = std::make_unique<Executable>();
   module.walk([&](Operation *op) {
     if (auto site = op->getAttrOfType<IntegerAttr>(kSiteAttr))
@@ -68,7 +88,21 @@ llvm::Expected<std::unique_ptr<Executable>> Executable::create(ModuleOp module,
     return error;
   if (llvm::Error error = allocate(abi.prepareArenaBytes).moveInto(arena))
     return error;
-  if (llvm::Error error = Jit::compile(module, debug).moveInto(self->jit))
+  auto code = cache::getOrCompile(
+      computeKey(module, options), caching,
+      [&]() -> llvm::Expected<cache::Entry> {
+        if (llvm::Error error = lower())
+          return error;
+        auto object = Jit::compile(module, options.debug ? Jit::Mode::Debug
+                                                         : Jit::Mode::Tiled);
+        if (!object)
+          return object.takeError();
+        return cache::Entry{std::move(*object), {}};
+      });
+  if (!code)
+    return code.takeError();
+  if (llvm::Error error =
+          Jit::load((*code)->object, options.debug).moveInto(self->jit))
     return error;
   if (llvm::Error error = self->jit->lookup(kMainSymbol).moveInto(self->entry))
     return error;

@@ -7,19 +7,25 @@
 #ifndef ETYMON_LIB_PROGRAM_EXECUTABLE_H
 #define ETYMON_LIB_PROGRAM_EXECUTABLE_H
 
+#include "etymon/Cache/Cache.h"
 #include "etymon/Codegen/Abi.h"
 #include "etymon/Jit/Jit.h"
+#include "etymon/Pipelines/Pipelines.h"
 
 #include <mutex>
 
 namespace etymon {
 
-/// A module that came out of the codegen pipeline, loaded and with its weights
-/// prepared. It refers to the weights in the module's context.
+/// A module of kernels, compiled, loaded and with its weights prepared. It
+/// refers to the weights in the module's context.
 class Executable {
 public:
+  /// `module` came out of the kernel pipeline. Unless the cache has its code,
+  /// `lower` takes it on to the LLVM dialect.
   static llvm::Expected<std::unique_ptr<Executable>>
-  create(mlir::ModuleOp module, bool debug);
+  create(mlir::ModuleOp module, const CodegenOptions &options,
+         const cache::Options &caching,
+         llvm::function_ref<llvm::Error()> lower);
 
   /// `tensors` are the inputs and then the outputs. Each concurrent run gets an
   /// arena of its own, which is kept for later runs.

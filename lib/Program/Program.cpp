@@ -280,17 +280,30 @@ void Program::tileFor(unsigned vectorBits, unsigned vectorRegisters) {
   options.vectorRegisters = vectorRegisters;
 }
 
-Error Program::compile() {
+Error Program::compile(const cache::Options &caching) {
   std::lock_guard lock(mutex);
   if (executable)
     return Error::success();
   if (Error error = checkWeights(*tosa, /*requireData=*/true))
     return error;
   Expected<OwningOpRef<ModuleOp>> module =
-      lowerCopy(*tosa, Stage::Llvm, options);
+      lowerCopy(*tosa, Stage::Linalg, options);
   if (!module)
     return module.takeError();
-  return Executable::create(module->get(), options.debug).moveInto(executable);
+  auto lower = [&]() -> Error {
+    Error error = runPasses(
+        **module, [&](OpPassManager &pm) { buildLoopPipeline(pm, options); });
+    if (!error)
+      return error;
+    // A run from the start finds the place of an error in a shared kernel.
+    Error placed = lowerCopy(*tosa, Stage::Llvm, options).takeError();
+    if (!placed)
+      return error;
+    consumeError(std::move(error));
+    return placed;
+  };
+  return Executable::create(**module, options, caching, lower)
+      .moveInto(executable);
 }
 
 static std::string formatShape(ArrayRef<int64_t> shape) {

@@ -45,3 +45,11 @@ def reference_model(run_script, tmp_path_factory):
             return list(outputs.values())
 
     return run
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    """Keeps compiled code out of the user's cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ETYMON_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        yield

@@ -65,6 +65,15 @@ def perf_dumps(tmp_path_factory):
         yield
 
 
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    """Keeps compiled code out of the user's cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ETYMON_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        patch.delenv("ETYMON_CACHE_MAX_BYTES", raising=False)
+        yield
+
+
 class Run(NamedTuple):
     status: int
     out: str

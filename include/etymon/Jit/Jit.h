@@ -27,10 +27,20 @@ class Jit {
 public:
   using EntryPoint = void (*)(void **arguments);
 
-  /// `module` holds only the LLVM dialect. With `debug`, gdb and perf are told
-  /// of the code, and breakpoints go only to positions that have a column.
-  static llvm::Expected<std::unique_ptr<Jit>> compile(mlir::ModuleOp module,
-                                                      bool debug);
+  enum class Mode : uint8_t {
+    /// The loops are tiled and vectorised already.
+    Tiled,
+    /// The same, and breakpoints go only to positions that have a column.
+    Debug,
+    /// The loops are scalar, and get all of LLVM's optimisations.
+    Scalar,
+  };
+
+  /// Returns the object file for `module`, which holds only the LLVM dialect.
+  static llvm::Expected<std::string> compile(mlir::ModuleOp module, Mode mode);
+  /// Links a copy of `object`. With `debug`, gdb and perf are told of the code.
+  static llvm::Expected<std::unique_ptr<Jit>> load(llvm::StringRef object,
+                                                   bool debug);
   ~Jit();
 
   llvm::Expected<EntryPoint> lookup(llvm::StringRef name);
@@ -38,6 +48,8 @@ public:
 private:
   explicit Jit(std::unique_ptr<llvm::orc::LLJIT> session);
 
+  /// What the session has reported, such as symbols that are missing.
+  std::string problems;
   std::unique_ptr<llvm::orc::LLJIT> session;
 };
 

@@ -7,6 +7,7 @@
 #ifndef ETYMON_PROGRAM_PROGRAM_H
 #define ETYMON_PROGRAM_PROGRAM_H
 
+#include "etymon/Cache/Cache.h"
 #include "etymon/Pipelines/Pipelines.h"
 #include "etymon/Program/Account.h"
 #include "etymon/Program/Signature.h"
@@ -99,8 +100,9 @@ public:
   /// Makes code that is compiled from now on use the tiles of another CPU. It
   /// still runs on the host.
   void tileFor(unsigned vectorBits, unsigned vectorRegisters);
-  /// Compiles the program and prepares its weights, unless that is done.
-  llvm::Error compile();
+  /// Compiles the program, or takes its code from the cache, and prepares its
+  /// weights, unless that is done.
+  llvm::Error compile(const cache::Options &caching = {});
   /// Checks the tensors against the signature, compiles if need be, and runs.
   /// No output may overlap another tensor.
   llvm::Error run(llvm::ArrayRef<TensorView> inputs,
