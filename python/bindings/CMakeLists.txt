@@ -5,7 +5,12 @@ execute_process(
   COMMAND_ERROR_IS_FATAL ANY)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOMINSIZE NOSTRIP Module.cpp)
+nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOMINSIZE NOSTRIP
+  Arguments.cpp
+  Calls.cpp
+  Compiler.cpp
+  Module.cpp
+  Variant.cpp)
 # MLIR finds some type ids by symbol, so they must stay visible.
 set_target_properties(_core PROPERTIES CXX_VISIBILITY_PRESET default)
 target_link_libraries(_core PRIVATE Etymon::Program)

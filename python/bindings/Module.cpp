@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Bindings.h"
 #include "etymon/Program/Program.h"
 #include "etymon/Runtime/Runtime.h"
 
@@ -17,14 +18,13 @@
 
 namespace nb = nanobind;
 using namespace etymon;
+using namespace etymon::bindings;
 using llvm::StringRef;
 
 using InputArray = nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>;
 using OutputArray = nb::ndarray<nb::c_contig, nb::device::cpu>;
 
-/// Text crosses as UTF-8, with the escapes that Python uses for file names that
-/// are not.
-static nb::object toPython(StringRef text) {
+nb::object bindings::toPython(StringRef text) {
   PyObject *object = PyUnicode_DecodeUTF8(
       text.data(), static_cast<Py_ssize_t>(text.size()), "surrogateescape");
   if (!object)
@@ -32,7 +32,7 @@ static nb::object toPython(StringRef text) {
   return nb::steal(object);
 }
 
-static std::string fromPython(nb::handle text) {
+std::string bindings::fromPython(nb::handle text) {
   auto bytes =
       nb::cast<nb::bytes>(text.attr("encode")("utf-8", "surrogateescape"));
   return {bytes.c_str(), bytes.size()};
@@ -42,8 +42,7 @@ static StringRef toPath(const nb::bytes &path) {
   return {path.c_str(), path.size()};
 }
 
-/// Raises `error`, if it is one, as an exception of `etymon._errors`.
-static void check(llvm::Error error) {
+void bindings::check(llvm::Error error) {
   if (!error)
     return;
   const char *name =
@@ -52,19 +51,6 @@ static void check(llvm::Error error) {
   nb::object type = nb::module_::import_("etymon._errors").attr(name);
   PyErr_SetObject(type.ptr(), message.ptr());
   throw nb::python_error();
-}
-
-template <typename T>
-static T check(llvm::Expected<T> value) {
-  check(value.takeError());
-  return std::forward<T>(*value);
-}
-
-/// Lets other Python threads run during `work`.
-template <typename Work>
-static auto withoutGil(Work work) {
-  nb::gil_scoped_release release;
-  return work();
 }
 
 static nb::object orNone(StringRef text) {
@@ -237,6 +223,8 @@ parse(nb::handle text,
 }
 
 NB_MODULE(_core, m) {
+  bindCompiler(m);
+  bindCalls(m);
   m.attr("SIGNATURE_VERSION") = kSignatureVersion;
   m.attr("MAX_THREADS") = runtime::kMaxThreads;
   m.def("set_num_threads", runtime::setThreadCount);

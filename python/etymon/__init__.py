@@ -4,9 +4,13 @@ Importing the package does not import torch.
 """
 
 from etymon._api import capture, get_num_threads, load, set_num_threads
+from etymon._cache import cache_info
 from etymon._errors import EtymonError, UnsupportedOpError
 from etymon._origin import Frame, Op, Origin
 from etymon._program import Program
+from etymon._snippets.inline import inline
+from etymon._snippets.jit import jit
+from etymon._snippets.timing import timeit
 
 __all__ = [
     "EtymonError",
@@ -15,8 +19,12 @@ __all__ = [
     "Origin",
     "Program",
     "UnsupportedOpError",
+    "cache_info",
     "capture",
     "get_num_threads",
+    "inline",
+    "jit",
     "load",
     "set_num_threads",
+    "timeit",
 ]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import reprlib
 import sys
+import warnings
 from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -48,6 +49,8 @@ class Caller:
             _tensors.allocate(shape, dtype, use_torch) for _, dtype, shape, _ in self._outputs
         ]
         self._core.run(inputs, outputs)
+        for message in _core.take_cache_warnings():
+            warnings.warn(message, RuntimeWarning, stacklevel=3)
 
         updates = [
             (spec[3], output)

@@ -1,0 +1,1 @@
+"""Snippets: a typed subset of Python, from ``ast`` to the snippet dialect."""

@@ -1,0 +1,170 @@
+"""``@etymon.jit`` and ``etymon.timeit``."""
+
+import gc
+import inspect
+import math
+import pickle
+import subprocess
+import sys
+import time
+import weakref
+
+import numpy as np
+import pytest
+
+import etymon
+
+GAIN = 2
+this_module = sys.modules[__name__]
+
+
+@etymon.jit
+def affine(x, /, scale=3, *, shift=0.5):
+    """Scales and shifts."""
+    return (
+        x * scale * GAIN + shift  # A comment.
+    )
+
+
+@etymon.jit
+def is_even(n):
+    return n == 0 or is_odd(n - 1)
+
+
+@etymon.jit
+def is_odd(n):
+    return n != 0 and is_even(n - 1)
+
+
+@etymon.jit
+def ratio(a, b):
+    return a // b
+
+
+def test_defaults_and_keywords():
+    for args, kwargs in [((1,), {}), ((1.5, 2), {}), ((2,), {"shift": 1j, "scale": True})]:
+        assert repr(affine(*args, **kwargs)) == repr(affine.__wrapped__(*args, **kwargs))
+    assert (affine.__name__, affine.__doc__) == ("affine", "Scales and shifts.")
+    assert inspect.signature(affine) == inspect.signature(affine.__wrapped__)
+    assert pickle.loads(pickle.dumps(affine)) is affine
+    assert "snippet.mul" in affine.mlir(1, shift=2)
+
+
+@pytest.mark.parametrize(
+    ("args", "kwargs"), [((), {}), ((1, 2, 3), {}), ((), {"x": 1}), ((1, 2), {"scale": 1})]
+)
+def test_wrong_calls(args, kwargs):
+    with pytest.raises(TypeError, match="affine"):
+        affine(*args, **kwargs)
+
+
+def test_globals_and_closures_are_read_anew(monkeypatch):
+    @etymon.jit
+    def outer(x):
+        return affine(x, shift=offset) + this_module.GAIN
+
+    offset = 1
+    assert outer(1) == 9
+    offset = 0.5
+    monkeypatch.setattr(this_module, "GAIN", 10)
+    assert outer(1) == 40.5
+
+
+def test_functions_call_each_other():
+    assert (is_even(10), is_odd(10), etymon.inline("return is_odd(7)")) == (True, False, True)
+
+    @etymon.jit
+    def apply(function, values):
+        for i in range(len(values)):
+            values[i] = function(values[i])
+
+    values = np.array([1.0, 4.0])
+    assert apply(math.sqrt, values) is None
+    apply(affine, values)
+    assert values.tolist() == [6.5, 12.5]
+
+
+def test_a_callee_keeps_its_lines_and_options(place):
+    @etymon.jit(options={"checks": False})
+    def careless(a, b):
+        return a // b + ratio(a, b + 1)
+
+    assert careless(6, 0) == 6
+    with pytest.raises(ZeroDivisionError, match=place(ratio.__wrapped__, "//") + ":12"):
+        careless(6, -1)
+
+
+def test_refusals():
+    @etymon.jit
+    def spread(*values):
+        return 0
+
+    with pytest.raises(etymon.EtymonError, match=r"jit.py:\d+:17: a parameter with '\*'"):
+        spread(1)
+    with pytest.raises(etymon.EtymonError, match=r"jit.py:\d+:14: 'b' is of type str"):
+        ratio(1, "2")
+    with pytest.raises(etymon.EtymonError, match="lambda"):
+        etymon.jit(lambda: 1)
+    with pytest.raises(etymon.EtymonError, match="source cannot be found"):
+        exec("@etymon.jit\ndef f(): pass")
+
+
+def test_a_recursive_function_can_be_collected():
+    def define():
+        @etymon.jit
+        def total(n):
+            return n and n + total(n - 1)
+
+        assert total(4) == 10
+        return weakref.ref(total)
+
+    alive = define()
+    gc.collect()
+    assert alive() is None
+
+
+def test_snippets_need_no_torch_and_end_quietly():
+    code = (
+        "import sys, etymon\n@etymon.jit\ndef f(x): return x and f(x - 1) + 1\n"
+        "print(f(3), etymon.inline('return f(2)'), 'torch' in sys.modules)"
+    )
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("3 2 False\n", "")
+
+
+@pytest.mark.parametrize("clock", [time.perf_counter, time.perf_counter_ns])
+def test_timeit(clock):
+    readings = []
+
+    def timer():
+        assert not gc.isenabled()
+        readings.append(clock())
+        return readings[-1]
+
+    count = np.zeros(1, "int64")
+    setup = """
+        import collections
+        step = collections.Counter('aab')['a']
+        count[0] = 1
+    """
+    times, loops = etymon.timeit("count[0] += step", setup, repeat=2, timer=timer, count=count)
+    unit = 1e9 if isinstance(readings[0], int) else 1
+    spans = [(end - start) / unit for start, end in zip(readings[::2], readings[1::2], strict=True)]
+    assert spans[-3] >= 0.2 and times == [span / loops for span in spans[-2:]]
+    assert count[0] % 2 == 1 and count[0] > 2 * 3 * loops and gc.isenabled()
+
+
+@pytest.mark.parametrize("statement", ["math.sin(i)", "unused = math.sin(i)"])
+def test_timeit_keeps_unused_work(statement):
+    code = f"for i in range(100_000): {statement}"
+    _, loops = etymon.timeit(code, repeat=1, options={"checks": False})
+    # With the sines gone, millions of loops would fit.
+    assert loops < 10_000
+
+
+def test_timeit_passes_errors_on():
+    with pytest.raises(ZeroDivisionError, match=r"test_snippet_jit.py:\d+"):
+        etymon.timeit("1 // zero", "zero = 0")
+    assert gc.isenabled()
+    with pytest.raises(etymon.EtymonError, match="repeat"):
+        etymon.timeit("1", repeat=0)
