@@ -21,10 +21,8 @@ static StringRef findBuildId(const dl_phdr_info &binary) {
   for (const auto &segment : ArrayRef(binary.dlpi_phdr, binary.dlpi_phnum)) {
     if (segment.p_type != PT_NOTE)
       continue;
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives integers.
-    StringRef notes(
-        reinterpret_cast<char *>(binary.dlpi_addr + segment.p_vaddr),
-        segment.p_memsz);
+    uintptr_t address = binary.dlpi_addr + segment.p_vaddr;
+    StringRef notes(bit_cast<const char *>(address), segment.p_memsz);
     uint64_t alignment = std::max<uint64_t>(segment.p_align, 4);
     while (notes.size() >= sizeof(ElfW(Nhdr))) {
       const auto *note = reinterpret_cast<const ElfW(Nhdr) *>(notes.data());

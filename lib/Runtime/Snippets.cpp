@@ -139,7 +139,8 @@ struct SnippetCalls {
 
   static void reference(void *data, int64_t change) {
     Block *block = Block::of(data);
-    if ((block->references += change) == 0) {
+    block->references += change;
+    if (block->references == 0) {
       currentRun->unlink(block);
       std::free(block);
     }
