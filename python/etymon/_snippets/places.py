@@ -9,7 +9,6 @@ import linecache
 import re
 import sys
 import tokenize
-import warnings
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
@@ -86,8 +85,7 @@ def _find_in_format(source: str, frame: FrameType, code: str, line: int) -> Plac
 @lru_cache(maxsize=8)
 def _walk(source: str) -> list[ast.AST]:
     try:
-        with warnings.catch_warnings(action="ignore"):
-            return list(ast.walk(ast.parse(source)))
+        return list(ast.walk(ast.parse(source)))
     except (SyntaxError, ValueError, RecursionError):
         return []
 

@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import ast
-import builtins
 import inspect
 import linecache
 import sys
-import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from types import CodeType, FunctionType
@@ -133,8 +131,7 @@ def parse(text: str) -> ast.Module:
     first = next((line for line in text.split("\n") if line.strip()[:1] not in ("", "#")), "")
     added = int(first[:1].isspace())
     try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse("if 1:\n" * added + text)
+        tree = ast.parse("if 1:\n" * added + text)
     except SyntaxError as error:
         line = min(max((error.lineno or 1) - added, 1), text.count("\n") + 1)
         raise Refusal(error.msg, "SyntaxError", (line, max((error.offset or 1) - 1, 0))) from None
@@ -179,7 +176,7 @@ def _read_command(code: CodeType) -> list[str]:
         return []
     text = sys.orig_argv[-len(sys.argv)]
     try:
-        pending = [builtins.compile(text, "<string>", "exec", dont_inherit=True)]
+        pending = [compile(text, "<string>", "exec", dont_inherit=True)]
     except SyntaxError:
         return []
     for found in pending:
