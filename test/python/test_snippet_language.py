@@ -230,3 +230,9 @@ def test_mlir_has_the_lines_of_this_file(place, run_tool, tmp_path):
     (tmp_path / "snippet.mlir").write_text(text)
     lowered = run_tool("etymon-opt", tmp_path / "snippet.mlir", "--etymon-snippet-pipeline")
     assert "llvm.func @etymon_main" in lowered
+
+
+def test_fast_math_multiplies_out_small_powers():
+    code, options = "return x ** 3, x ** 4", {"fast_math": True}
+    assert etymon.inline(code, x=-1.5, options=options) == (-3.375, 5.0625)
+    assert '"pow"' not in etymon.inline.mlir(code, x=-1.5, options=options)

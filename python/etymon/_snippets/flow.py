@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from etymon._snippets import iteration, types, variables
 from etymon._snippets.builder import Dead
-from etymon._snippets.types import I64, Value
+from etymon._snippets.types import I64, POINTER, Value
 from etymon._snippets.variables import Environment
 
 if TYPE_CHECKING:
@@ -135,18 +135,29 @@ class _Counter:
         b.store(self.run.first, self.slot, I64)
         inner = (child for statement in node.body for child in ast.walk(statement))
         is_innermost = not any(isinstance(child, ast.For | ast.While) for child in inner)
-        self.is_stripped = is_innermost and not flow.loops
+        bounds = iterable.constant if types.is_record(iterable, "range") else None
+        is_short = bool(bounds) and None not in bounds and abs(bounds[1] - bounds[0]) <= _STRIP
+        self.is_stripped = is_innermost and not flow.loops and not is_short
         self.limit = self.run.stop
         if self.is_stripped:
-            self.strip = b.label()
-            b.jump(self.strip)
-            b.enter(self.strip)
-            start = b.load(self.slot, I64)
-            start = b.arith("minsi", start, b.integer((1 << 63) - 1 - _STRIP))
-            self.limit = b.arith("minsi", b.arith("addi", start, b.integer(_STRIP)), self.run.stop)
+            self._start_strip()
         elif is_innermost:
             count = b.arith("subi", self.run.stop, self.run.first)
             flow.poll(node, b.arith("maxsi", count, b.integer(0)))
+
+    def _start_strip(self) -> None:
+        b = self.body.b
+        self.strip, self.resume = b.label(), b.slot(I64)
+        b.store(self.run.first, self.resume, I64)
+        b.jump(self.strip)
+        b.enter(self.strip)
+        # LLVM loses the lower bound in the outer loop, and would allow for negative indices. It
+        # also drops a `max` that restates the bound, unless the value is opaque to it.
+        start = b.op(f"llvm.load volatile {self.resume} : {POINTER} -> i64")
+        start = b.arith("maxsi", start, self.run.first)
+        b.store(start, self.slot, I64)
+        start = b.arith("minsi", start, b.integer((1 << 63) - 1 - _STRIP))
+        self.limit = b.arith("minsi", b.arith("addi", start, b.integer(_STRIP)), self.run.stop)
 
     def test(self) -> Value:
         b = self.body.b
@@ -165,6 +176,7 @@ class _Counter:
         b = self.body.b
         more, done = b.branch(b.compare("slt", self.limit, self.run.stop))
         b.enter(more)
+        b.store(self.limit, self.resume, I64)
         self.flow.poll(self.node, b.integer(2 * _STRIP))
         b.jump(self.strip)
         return done

@@ -143,6 +143,8 @@ def _power(b: Builder, base: Value, exponent: Value) -> Value:
         if known == 2:
             return binary(b, "*", base, base)
         return b.call_library("raise_int" if known is not None else "raise_ints", base, exponent)
+    if b.unit.options.fast_math and known in (2, 3, 4) and base.type == FLOAT:
+        return binary(b, "*", base, base if known == 2 else _power(b, base, b.constant(known - 1)))
     if not b.checks:
         return call_libm(b, "pow", base, exponent)
     is_real = exponent.type != FLOAT or (known is not None and known % 1 == 0)
