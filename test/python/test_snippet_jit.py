@@ -7,6 +7,7 @@ import pickle
 import subprocess
 import sys
 import time
+import types
 import weakref
 
 import numpy as np
@@ -82,6 +83,17 @@ def test_functions_call_each_other():
     assert apply(math.sqrt, values) is None
     apply(affine, values)
     assert values.tolist() == [6.5, 12.5]
+
+
+def test_a_function_of_a_module_runs_after_what_precedes_it():
+    @etymon.jit
+    def clear(array):
+        array[0] = 0
+        return 1
+
+    tools = types.ModuleType("tools")
+    tools.sum = clear
+    assert etymon.inline("return (x + 1) * tools.sum(x)", x=np.ones(1)).tolist() == [2]
 
 
 def test_a_callee_keeps_its_lines_and_options(place):

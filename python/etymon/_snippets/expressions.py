@@ -107,7 +107,9 @@ class Expressions:
 
     def _may_write(self, node: ast.expr) -> bool:
         calls = (child.func for child in ast.walk(node) if isinstance(child, ast.Call))
-        return any(getattr(call, "attr", None) not in intrinsics.PURE_ATTRIBUTES for call in calls)
+        # A module of the user's may have a function of any name.
+        pure = () if self.b.module.inputs.has_namespaces else intrinsics.PURE_ATTRIBUTES
+        return any(getattr(call, "attr", None) not in pure for call in calls)
 
     def _apply(self, node: ast.expr, action: Callable[..., Value], *operands: ast.expr) -> Value:
         first, *rest = operands

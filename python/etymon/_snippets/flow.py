@@ -136,7 +136,8 @@ class _Counter:
         inner = (child for statement in node.body for child in ast.walk(statement))
         is_innermost = not any(isinstance(child, ast.For | ast.While) for child in inner)
         bounds = iterable.constant if types.is_record(iterable, "range") else None
-        is_short = bool(bounds) and None not in bounds and abs(bounds[1] - bounds[0]) <= _STRIP
+        start, stop, _ = bounds or (None, None, None)
+        is_short = start is not None and stop is not None and abs(stop - start) <= _STRIP
         self.is_stripped = is_innermost and not flow.loops and not is_short
         self.limit = self.run.stop
         if self.is_stripped:

@@ -30,6 +30,7 @@ class Inputs:
         self.captured: list[tuple[Any, str]] = []
         # The signature has the addresses of these.
         self.statics: list[Any] = []
+        self.has_namespaces = False
         self._pending: list[tuple[Unit, str, Any, str]] = []
         self._called: set[Unit] = set()
 
@@ -86,6 +87,7 @@ class Inputs:
         return unit
 
     def _add_members(self, unit: Unit, name: str, module: ModuleType) -> None:
+        self.has_namespaces = True
         prefix = tuple(name.split("."))
         paths = {path for scope in unit.scope.walk() for path in scope.paths}
         for path in sorted(path for path in paths if path[:-1] == prefix):

@@ -158,11 +158,12 @@ def read_source(function: FunctionType) -> str | None:
     code = function.__code__
     linecache.checkcache(code.co_filename)
     lines = linecache.getlines(code.co_filename, function.__globals__) or _read_command(code)
-    lines = lines[code.co_firstlineno - 1 :]
+    first = code.co_firstlineno
+    lines = lines[first - 1 :]
     if not lines:
         return None
     # `inspect` takes longer to start than a function takes to load from the cache.
-    end = max(last or 0 for _, last, _, _ in code.co_positions()) - code.co_firstlineno + 1
+    end = max(last or first for _, last, _, _ in code.co_positions()) - first + 1
     indent = len(lines[0]) - len(lines[0].lstrip())
     following = next((line for line in lines[end:] if line.strip()[:1] not in ("", "#")), "")
     if len(following) - len(following.lstrip()) > indent or following.lstrip()[:1] in (")", "]"):
