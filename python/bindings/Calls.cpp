@@ -200,6 +200,9 @@ struct Slots {
 } // namespace
 
 void bindings::bindCalls(nb::module_ &m) {
+  // `etymon.inline` lives as long as its module, which any daemon thread may
+  // keep beyond the interpreter's end. The setting holds for our domain alone.
+  nb::set_leak_warnings(false);
   nb::class_<Variant>(m, "Variant", nb::type_slots(Slots<Variant>::slots))
       .def("__init__",
            [](Variant *self, const nb::object &code, const nb::bytes &signature,

@@ -138,6 +138,8 @@ def test_a_recursive_function_can_be_collected():
 def test_snippets_need_no_torch_and_end_quietly():
     code = (
         "import sys, etymon\n@etymon.jit\ndef f(x): return x and f(x - 1) + 1\n"
+        "import threading\n"
+        "threading.Thread(target=lambda: threading.Event().wait(), daemon=True).start()\n"
         "print(f(3), etymon.inline('return f(2)'), 'torch' in sys.modules)"
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
