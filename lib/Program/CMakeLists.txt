@@ -1,9 +1,12 @@
 etymon_add_library(Program
   Account.cpp
+  ArrayKernel.cpp
   Diagnostics.cpp
   Executable.cpp
+  Foreign.cpp
   Program.cpp
   Reader.cpp
   Signature.cpp
+  Snippet.cpp
   Weights.cpp
-  LINK Jit Pipelines)
+  LINK Cache Jit Pipelines)

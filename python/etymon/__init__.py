@@ -4,10 +4,14 @@ Importing the package does not import torch.
 """
 
 from etymon._api import capture, get_num_threads, load, set_num_threads
+from etymon._cache import cache_info
 from etymon._dynamo.session import CaptureSession
 from etymon._errors import EtymonError, UnsupportedOpError
 from etymon._origin import Frame, Op, Origin
 from etymon._program import Program
+from etymon._snippets.inline import inline
+from etymon._snippets.jit import jit
+from etymon._snippets.timing import timeit
 
 __all__ = [
     "CaptureSession",
@@ -17,8 +21,12 @@ __all__ = [
     "Origin",
     "Program",
     "UnsupportedOpError",
+    "cache_info",
     "capture",
     "get_num_threads",
+    "inline",
+    "jit",
     "load",
     "set_num_threads",
+    "timeit",
 ]
