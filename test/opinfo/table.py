@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import torch
 
-from samples import CORE_OVERLOADS
+from samples import CORE_OVERLOADS, get_stem
 
 PATH = Path(__file__).resolve().parents[2] / "docs" / "operators.md"
 MARKER = "<!-- ./dev opinfo writes the rest of this page. -->"
@@ -30,19 +30,19 @@ class Row(NamedTuple):
 
 def tally(results):
     """Returns a row for each Core overload."""
-    matched, counted = collections.Counter(), collections.Counter()
-    reasons = collections.defaultdict(set)
+    holding = collections.defaultdict(list)
     for result in results:
-        kind, overloads, _ = result.verdict
-        for overload, reason in overloads.items():
-            matched[overload] += result.counts and kind == "match"
-            counted[overload] += result.counts
-            reasons[overload, result.counts] |= {reason} - {""}
+        for overload in result.verdict.overloads:
+            holding[overload].append(result)
+    return {name: _make_row(name, holding[name]) for name in CORE_OVERLOADS}
+
+
+def _make_row(overload, results):
+    own = [result for result in results if get_stem(result.op) == get_stem(overload)] or results
+    counted = [result for result in own if result.counts]
     # Why an empty or a complex sample is refused matters only if there are no others.
-    return {
-        name: Row(matched[name], counted[name], frozenset(reasons[name, counted[name] > 0]))
-        for name in CORE_OVERLOADS
-    }
+    reasons = frozenset(result.verdict.overloads[overload] for result in counted or own) - {""}
+    return Row(sum(result.verdict.kind == "match" for result in counted), len(counted), reasons)
 
 
 def write(results):
