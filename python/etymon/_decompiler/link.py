@@ -1,0 +1,139 @@
+"""Compiles the source, and gives the names that it explains in comments their meanings."""
+
+import __future__
+
+import ast
+import dis
+import inspect
+from types import CodeType
+from typing import Any
+
+from etymon._decompiler import constants
+from etymon._decompiler.decode import instructions
+from etymon._decompiler.signature import all_code, children, is_function
+from etymon._decompiler.write.names import Names
+
+# Flags that say where or how a function was defined, which its own source cannot.
+_INHERITED = inspect.CO_NESTED | inspect.CO_ITERABLE_COROUTINE
+_INHERITED |= __future__.annotations.compiler_flag
+_NAME_FIELDS = ("id", "attr", "arg", "name", "asname")
+_DISPLAYS = (ast.Constant, ast.Tuple, ast.List, ast.Set, ast.Dict, ast.JoinedStr, ast.UnaryOp)
+_DISPLAYS += (ast.BinOp, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+
+
+def _placeholder(name: str) -> str:
+    return f"\0etymon {name}"
+
+
+def _opaque(value: ast.expr) -> ast.expr:
+    """The same bytecode, but the compiler neither folds the value nor warns of it."""
+    return ast.IfExp(ast.Constant(True), value, ast.Constant(None))
+
+
+class _Binder(ast.NodeTransformer):
+    def __init__(self, names: Names) -> None:
+        self._names, self._class_lines = names, iter(names.class_lines)
+
+    def visit(self, node: ast.AST) -> Any:
+        aliases = self._names.aliases
+        if isinstance(node, ast.Name) and node.id in self._names.constants:
+            return _opaque(ast.Constant(_placeholder(node.id)))
+        if isinstance(node, ast.ClassDef):
+            # Python 3.13 stores this line in the class.
+            line = next(self._class_lines)
+            for part in (node, *node.decorator_list[:1]):
+                part.lineno, part.end_lineno = line, line + 1
+        self.generic_visit(node)
+        for field in _NAME_FIELDS:
+            if isinstance(name := getattr(node, field, None), str) and name in aliases:
+                setattr(node, field, aliases[name])
+        match node:
+            case ast.Global() | ast.Nonlocal():
+                node.names = [aliases.get(name, name) for name in node.names]
+            case ast.Call() if isinstance(node.func, _DISPLAYS):
+                node.func = _opaque(node.func)
+            case ast.Subscript() if isinstance(node.value, (*_DISPLAYS, ast.Lambda)):
+                node.value = _opaque(node.value)
+            case ast.Assert(test=ast.Tuple()):
+                node.test = _opaque(node.test)
+            case ast.Compare() if {ast.Is, ast.IsNot} & set(map(type, node.ops)):
+                node.left, *node.comparators = (
+                    _opaque(part) if _is_odd_identity(part) else part
+                    for part in (node.left, *node.comparators)
+                )
+        return node
+
+
+def _is_odd_identity(node: ast.expr) -> bool:
+    return isinstance(node, _DISPLAYS) and not (
+        isinstance(node, ast.Constant) and node.value is None
+    )
+
+
+def link(source: str, original: CodeType, names: Names) -> CodeType:
+    module = _Binder(names).visit(ast.parse(source))
+    if is_function(original):
+        (outer,) = module.body
+        inner = outer.body[0] if original.co_freevars else outer
+        # What is defined in the function gets its qualified name from this one.
+        inner.name = original.co_qualname
+        if original.co_freevars and inner.name not in original.co_freevars:
+            outer.body.insert(0, ast.Global([inner.name]))
+    file = f"<decompiled {original.co_qualname}>".replace("\0", "")
+    code = compile(ast.fix_missing_locations(module), file, "exec", dont_inherit=True, optimize=0)
+    for _ in range(is_function(original) + bool(original.co_freevars)):
+        code = children(code)[-1]
+    return _Patcher(original, names).patch(code, [original])
+
+
+class _Patcher:
+    def __init__(self, original: CodeType, names: Names) -> None:
+        self._names = names
+        self._values = {_placeholder(name): value for name, value in names.constants.items()}
+        self._sets = {
+            frozenset(map(constants.key, value)): value
+            for code in all_code(original)
+            for value in code.co_consts
+            if type(value) is frozenset and constants.is_plain(value)
+        }
+
+    def patch(self, code: CodeType, originals: list[CodeType]) -> CodeType:
+        """``originals`` are the code objects that have this one's name and place."""
+        model = originals[0]
+        inside = [child for original in originals for child in children(original)]
+
+        def constant(value: Any) -> Any:
+            if type(value) is CodeType:
+                name = self._names.functions.get(value.co_name, value.co_name)
+                namesakes = [child for child in inside if child.co_name == name]
+                return self.patch(value, namesakes or [value])
+            if type(value) is tuple:
+                return tuple(map(constant, value))
+            if type(value) is frozenset:
+                # A new set of the same items may have another order.
+                return self._sets.get(frozenset(map(constants.key, value)), value)
+            return self._values.get(value, value) if type(value) is str else value
+
+        bytecode = bytearray(code.co_code)
+        if (offset := _iteration_of_iterator(code)) and not _iteration_of_iterator(model):
+            bytecode[offset] = dis.opmap["NOP"]
+        return code.replace(
+            co_code=bytes(bytecode),
+            co_consts=tuple(map(constant, code.co_consts)),
+            co_names=tuple(self._names.globals.get(name, name) for name in code.co_names),
+            co_name=model.co_name,
+            co_qualname=model.co_qualname,
+            co_flags=code.co_flags & ~_INHERITED | model.co_flags & _INHERITED,
+        )
+
+
+def _iteration_of_iterator(code: CodeType) -> int | None:
+    """Where a loop asks for the iterator of ``.0``, which a comprehension gets as one already."""
+    if code.co_varnames[:1] != (".0",):
+        return None
+    listing = instructions(code)
+    for load, use in zip(listing, listing[1:], strict=False):
+        is_load = ".0" in (load.argval[-1:] if type(load.argval) is tuple else [load.argval])
+        if is_load and use.opname in ("GET_ITER", "GET_AITER"):
+            return use.offset
+    return None

@@ -1,0 +1,75 @@
+"""Undoes, among the ops, what the compiler adds to a statement or copies of it."""
+
+from collections.abc import Hashable
+
+from etymon._decompiler.decode import skip_nops
+from etymon._decompiler.limits import Budget
+from etymon._decompiler.ops import NOWHERE, Op, reachable
+from etymon._decompiler.regions import argument_key, run_of
+
+_UNWINDING = {"EXIT_WITH", "LEAVE", "POP_EXCEPT", "POP_TOP"}
+
+
+def drop_implicit_ops(ops: list[Op]) -> None:
+    """Makes one op of each call of ``__exit__``, and drops the deletion of an exception's name."""
+    caught = set()
+    for index, op in enumerate(ops):
+        call = run_of(ops, index, "LOAD_CONST LOAD_CONST LOAD_CONST CALL")
+        if call and call[3].arg == (2, ()) and all(load.arg is None for load in call[:3]):
+            rest = run_of(ops, call[3].next, "GET_AWAITABLE YIELD_FROM POP_TOP")
+            if rest := rest or run_of(ops, call[3].next, "POP_TOP"):
+                op.name, op.next, op.handler = "EXIT_WITH", rest[-1].next, call[3].handler
+        elif test := run_of(ops, index, "CHECK_EXC_MATCH BRANCH"):
+            store = ops[test[1].target]
+            caught.add((store.name, store.arg) if store.name.startswith("STORE") else None)
+        elif op.name == "TO_BOOL" and ops[op.next].name in ("BRANCH", "UNARY_NOT"):
+            op.name = "NOP"
+    for op in ops:
+        if op.name == "POP_EXCEPT" and (load := ops[op.next]).name == "LOAD_CONST":
+            store = ops[load.next]
+            if store.name.startswith("STORE") and (store.name, store.arg) in caught:
+                delete = ops[store.next]
+                if load.arg is None and delete.name.startswith("DEL") and delete.arg == store.arg:
+                    op.next = delete.next
+    skip_nops(ops)
+
+
+def merge_copies(ops: list[Op], is_lambda: bool, budget: Budget) -> None:
+    """Merges ops that do the same from here on and come from one place in the source.
+
+    The compiler repeats the test of a ``while`` at its end, and a short exit on each way to it.
+    """
+    indices = reachable(ops)
+    before: dict[int, list[Op]] = {}
+    for index in indices:
+        for successor in ops[index].successors:
+            before.setdefault(successor, []).append(ops[index])
+    kept = {index: index for index in (*indices, NOWHERE)}
+
+    def key(index: int) -> Hashable:
+        op = ops[index]
+        if op.name == "RETURN_VALUE" and is_lambda:
+            return "return"
+        if op.name == "RETURN_VALUE" and any(other.name in _UNWINDING for other in before[index]):
+            return index
+        is_none = op.name == "LOAD_CONST" and op.arg is None and not is_lambda
+        if is_none and ops[op.next].name == "RETURN_VALUE" and len(before[op.next]) == 1:
+            return "return None"
+        if op.position is None or op.position.col_offset is None:
+            return index
+        handler = None if op.name == "RETURN_VALUE" else op.handler
+        return op.name, argument_key(op), op.position, kept[op.next], kept[op.target], handler
+
+    is_changed = True
+    while is_changed:
+        budget.spend(len(indices))
+        is_changed, last = False, {}
+        for index in reversed(indices):
+            chosen = last.setdefault(key(index), index)
+            is_changed |= chosen != kept[index]
+            kept[index] = chosen
+    for index in indices:
+        op = ops[index]
+        op.next, op.target = kept[op.next], kept[op.target]
+        # The order of the source is that of the first copies.
+        ops[kept[index]].offset = min(op.offset, ops[kept[index]].offset)

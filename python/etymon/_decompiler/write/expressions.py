@@ -1,0 +1,210 @@
+"""Writes expressions as Python's own nodes."""
+
+import ast
+import sys
+from typing import Any
+
+from etymon._decompiler import constants
+from etymon._decompiler.limits import Unconfirmed
+from etymon._decompiler.nodes import (
+    CellOf,
+    Definition,
+    Literal,
+    Named,
+    Operation,
+    Temporary,
+    is_none,
+)
+from etymon._decompiler.write.headers import write_parameters
+from etymon._decompiler.write.names import Names, is_identifier
+from etymon._decompiler.write.scope import COMPREHENSIONS, Scope, no_parameters
+
+
+def _text(node: object) -> str | None:
+    return node.value if isinstance(node, Literal) and type(node.value) is str else None
+
+
+def _keyword_names(node: ast.expr) -> list[str] | None:
+    """The keys of a dict display that can be written as keyword arguments."""
+    if not isinstance(node, ast.Dict):
+        return None
+    names = [name for key in node.keys if (name := _text(key)) and is_identifier(name)]
+    return names if len(set(names)) == len(node.keys) else None
+
+
+class Expressions:
+    def __init__(self, scope: Scope, names: Names) -> None:
+        self.scope, self.names = scope, names
+        self._is_nested = False
+
+    def target(self, node: Any) -> Any:
+        match node:
+            case Named():
+                return ast.Name(self.scope.use(node, is_written=True))
+            case ast.Tuple():
+                return ast.Tuple([self.target(item) for item in node.elts])
+            case ast.Starred():
+                return ast.Starred(self.target(node.value))
+        return self.write(node)
+
+    def write(self, node: Any) -> Any:
+        """Takes a node, a list of nodes or a plain field."""
+        match node:
+            case list():
+                return [self.write(item) for item in node]
+            case Temporary():
+                return ast.Name(self.names.temporary(node))
+            case Named():
+                if node.kind == "DEREF" and self._is_nested:
+                    self.scope.captured.add(node.name)
+                return ast.Name(self.scope.use(node))
+            case Literal():
+                return self.names.constant(node.value)
+            case CellOf():
+                self.scope.captured.add(node.variable.name)
+                holder = ast.Lambda(no_parameters(), self.write(node.variable))
+                return ast.Subscript(ast.Attribute(holder, "__closure__"), ast.Constant(0))
+            case Definition(is_lambda=True, body=[ast.Return(value=value)]):
+                self.scope.captured.update(node.code.co_freevars)
+                header, _ = write_parameters(node, self.write(node.operands), self.names)
+                return ast.Lambda(header, self.write(value))
+            case Operation():
+                return self._operation(node)
+            case ast.Attribute():
+                return ast.Attribute(self.write(node.value), self.names.identifier(node.attr))
+            case ast.keyword(arg=str(name)):
+                return ast.keyword(self.names.identifier(name), self.write(node.value))
+            case ast.Subscript():
+                return ast.Subscript(self.write(node.value), self._index(node.slice))
+            case ast.Slice():
+                bounds = [node.lower, node.upper, *([node.step] if node.step else [])]
+                return self._builtin(slice, *(bound or Literal(None) for bound in bounds))
+            case ast.Compare(ops=[*_, ast.In() | ast.NotIn()], comparators=[*middle, last]):
+                operands = [*self.write(middle), self.iterable(last)]
+                return ast.Compare(self.write(node.left), node.ops, operands)
+            case ast.comprehension():
+                target, iterable = self.target(node.target), self.iterable(node.iter)
+                return ast.comprehension(target, iterable, self.write(node.ifs), node.is_async)
+            case ast.NamedExpr():
+                return ast.NamedExpr(self.target(node.target), self.write(node.value))
+            case ast.JoinedStr() | ast.FormattedValue():
+                return ast.JoinedStr(self._pieces(node))
+            case ast.Dict():
+                return self._dict(node)
+            case ast.Yield() | ast.YieldFrom():
+                self.scope.yields = True
+                return (
+                    ast.Yield(None)
+                    if type(node) is ast.Yield and is_none(node.value)
+                    else self._copy(node)
+                )
+            case ast.AST():
+                return self._copy(node)
+        return node
+
+    def _copy(self, node: ast.AST) -> ast.AST:
+        if type(node).__module__ == Named.__module__:
+            raise Unconfirmed("a value has no place in a statement")
+        was_nested = self._is_nested
+        has_frame = COMPREHENSIONS if sys.version_info < (3, 12) else ast.GeneratorExp
+        self._is_nested |= isinstance(node, has_frame)
+        copy = type(node)(**{name: self.write(field) for name, field in ast.iter_fields(node)})
+        self._is_nested = was_nested
+        return copy
+
+    def _builtin(self, function: object, *arguments: ast.expr) -> ast.expr:
+        return ast.Call(self.names.constant(function), self.write(list(arguments)), [])
+
+    def iterable(self, node: ast.expr) -> Any:
+        """After ``in``, the compiler makes a frozenset of a set display."""
+        if isinstance(node, Literal) and type(node.value) is frozenset:
+            if node.value and constants.is_plain(node.value):
+                return ast.Set(sorted(map(self.names.constant, node.value), key=ast.unparse))
+        return self.write(node)
+
+    def _index(self, node: ast.expr, may_be_tuple: bool = True) -> Any:
+        if isinstance(node, ast.Tuple) and may_be_tuple:
+            return ast.Tuple([self._index(item, False) for item in node.elts])
+        return self._copy(node) if isinstance(node, ast.Slice) else self.write(node)
+
+    def _dict(self, node: ast.Dict) -> ast.Dict:
+        """The compiler builds the entries after a ``**`` as a dict of their own."""
+        entries: list[tuple[Any, Any]] = []
+        for key, value in zip(node.keys, node.values, strict=True):
+            is_run = key is None and isinstance(value, ast.Dict) and all(value.keys) and entries
+            if (
+                is_run
+                and isinstance(value, ast.Dict)
+                and (entries[-1][0] is None or len(entries) > 16)
+            ):
+                entries += zip(value.keys, value.values, strict=True)
+            else:
+                entries.append((key, value))
+        written = [self.write(list(entry)) for entry in entries]
+        return ast.Dict([key for key, _ in written], [value for _, value in written])
+
+    def _pieces(self, node: ast.expr) -> list[ast.expr]:
+        match node:
+            case ast.JoinedStr():
+                return [piece for value in node.values for piece in self._pieces(value)]
+            case ast.FormattedValue(value=value, conversion=conversion, format_spec=form):
+                if isinstance(value, Operation) and value.name == "CONVERT":
+                    value, conversion = value.operands[0], value.arg
+                written = self.write(value)
+                return [
+                    ast.FormattedValue(
+                        written, conversion, form and ast.JoinedStr(self._pieces(form))
+                    )
+                ]
+        if (text := _text(node)) is None:
+            raise Unconfirmed("the parts of an f-string are not made in place")
+        return [ast.Constant(text)]
+
+    def _operation(self, node: Operation) -> ast.expr:
+        match node.name, node.operands:
+            case "TO_TUPLE", [ast.List(elts=items)]:
+                return ast.Tuple(self.write(items))
+            case "TO_TUPLE", [value]:
+                return self._builtin(tuple, value)
+            case "SUPER", [callee, *_]:
+                self.scope.captured.add("__class__")
+                return ast.Attribute(
+                    ast.Call(self.write(callee), [], []), self.names.identifier(node.arg)
+                )
+            case "CALL_UNPACKED", [callee, packed, *mapping]:
+                return ast.Call(
+                    self.write(callee), self._positional(packed), self._keywords(mapping)
+                )
+        raise Unconfirmed("a value has no place in a statement")
+
+    def _positional(self, packed: ast.expr) -> Any:
+        """Alone, ``*a`` is unpacked after the keywords are evaluated, and in a display before."""
+        match packed:
+            case Operation(name="TO_TUPLE", operands=[ast.List(elts=[_, _, *_] as items)]):
+                return self.write(items)
+            case ast.Tuple(elts=items) | ast.List(elts=items) if ast.Starred not in map(
+                type, items
+            ):
+                return self.write(items)
+            case Literal() if type(packed.value) is tuple:
+                return self.write(list(map(Literal, packed.value)))
+        return [ast.Starred(self.write(packed))]
+
+    def _keywords(self, mappings: list[ast.expr]) -> list[ast.keyword]:
+        found = []
+        match mappings:
+            case [ast.Dict(keys=keys, values=values) as merged] if getattr(
+                merged, "is_keywords", False
+            ):
+                split = keys.index(None)
+                first = [ast.Dict(keys[:split], values[:split])] if split else []
+                mappings = [*first, *values[split:]]
+        seen: set[str] = set()
+        for mapping in mappings:
+            if (names := _keyword_names(mapping)) and seen.isdisjoint(names):
+                assert isinstance(mapping, ast.Dict)
+                seen.update(names)
+                found += map(ast.keyword, names, self.write(mapping.values))
+            else:
+                found.append(ast.keyword(None, self.write(mapping)))
+        return found
