@@ -46,7 +46,7 @@ def key(value: object) -> Hashable:
 
 
 def _key(value: Any) -> Hashable:
-    kind = type(value)
+    kind: Any = type(value)
     if kind is float or kind is complex:
         return kind, struct.pack("dd", value.real, value.imag)
     if kind is tuple or kind is frozenset:

@@ -5,7 +5,8 @@ import sys
 from types import CodeType
 from typing import Any
 
-from etymon._decompiler.limits import MAX_BYTES, Unconfirmed
+from etymon._decompiler import constants
+from etymon._decompiler.limits import MAX_BYTES, Budget, Unconfirmed
 from etymon._decompiler.ops import NOWHERE, NULL_IS_ABOVE_CALLEE, Handler, Op, Variable
 from etymon._decompiler.suspensions import collapse_suspensions
 
@@ -88,8 +89,8 @@ def _steps(code: CodeType, slots: list[Variable], instruction: dis.Instruction) 
     if name == "YIELD_VALUE":
         return [(name, None)]
     if name.startswith("POP_JUMP"):
-        test: Steps = [("LOAD_CONST", None), ("IS_OP", int("NOT" in name))]
-        return [*(test if name.endswith("NONE") else []), ("BRANCH", not name.endswith("FALSE"))]
+        test: Steps = [("LOAD_CONST", None), ("IS_OP", 0)] if name.endswith("NONE") else []
+        return [*test, ("BRANCH", not name.endswith(("FALSE", "NOT_NONE")))]
     if name.endswith("_OR_POP"):
         return [("COPY", 1), ("BRANCH", "TRUE" in name), ("POP_TOP", None)]
     if name.startswith("JUMP"):
@@ -117,7 +118,7 @@ def _join_prefixes(code: CodeType, listing: list[dis.Instruction], steps: list[S
         function = index if name == "MAKE_FUNCTION" else None
 
 
-def decode(code: CodeType) -> list[Op]:
+def decode(code: CodeType, budget: Budget) -> list[Op]:
     """The ops of a code object. The first is the entry, and no edge leads to a NOP or a jump."""
     listing, slots = instructions(code), variables(code)
     steps = [_steps(code, slots, instruction) for instruction in listing]
@@ -126,8 +127,9 @@ def decode(code: CodeType) -> list[Op]:
     for instruction, parts in zip(listing, steps, strict=True):
         starts[instruction.offset] = count
         count += len(parts)
-    handlers = {}
+    handlers: dict[int, Handler] = {}
     for start, end, handler in reversed(exception_table(code)):
+        budget.spend(min(end - start, MAX_BYTES) // 64)
         moved = handler._replace(target=starts[handler.target])
         handlers |= dict.fromkeys(range(start, min(end, MAX_BYTES), 2), moved)
 
@@ -135,6 +137,7 @@ def decode(code: CodeType) -> list[Op]:
     for instruction, parts in zip(listing, steps, strict=True):
         offset = instruction.offset
         for name, arg in parts:
+            budget.spend(1 + (len(constants.leaves(arg) or ()) if name == "LOAD_CONST" else 0))
             following = NOWHERE if name in _ENDINGS else len(ops) + 1
             op = Op(name, arg, following, NOWHERE, handlers.get(offset), offset)
             op.position = instruction.positions

@@ -11,7 +11,7 @@ MAX_EXPRESSION_DEPTH = 48
 """A deeper expression is cut by a temporary."""
 MAX_LISTED_LINES = 100_000
 """Of a disassembly."""
-MAX_STEPS = 10_000_000
+MAX_STEPS = 4_000_000
 """Of all attempts and checks of one call. Steps are counted, so the result is reproducible."""
 
 

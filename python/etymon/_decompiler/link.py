@@ -5,6 +5,7 @@ import __future__
 import ast
 import dis
 import inspect
+import itertools
 from types import CodeType
 from typing import Any
 
@@ -17,7 +18,15 @@ from etymon._decompiler.write.names import Names
 _INHERITED = inspect.CO_NESTED | inspect.CO_ITERABLE_COROUTINE
 _INHERITED |= __future__.annotations.compiler_flag
 _NAME_FIELDS = ("id", "attr", "arg", "name", "asname")
-_DISPLAYS = (ast.Constant, ast.Tuple, ast.List, ast.Set, ast.Dict, ast.JoinedStr, ast.UnaryOp)
+_DISPLAYS: tuple[type, ...] = (
+    ast.Constant,
+    ast.Tuple,
+    ast.List,
+    ast.Set,
+    ast.Dict,
+    ast.JoinedStr,
+    ast.UnaryOp,
+)
 _DISPLAYS += (ast.BinOp, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 
@@ -31,8 +40,11 @@ def _opaque(value: ast.expr) -> ast.expr:
 
 
 class _Binder(ast.NodeTransformer):
-    def __init__(self, names: Names) -> None:
+    def __init__(self, original: CodeType, names: Names) -> None:
         self._names, self._class_lines = names, iter(names.class_lines)
+        # Whether the compiler fuses `super().name` depends on the rest of the module.
+        fused = dis.opmap.get("LOAD_SUPER_ATTR", -1)
+        self._has_fast_super = any(fused in list(c.co_code[::2]) for c in all_code(original))
 
     def visit(self, node: ast.AST) -> Any:
         aliases = self._names.aliases
@@ -42,7 +54,7 @@ class _Binder(ast.NodeTransformer):
             # Python 3.13 stores this line in the class.
             line = next(self._class_lines)
             for part in (node, *node.decorator_list[:1]):
-                part.lineno, part.end_lineno = line, line + 1
+                vars(part).update(lineno=line, end_lineno=line + 1)
         self.generic_visit(node)
         for field in _NAME_FIELDS:
             if isinstance(name := getattr(node, field, None), str) and name in aliases:
@@ -52,6 +64,10 @@ class _Binder(ast.NodeTransformer):
                 node.names = [aliases.get(name, name) for name in node.names]
             case ast.Call() if isinstance(node.func, _DISPLAYS):
                 node.func = _opaque(node.func)
+            case ast.Call(func=ast.Name(id="super")) if not self._has_fast_super:
+                node.func = _opaque(node.func)
+            case ast.BinOp(left=ast.Constant(value=str())):
+                node.left = _opaque(node.left)
             case ast.Subscript() if isinstance(node.value, (*_DISPLAYS, ast.Lambda)):
                 node.value = _opaque(node.value)
             case ast.Assert(test=ast.Tuple()):
@@ -71,7 +87,7 @@ def _is_odd_identity(node: ast.expr) -> bool:
 
 
 def link(source: str, original: CodeType, names: Names) -> CodeType:
-    module = _Binder(names).visit(ast.parse(source))
+    module = _Binder(original, names).visit(ast.parse(source))
     if is_function(original):
         (outer,) = module.body
         inner = outer.body[0] if original.co_freevars else outer
@@ -132,7 +148,7 @@ def _iteration_of_iterator(code: CodeType) -> int | None:
     if code.co_varnames[:1] != (".0",):
         return None
     listing = instructions(code)
-    for load, use in zip(listing, listing[1:], strict=False):
+    for load, use in itertools.pairwise(listing):
         is_load = ".0" in (load.argval[-1:] if type(load.argval) is tuple else [load.argval])
         if is_load and use.opname in ("GET_ITER", "GET_AITER"):
             return use.offset

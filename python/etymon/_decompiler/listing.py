@@ -13,7 +13,8 @@ from etymon._decompiler.signature import all_code, parameters
 
 def _lines(code: CodeType) -> Iterator[str]:
     yield ""
-    yield f"{code.co_qualname}({', '.join(parameters(code))}), {code.co_filename}:{code.co_firstlineno}"
+    place = f"{code.co_filename}:{code.co_firstlineno}"
+    yield f"{code.co_qualname}({', '.join(parameters(code))}), {place}"
     try:
         # dis would call the repr of each constant.
         for found in dis.get_instructions(code.replace(co_consts=(None,) * len(code.co_consts))):
@@ -25,7 +26,7 @@ def _lines(code: CodeType) -> Iterator[str]:
             argument = "" if found.arg is None else found.arg
             yield f"{found.offset:>6} {found.opname:<28} {argument:>4} {meaning}"
         for start, end, handler in exception_table(code):
-            yield f"exceptions from {start} up to {end} go to {handler.target}, at depth {handler.depth}"
+            yield f"from {start} up to {end}, exceptions go to {handler.target}"
     except Exception:
         yield "The rest is not valid bytecode."
 

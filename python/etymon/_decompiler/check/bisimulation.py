@@ -16,8 +16,8 @@ from etymon._decompiler.check.values import (
     Frame,
     Private,
     Symbol,
+    Value,
 )
-from etymon._decompiler.check.values import Value
 from etymon._decompiler.limits import Budget, Unconfirmed
 from etymon._decompiler.ops import Variable
 

@@ -48,9 +48,13 @@ def _plain(
     frame, (callee, *arguments) = objects.frame, values
     if not names and (method := frame.items(callee, "method")):
         owner, name = method
-        assert isinstance(name, Constant) and owner.kind
-        growth = METHODS[owner.kind, name.value]
-        if len(arguments) == 1 + (growth == "MAP_ADD"):
+        assert isinstance(name, Constant)
+        growth = METHODS.get((owner.kind or "", name.value))
+        if growth is None:
+            is_join = owner is objects.constant("") and len(arguments) == 1
+            if is_join and (parts := objects.sequence(arguments[0])) is not None:
+                return Effect("BUILD_STRING", len(parts), list(parts), pops, (None,))
+        elif len(arguments) == 1 + (growth == "MAP_ADD"):
             effect = objects.grow(growth, owner, arguments, pops, growth.startswith("LIST_EX"))
             if effect:
                 effect.results = ("None",)

@@ -106,5 +106,9 @@ def _map_frame(
     result.handling = visit(frame.handling)
     for variable in variables:
         if not program.is_dead(variable, frame.index):
-            result.variables[variable] = visit(frame.variables.get(variable, NULL))
+            value = frame.variables.get(variable, NULL)
+            result.variables[variable] = visit(value)
+            # A flag of the source says which way the original has taken, so it must stay known.
+            if variable in program.flags and isinstance(value, Constant):
+                shape.append((variable, value))
     return result

@@ -157,7 +157,7 @@ class Objects:
     def attribute(self, name: str) -> Effect | None:
         frame = self.frame
         (owner,) = frame.top(1)
-        if (owner.kind, name) in METHODS:
+        if (owner.kind, name) in METHODS or (name == "join" and owner is self.constant("")):
             frame.replace_top(1, frame.new("method", [owner, self.constant(name)]))
         elif name == "__closure__" and (function := frame.items(owner, "function")):
             frame.replace_top(1, function[4])

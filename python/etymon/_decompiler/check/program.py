@@ -11,16 +11,17 @@ from etymon._decompiler.ops import Op, Variable, reachable
 
 class Program:
     def __init__(self, code: CodeType, budget: Budget) -> None:
-        self.ops = decode(code)
+        self.ops = decode(code, budget)
         for op in list(self.ops):
             if op.name in ("BUILD_MAP", "BUILD_SET") and op.arg:
                 budget.spend(op.arg)
                 self._insert_singly(op)
-        budget.spend(len(self.ops))
         self.indices = reachable(self.ops)
         entries = Counter(to for index in self.indices for to in self.ops[index].successors)
         self.joins = {index for index, count in entries.items() if count > 1}
         self.variables = {op.arg for op in self.ops if type(op.arg) is Variable}
+        self.flags: set[Variable] = set()
+        """The temporaries whose truth is tested directly."""
         self._bits: dict[Variable, int] = {}
         self._live: dict[int, int] = {}
 
@@ -41,6 +42,9 @@ class Program:
     def find_live(self, temporaries: set[Variable], budget: Budget) -> None:
         """Finds where each of these variables may still be read."""
         self._bits = {variable: 1 << bit for bit, variable in enumerate(temporaries)}
+        for op in self.ops:
+            if op.name == "LOAD_FAST" and self.ops[op.next].name in ("BRANCH", "TO_BOOL"):
+                self.flags |= {op.arg} & temporaries
         live = self._live = dict.fromkeys(self.indices, 0)
         order = sorted(self.indices, key=lambda index: (self.ops[index].offset, index))
         is_changed = bool(temporaries)

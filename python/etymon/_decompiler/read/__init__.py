@@ -13,8 +13,7 @@ from etymon._decompiler.regions import Regions
 
 def read(code: CodeType, nested: Nested, undo_copies: bool, budget: Budget) -> Block:
     """Gives the entry. ``nested`` gives the statements of a code object in this one."""
-    ops = decode(code)
-    budget.spend(len(ops))
+    ops = decode(code, budget)
     drop_implicit_ops(ops)
     regions = Regions(ops, budget)
     if undo_copies:

@@ -5,8 +5,17 @@ from collections.abc import Callable
 from types import CodeType
 
 from etymon._decompiler.limits import Unconfirmed
-from etymon._decompiler.nodes import CellOf, Definition, Literal, Named, Operation, Step, assign
-from etymon._decompiler.nodes import Temporary, defined
+from etymon._decompiler.nodes import (
+    CellOf,
+    Definition,
+    Literal,
+    Named,
+    Operation,
+    Step,
+    Temporary,
+    assign,
+    defined,
+)
 from etymon._decompiler.ops import Op
 from etymon._decompiler.read.expressions import place
 from etymon._decompiler.read.path import NULL, Marker, Path, Value

@@ -5,14 +5,27 @@ from collections.abc import Hashable
 from etymon._decompiler.decode import skip_nops
 from etymon._decompiler.limits import Budget
 from etymon._decompiler.ops import NOWHERE, Op, reachable
-from etymon._decompiler.regions import argument_key, run_of
+from etymon._decompiler.regions import SHUFFLES, argument_key, run_of
 
-_UNWINDING = {"EXIT_WITH", "LEAVE", "POP_EXCEPT", "POP_TOP"}
+_UNWINDING = {"EXIT_WITH", "LEAVE", "POP_EXCEPT", "POP_TOP", "LOAD_CONST"}
+"""After these, each ``return`` of the bytecode is best written as one of its own."""
+
+
+def _cover_back_jumps(ops: list[Op]) -> None:
+    """Python 3.12 and 3.13 may leave a test that jumps backwards out of the exception table."""
+    for op in ops:
+        test = run_of(ops, op.next, "BRANCH") or run_of(ops, op.next, "LOAD_CONST IS_OP BRANCH")
+        if not test or op.name in SHUFFLES - {"LOAD_CONST"} or test[0].handler:
+            continue
+        if any(ops[index].offset < op.offset for index in test[-1].successors):
+            for part in test:
+                part.handler = op.handler
 
 
 def drop_implicit_ops(ops: list[Op]) -> None:
     """Makes one op of each call of ``__exit__``, and drops the deletion of an exception's name."""
     caught = set()
+    _cover_back_jumps(ops)
     for index, op in enumerate(ops):
         call = run_of(ops, index, "LOAD_CONST LOAD_CONST LOAD_CONST CALL")
         if call and call[3].arg == (2, ()) and all(load.arg is None for load in call[:3]):
@@ -23,7 +36,7 @@ def drop_implicit_ops(ops: list[Op]) -> None:
             store = ops[test[1].target]
             caught.add((store.name, store.arg) if store.name.startswith("STORE") else None)
         elif op.name == "TO_BOOL" and ops[op.next].name in ("BRANCH", "UNARY_NOT"):
-            op.name = "NOP"
+            op.name, ops[op.next].handler = "NOP", op.handler
     for op in ops:
         if op.name == "POP_EXCEPT" and (load := ops[op.next]).name == "LOAD_CONST":
             store = ops[load.next]
@@ -52,9 +65,8 @@ def merge_copies(ops: list[Op], is_lambda: bool, budget: Budget) -> None:
             return "return"
         if op.name == "RETURN_VALUE" and any(other.name in _UNWINDING for other in before[index]):
             return index
-        is_none = op.name == "LOAD_CONST" and op.arg is None and not is_lambda
-        if is_none and ops[op.next].name == "RETURN_VALUE" and len(before[op.next]) == 1:
-            return "return None"
+        if op.name == "LOAD_CONST" and ops[op.next].name == "RETURN_VALUE" and not is_lambda:
+            return "return", argument_key(op), None if op.arg is None else op.position
         if op.position is None or op.position.col_offset is None:
             return index
         handler = None if op.name == "RETURN_VALUE" else op.handler
@@ -63,7 +75,8 @@ def merge_copies(ops: list[Op], is_lambda: bool, budget: Budget) -> None:
     is_changed = True
     while is_changed:
         budget.spend(len(indices))
-        is_changed, last = False, {}
+        is_changed = False
+        last: dict[Hashable, int] = {}
         for index in reversed(indices):
             chosen = last.setdefault(key(index), index)
             is_changed |= chosen != kept[index]

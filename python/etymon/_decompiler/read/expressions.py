@@ -8,7 +8,15 @@ from etymon._decompiler.nodes import Literal, Named, Operation, Temporary, assig
 from etymon._decompiler.ops import Op
 from etymon._decompiler.read.path import Path
 
-_BINARY = (ast.Add, ast.BitAnd, ast.FloorDiv, ast.LShift, ast.MatMult, ast.Mult, ast.Mod)
+_BINARY: tuple[type[ast.operator], ...] = (
+    ast.Add,
+    ast.BitAnd,
+    ast.FloorDiv,
+    ast.LShift,
+    ast.MatMult,
+    ast.Mult,
+    ast.Mod,
+)
 _BINARY += (ast.BitOr, ast.Pow, ast.RShift, ast.Sub, ast.Div, ast.BitXor)
 _COMPARISONS = {"<": ast.Lt, "<=": ast.LtE, "==": ast.Eq, "!=": ast.NotEq, ">": ast.Gt}
 _COMPARISONS |= {">=": ast.GtE}
@@ -77,7 +85,8 @@ def read_expression(path: Path, op: Op) -> bool:
         _unpack(path, op)
     elif op.name == "FORMAT_VALUE":
         value, *specification = path.take(2 if op.arg & 4 else 1)
-        path.push(ast.FormattedValue(value, _CONVERSIONS[op.arg & 3], *specification or [None]))
+        form = specification[0] if specification else None
+        path.push(ast.FormattedValue(value, _CONVERSIONS[op.arg & 3], form))
     elif op.name == "BUILD_STRING":
         path.push(ast.JoinedStr(path.take(op.arg)))
     else:

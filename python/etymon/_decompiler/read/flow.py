@@ -11,8 +11,8 @@ from etymon._decompiler.read.calls import Calls, Nested
 from etymon._decompiler.read.containers import read_container
 from etymon._decompiler.read.expressions import read_expression
 from etymon._decompiler.read.path import Marker, Path, join
-from etymon._decompiler.regions import SHUFFLES, Region, Regions, run_of
 from etymon._decompiler.read.variables import Variables
+from etymon._decompiler.regions import SHUFFLES, Region, Regions, run_of
 
 _BEFORE_LOOP = {"LOAD_FAST_AND_CLEAR", "SWAP", "MAKE_CELL", "GET_ITER"}
 _BEFORE_LOOP |= {"BUILD_LIST", "BUILD_SET", "BUILD_MAP"}
@@ -34,7 +34,7 @@ class Flow:
     def read(self) -> Block:
         order = reverse_postorder(0, self._successors)
         number = {index: position for position, index in enumerate(order)}
-        loops = {to for at in order for to in self._ops[at].successors if number[to] <= number[at]}
+        loops = {to for at in order for to in self._onward(at) if number[to] <= number[at]}
         entry = Block(frozenset(), 0)
         self._chains[entry], self._arrivals[0] = (), [Path(entry)]
         for index in order:
@@ -51,12 +51,14 @@ class Flow:
         self._add_try_blocks(entry)
         return entry
 
-    def _successors(self, index: int) -> list[int]:
+    def _onward(self, index: int) -> list[int]:
         op = self._ops[index]
-        found = op.successors
-        if op.name.startswith("BEFORE_"):
-            found.append(self._with_parts(op)[2])
-        elif op.name not in SHUFFLES:
+        return op.successors + ([self._with_parts(op)[2]] if op.name.startswith("BEFORE_") else [])
+
+    def _successors(self, index: int) -> list[int]:
+        """With the handlers, which must come after the ops that they cover."""
+        op, found = self._ops[index], self._onward(index)
+        if op.name not in SHUFFLES:
             chain = self._regions.around(op)
             found += [r.handler.target for r in chain if r.handler and r.kind == "try"]
         return sorted(found, key=lambda successor: -self._ops[successor].offset)

@@ -18,6 +18,7 @@ class Variables:
     def __init__(self, code: CodeType, ops: list[Op]) -> None:
         changed = {op.arg for op in ops if type(op.arg) is Variable and op.name != "LOAD_FAST"}
         self._fixed = {Variable(name) for name in parameters(code)} - changed
+        self._ops = ops
         self._cells = {Variable(name) for name in code.co_cellvars}
 
     def read(self, path: Path, op: Op) -> bool:
@@ -37,6 +38,10 @@ class Variables:
             case "POP_TOP" | "POP_EXCEPT":
                 stack.pop()
             case "COPY":
+                # An assignment or a test in the middle of an expression needs a temporary.
+                is_used = self._ops[op.next].name.startswith(("STORE_", "BRANCH"))
+                if arg == 1 and is_used and isinstance(top, Named | Literal):
+                    stack[-1] = path.compute(top)
                 stack.append(stack[-arg])
             case "SWAP":
                 stack[-1], stack[-arg] = stack[-arg], stack[-1]
@@ -70,8 +75,8 @@ class Variables:
 
     def _saved(self, path: Path, variable: Variable) -> Marker | None:
         for value in reversed(path.stack):
-            if isinstance(value, Marker) and value.kind == "saved variable":
-                if value.payload[0] == variable:
+            match value:
+                case Marker(kind="saved variable", payload=[saved, _]) if saved == variable:
                     return value
         return None
 

@@ -77,7 +77,7 @@ def augment(done: list[ast.stmt]) -> bool:
                 is_atom(n) for n in walk([written]) if isinstance(n, Named) and n is not written
             ):
                 forget(read)
-                done[-2:] = [ast.AugAssign(written, operation.arg, right)]
+                done[-2:] = [ast.AugAssign(written, operation.arg, right)]  # type: ignore[arg-type]
                 return True
     return False
 
@@ -128,12 +128,12 @@ def pair_up(done: list[ast.stmt]) -> bool:
         sources = dict(tail[-count - len(held) : -count])
         if not held or any(isinstance(target, Temporary) for target, _ in stores):
             continue
-        if list(sources) == held and all(value.count == 2 for value in held):
-            if all(is_atom(value) for _, value in stores):
-                pattern = ast.Tuple([target for target, _ in stores])
-                display = ast.Tuple([sources.get(value, value) for _, value in stores])
-                done[-count - len(held) :] = [ast.Assign([pattern], display)]
-                return True
+        are_adjacent = list(sources) == held and all(value.count == 2 for value in held)
+        if are_adjacent and all(is_atom(value) for _, value in stores):
+            pattern = ast.Tuple([target for target, _ in stores])
+            display = ast.Tuple([sources.get(value, value) for _, value in stores])
+            done[-count - len(held) :] = [ast.Assign([pattern], display)]
+            return True
     return _pair_up_locals(done, tail)
 
 

@@ -52,12 +52,11 @@ def _chain(left: ast.expr, right: ast.expr) -> ast.expr | None:
     if isinstance(left, ast.Compare) and isinstance(right, ast.Compare):
         shared = left.comparators[-1]
         is_ordering = not any(type(op) in _OPPOSITES for op in (left.ops[-1], right.ops[0]))
-        if is_atom(shared) and identity(shared) == identity(right.left):
-            if is_ordering or isinstance(shared, Temporary):
-                forget(shared)
-                return ast.Compare(
-                    left.left, left.ops + right.ops, left.comparators + right.comparators
-                )
+        if _is_kept(shared, right.left) and (is_ordering or isinstance(shared, Temporary)):
+            forget(shared)
+            return ast.Compare(
+                left.left, left.ops + right.ops, left.comparators + right.comparators
+            )
     return None
 
 
@@ -126,7 +125,8 @@ def merge_values(block: Block, test: ast.expr, folder: Folder) -> bool:
     first, second = _result(yes, block), _result(no, block)
     if not first or not second or first[0] is not second[0] or yes.successors != no.successors:
         return False
-    target, value = first[0], None
+    target = first[0]
+    value: ast.expr
     if _is_kept(test, first[1]) or _is_kept(test, second[1]):
         is_and = not _is_kept(test, first[1])
         right = (first if is_and else second)[1]

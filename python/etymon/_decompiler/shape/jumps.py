@@ -8,7 +8,7 @@ from typing import NamedTuple
 from etymon._decompiler.limits import Budget, Unconfirmed
 from etymon._decompiler.nodes import Literal, Temporary, assign, bodies, is_a
 from etymon._decompiler.shape.conditions import negate
-from etymon._decompiler.shape.labels import Goto, Label, Labelled, Loop, Protected, escapes
+from etymon._decompiler.shape.labels import Goto, Label, Labelled, Loop, Protected, divert, escapes
 
 Labels = frozenset[Label]
 _NONE: Labels = frozenset()
@@ -82,7 +82,7 @@ class Jumps:
                     done += self._loop(statement, work, end, reach)
                 case Protected() if statement.label not in end:
                     label, statement.label = statement.label, Label()
-                    self._divert(statement.body, label, statement.label)
+                    divert(statement.body, label, statement.label)
                     work += [Goto(label), Labelled(statement.label, [statement])]
                 case Protected():
                     statement.statement.body = self.lower(statement.body, end, reach)
@@ -118,19 +118,10 @@ class Jumps:
             return ast.If(negate(branch.test), orelse, [])
         return ast.If(branch.test, body, orelse)
 
-    def _divert(self, body: list[ast.stmt], old: Label, new: Label, *first: ast.stmt) -> None:
-        for statements, jump in list(escapes(body)):
-            if jump.label is old and isinstance(jump, Goto):
-                statements[-1:] = [*first, Goto(new)]
-            elif jump.label is old:
-                jump.label = Label()
-                self._divert(jump.body, old, jump.label)
-                statements[-1:] = [Labelled(jump.label, [jump]), *first, Goto(new)]
-
     def _flag(self, body: list[ast.stmt], old: Label, new: Label, work: list[ast.stmt]) -> ast.stmt:
         """Makes the jumps to ``old`` go by way of ``new``. Gives the statement to put before."""
         flag = Temporary("leave")
-        self._divert(body, old, new, assign(flag, Literal(True)))
+        divert(body, old, new, flag)
         work.append(ast.If(flag, [Goto(old)], []))
         return assign(flag, Literal(False))
 
@@ -150,8 +141,13 @@ class Jumps:
             found.orelse = work[::-1]
             work.clear()
             return [self._try(found, own, end, reach)]
-        flags = [self._flag(body, other, label, work) for other in others]
-        return flags + self.lower(body, frozenset([label]) if flags else own, reach)
+        if not others:
+            return self.lower(body, own, reach)
+        # The tests of the flags come first now, so the old label's `return` must not be copied.
+        after = Label()
+        divert(body, label, after)
+        flags = [self._flag(body, other, after, work) for other in others]
+        return flags + self.lower(body, frozenset([after]), reach)
 
     def _try_else(self, body: list[ast.stmt], label: Label) -> ast.Try | None:
         """The ``try`` that is the whole body, if what follows can be its ``else`` clause."""
@@ -188,7 +184,7 @@ class Jumps:
             after = Label()
             usual = [t for t in self._targets(node.orelse) + exits if t in end or t in stranded]
             work.append(Goto(usual[0]))
-            self._divert([node], usual[0], after)
+            divert([node], usual[0], after)
             others = [label for label in exits if label is not usual[0] and label.copy is None]
             flags = [self._flag([node], other, after, work) for other in others]
             work.append(Labelled(after, [node]))

@@ -16,7 +16,11 @@ class Placement:
         self._parents = dominators(order)
         self.loops = {block: self._loop(block) for block in order if self._latches(block)}
         """The blocks of each loop, by its header."""
-        self._exits = {header: self._leaving(header) for header in self.loops}
+        self._left: dict[Block, set[Block]] = {}
+        """The headers of the loops that a block must stand after."""
+        for header in self.loops:
+            for block in self._leaving(header):
+                self._left.setdefault(block, set()).add(header)
         self.inner: dict[Block, list[Block]] = {}
         """What follows a block's statement, inside the loop that the block may head."""
         self.outer: dict[Block, list[Block]] = {}
@@ -71,14 +75,16 @@ class Placement:
         shared: set[Block] = set()
 
         def onward(block: Block) -> list[Block]:
-            return [to for to in block.successors if self._number[to] > self._number[block]]
+            forward = [to for to in block.successors if self._number[to] > self._number[block]]
+            return [] if block in shared else forward
 
         for target in targets:
-            reached = reverse_postorder(target, lambda b: [] if b in shared else onward(b))
+            reached = reverse_postorder(target, onward)
             self._budget.spend(len(reached))
             shared |= seen.intersection(reached)
             seen.update(reached)
-        found = {block for block in shared if block.scope <= header.scope}
+        outside = {block for block in shared if block.scope <= header.scope}
+        found = {block for block in outside if self._parents[block] not in outside}
         candidates = [to for to in targets if to.scope <= header.scope and not to.only_returns]
         if candidates and not found and not self.else_clause(header):
             last = max(candidates, key=lambda block: (block.offset, self._number[block]))
@@ -93,7 +99,7 @@ class Placement:
         owner, is_outer = None, False
         left = parent.scope - block.scope
         ancestor: Block | None = parent
-        pending = {header for header, exits in self._exits.items() if block in exits}
+        pending = self._left.get(block, set())
         while ancestor and (left or pending):
             self._budget.spend()
             if left.intersection(ancestor.opens):
@@ -110,4 +116,7 @@ class Placement:
             owner = parent if block.scope.isdisjoint(parent.opens) else None
         if owner:
             self.followers.add(block)
-            (self.outer if is_outer else self.inner).setdefault(owner, []).append(block)
+            followers = (self.outer if is_outer else self.inner).setdefault(owner, [])
+            # A `with` that suppresses an exception can only go on right after itself.
+            is_next = not is_outer and owner.ending("WITH") and block.predecessors == [owner]
+            followers.insert(0 if is_next else len(followers), block)

@@ -1,7 +1,11 @@
 """Shrinks the graph until only the control flow of statements is left."""
 
+import ast
+from collections import Counter
+
 from etymon._decompiler.blocks import Block, in_order
-from etymon._decompiler.nodes import Step, count_temporaries, is_a
+from etymon._decompiler.nodes import Step, Temporary, count_temporaries, defined, is_a, is_atom
+from etymon._decompiler.shape.assignments import forget
 from etymon._decompiler.shape.comprehensions import merge_comprehension
 from etymon._decompiler.shape.conditions import merge_tests, merge_threaded, merge_values
 from etymon._decompiler.shape.fold import Folder
@@ -13,12 +17,12 @@ def _is_straight(block: Block) -> bool:
 
 def _skip_empty(block: Block) -> bool:
     for successor in block.successors:
-        if not successor.statements and successor.successors not in ([], [successor]):
-            if successor is not block:
-                block.redirect(successor, successor.successors[0])
-                if not successor.predecessors:
-                    successor.lead_to()
-                return True
+        is_empty = not successor.statements and successor.successors not in ([], [successor])
+        if is_empty and successor is not block:
+            block.redirect(successor, successor.successors[0])
+            if not successor.predecessors:
+                successor.lead_to()
+            return True
     return False
 
 
@@ -40,10 +44,28 @@ def _absorb(block: Block, folder: Folder) -> bool:
     return True
 
 
+def _drop_unused(blocks: list[Block]) -> None:
+    """Drops the copies into a temporary that paths set where they meet, and none reads."""
+    stores = Counter(defined(statement) for block in blocks for statement in block.statements)
+    for block in reversed(blocks):
+        kept = []
+        for statement in reversed(block.statements):
+            match statement:
+                case ast.Assign(targets=[Temporary() as target], value=value) if (
+                    target.count == stores[target] and is_atom(value)
+                ):
+                    stores[target] -= 1
+                    forget(statement)
+                case _:
+                    kept.append(statement)
+        block.statements = kept[::-1]
+
+
 def reduce(entry: Block, folder: Folder, comprehension: str | None) -> None:
     """``comprehension`` is the name of the code, if it may become an expression."""
     blocks = in_order(entry)
     count_temporaries(statement for block in blocks for statement in block.statements)
+    _drop_unused(blocks)
     for block in blocks:
         block.statements = folder.extend([], block.statements)
 

@@ -32,6 +32,7 @@ class Structure:
             may_return,
         )
         self._labels: dict[object, Label] = {}
+        self._built: set[Block] = set()
         self._active: dict[Block, Label] = {}
         """The label of ``continue`` for each loop that is being built."""
 
@@ -57,6 +58,9 @@ class Structure:
         following: Block | None = block
         while following:
             self._budget.spend()
+            if following in self._built:
+                raise Unconfirmed("the control flow is not that of nested statements")
+            self._built.add(following)
             statements, following = self._step(following)
             done += statements
         return done
@@ -88,6 +92,7 @@ class Structure:
         *before, last = block.statements or [ast.Pass()]
         followers = self._placement.inner.get(block, [])
         following = None
+        statements: list[ast.stmt]
         if not isinstance(last, Step) or last.name not in ("TEST", "FOR", "TRY", "WITH", "RERAISE"):
             before, statements = list(block.statements), []
             if block.successors:

@@ -29,10 +29,14 @@ def _outermost(
 ) -> ast.stmt:
     """The function, inside one that takes its free variables if it has any."""
     name = code.co_name if is_identifier(code.co_name) else names.fresh(code.co_name)
-    definition, defaults = Definition(code, statements), {}
+    definition = Definition(code, statements)
+    defaults: dict[tuple[str, Any], object] = {}
     if function:
         given = tuple.__getitem__(function.__defaults__ or (), slice(None))
-        defaults = {("default", at): value for at, value in enumerate(given[-code.co_argcount :])}
+        defaults = {
+            ("default", at): value
+            for at, value in enumerate(given[max(0, len(given) - code.co_argcount) :])
+        }
         defaults |= {("keyword", k): v for k, v in dict.items(function.__kwdefaults__ or {})}
     definition.roles = list(defaults)
     operands = [names.constant(value) for value in defaults.values()]

@@ -20,8 +20,17 @@ from etymon._decompiler.write.names import Names, is_identifier
 from etymon._decompiler.write.scope import COMPREHENSIONS, Scope, no_parameters
 
 
+class _Written(ast.expr):
+    def __init__(self, value: ast.expr) -> None:
+        self.value = value
+
+
 def _text(node: object) -> str | None:
     return node.value if isinstance(node, Literal) and type(node.value) is str else None
+
+
+def _is_piece(node: ast.expr) -> bool:
+    return isinstance(node, ast.FormattedValue) or _text(node) is not None
 
 
 def _keyword_names(node: ast.expr) -> list[str] | None:
@@ -52,6 +61,8 @@ class Expressions:
         match node:
             case list():
                 return [self.write(item) for item in node]
+            case _Written():
+                return node.value
             case Temporary():
                 return ast.Name(self.names.temporary(node))
             case Named():
@@ -87,6 +98,9 @@ class Expressions:
                 return ast.comprehension(target, iterable, self.write(node.ifs), node.is_async)
             case ast.NamedExpr():
                 return ast.NamedExpr(self.target(node.target), self.write(node.value))
+            case ast.JoinedStr() if not all(map(_is_piece, node.values)):
+                join = ast.Attribute(ast.Constant(""), "join")
+                return ast.Call(join, [ast.Tuple(self.write(node.values))], [])
             case ast.JoinedStr() | ast.FormattedValue():
                 return ast.JoinedStr(self._pieces(node))
             case ast.Dict():
@@ -107,7 +121,11 @@ class Expressions:
             raise Unconfirmed("a value has no place in a statement")
         was_nested = self._is_nested
         has_frame = COMPREHENSIONS if sys.version_info < (3, 12) else ast.GeneratorExp
-        self._is_nested |= isinstance(node, has_frame)
+        if isinstance(node, has_frame):
+            # The first iterable belongs to the frame outside.
+            first = node.generators[0]
+            first.iter = _Written(self.iterable(first.iter))
+            self._is_nested = True
         copy = type(node)(**{name: self.write(field) for name, field in ast.iter_fields(node)})
         self._is_nested = was_nested
         return copy
@@ -117,9 +135,9 @@ class Expressions:
 
     def iterable(self, node: ast.expr) -> Any:
         """After ``in``, the compiler makes a frozenset of a set display."""
-        if isinstance(node, Literal) and type(node.value) is frozenset:
-            if node.value and constants.is_plain(node.value):
-                return ast.Set(sorted(map(self.names.constant, node.value), key=ast.unparse))
+        items = node.value if isinstance(node, Literal) else None
+        if type(items) is frozenset and items and constants.is_plain(items):
+            return ast.Set(sorted(map(self.names.constant, items), key=ast.unparse))
         return self.write(node)
 
     def _index(self, node: ast.expr, may_be_tuple: bool = True) -> Any:
@@ -191,7 +209,7 @@ class Expressions:
         return [ast.Starred(self.write(packed))]
 
     def _keywords(self, mappings: list[ast.expr]) -> list[ast.keyword]:
-        found = []
+        found: list[ast.keyword] = []
         match mappings:
             case [ast.Dict(keys=keys, values=values) as merged] if getattr(
                 merged, "is_keywords", False

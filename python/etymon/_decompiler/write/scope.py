@@ -34,8 +34,8 @@ class Scope:
         self, code: CodeType, statements: list[ast.stmt], enclosing: set[str], names: Names
     ) -> None:
         self.code, self._names, self._enclosing = code, names, enclosing
-        self._locals = _own_variables(statements) | set(parameters(code))
-        self._variables = self._locals | {*code.co_cellvars, *code.co_freevars}
+        self._variables = _own_variables(statements)
+        self._variables.update(parameters(code), code.co_cellvars, code.co_freevars)
         self._read: set[tuple[str, str]] = set()
         self._written: set[tuple[str, str]] = set()
         self.captured: set[str] = set()
@@ -74,7 +74,8 @@ class Scope:
             return found
 
         bound = {name for kind, name in self._written if kind != "GLOBAL"} | set(parameters(code))
-        for name in sorted((self._locals | set(code.co_cellvars)) - bound - set(code.co_freevars)):
+        own = {name for name in code.co_varnames if ("FAST", name) in used} | set(code.co_cellvars)
+        for name in sorted(own - bound - set(code.co_freevars)):
             found.append(ast.AnnAssign(ast.Name(identifier(name)), ast.Constant(...), None, 1))
         # Code that never runs still makes a variable a cell, and a function a generator.
         unreached: list[ast.expr] = [

@@ -5,8 +5,17 @@ from types import CodeType
 from typing import Any
 
 from etymon._decompiler.limits import Unconfirmed
-from etymon._decompiler.nodes import CellOf, Definition, Literal, Named, Operation, Step, Temporary
-from etymon._decompiler.nodes import is_none
+from etymon._decompiler.nodes import (
+    CellOf,
+    Definition,
+    Literal,
+    Named,
+    Operation,
+    Step,
+    Temporary,
+    bodies,
+    is_none,
+)
 from etymon._decompiler.signature import ASYNC_FLAGS, docstring, is_function
 from etymon._decompiler.write.expressions import Expressions
 from etymon._decompiler.write.headers import write_parameters
@@ -44,6 +53,8 @@ def _without_implicit(statements: list[ast.stmt]) -> list[ast.stmt]:
             case ast.Assign(value=CellOf()) | ast.Return():
                 pass
             case _:
+                for body in bodies(statement):
+                    body[:] = _without_implicit(body)
                 kept.append(statement)
     return kept
 

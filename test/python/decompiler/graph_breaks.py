@@ -342,7 +342,7 @@ def subscripts(x, log):
 @case
 def formatting(x, log):
     y = x + 1
-    log.append(f"{y.sum().item():.2f} and {note(log, 'text')!r:>8}")
+    log.append(f"{y.sum().item()} and {note(log, 'text')!r:>8}")
     return y * 2
 
 
