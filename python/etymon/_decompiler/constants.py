@@ -82,8 +82,8 @@ def describe(value: Any) -> str:
         return f"the class {class_name(value)}"
     if class_name(kind) in _TORCH_VALUES and not _of_class(kind, "__flags__") & _HEAP_TYPE:
         return repr(value)
-    if kind is tuple and len(value) < 16 and all(map(is_scalar, value)):
-        return f"({', '.join(map(describe, value))}{',' * (len(value) == 1)})"
+    if (kind is tuple or kind is frozenset) and len(value) < 16 and all(map(is_scalar, value)):
+        return f"the {kind.__name__} of {', '.join(map(describe, value)) or 'nothing'}"
     return f"an object of type {class_name(kind)}"
 
 

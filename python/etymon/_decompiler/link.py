@@ -11,7 +11,7 @@ from typing import Any
 
 from etymon._decompiler import constants
 from etymon._decompiler.decode import instructions
-from etymon._decompiler.signature import all_code, children, is_function
+from etymon._decompiler.signature import COMPREHENSIONS, all_code, children, is_function, parameters
 from etymon._decompiler.write.names import Names
 
 # Flags that say where or how a function was defined, which its own source cannot.
@@ -130,11 +130,9 @@ class _Patcher:
                 return self._sets.get(frozenset(map(constants.key, value)), value)
             return self._values.get(value, value) if type(value) is str else value
 
-        bytecode = bytearray(code.co_code)
-        if (offset := _iteration_of_iterator(code)) and not _iteration_of_iterator(model):
-            bytecode[offset] = dis.opmap["NOP"]
+        if len(originals) == 1 or model.co_name in COMPREHENSIONS:
+            code = _without_added_iteration(code, model)
         return code.replace(
-            co_code=bytes(bytecode),
             co_consts=tuple(map(constant, code.co_consts)),
             co_names=tuple(self._names.globals.get(name, name) for name in code.co_names),
             co_name=model.co_name,
@@ -143,13 +141,22 @@ class _Patcher:
         )
 
 
-def _iteration_of_iterator(code: CodeType) -> int | None:
-    """Where a loop asks for the iterator of ``.0``, which a comprehension gets as one already."""
-    if code.co_varnames[:1] != (".0",):
-        return None
-    listing = instructions(code)
-    for load, use in itertools.pairwise(listing):
-        is_load = ".0" in (load.argval[-1:] if type(load.argval) is tuple else [load.argval])
-        if is_load and use.opname in ("GET_ITER", "GET_AITER"):
-            return use.offset
-    return None
+def _iterations(code: CodeType) -> list[tuple[int, object]]:
+    """The offset of each instruction that calls ``iter``, and the variable loaded before it."""
+    return [
+        (use.offset, load.argval[-1] if type(load.argval) is tuple else load.argval)
+        for load, use in itertools.pairwise(instructions(code))
+        if use.opname in ("GET_ITER", "GET_AITER")
+    ]
+
+
+def _without_added_iteration(code: CodeType, original: CodeType) -> CodeType:
+    """A comprehension's code is handed an iterator, which ``for`` would pass to ``iter`` again."""
+    mine, theirs = _iterations(code), _iterations(original)
+    handed = set(parameters(original)) - {variable for _, variable in theirs}
+    offsets = [offset for offset, variable in mine if variable in handed]
+    if len(mine) <= len(theirs) or not offsets:
+        return code
+    bytecode = bytearray(code.co_code)
+    bytecode[offsets[0]] = dis.opmap["NOP"]
+    return code.replace(co_code=bytes(bytecode))

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Hashable, Iterable, Iterator
 from types import CodeType
-from typing import Any
+from typing import Any, NamedTuple
 
 from etymon._decompiler import constants
 
@@ -60,6 +60,14 @@ class Step(ast.stmt):
 
     def __init__(self, name: str, operands: list[Any], arg: Any = None) -> None:
         self.name, self.operands, self.arg = name, operands, arg
+
+
+class LoopKind(NamedTuple):
+    """The argument of the step FOR."""
+
+    is_async: bool
+    is_inlined: bool
+    """Whether it is the first loop of a comprehension that has no code object of its own."""
 
 
 class Definition(ast.expr):

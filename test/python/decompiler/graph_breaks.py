@@ -58,6 +58,7 @@ class Box:
         return x * by
 
 
+BOX = Box(1)
 Pair = collections.namedtuple("Pair", "left right")
 
 
@@ -130,7 +131,7 @@ def nested_calls(x, log):
 
 @case
 def method_call(x, log):
-    return (x + 1).add(Box(1).scaled(x * 2, by=3))
+    return (x + 1).add(BOX.scaled(x * 2, by=3))
 
 
 @case

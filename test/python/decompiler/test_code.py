@@ -77,6 +77,11 @@ class Code(unittest.TestCase):
         result = decompile((x + 1 for x in ()).gi_code)
         self.assertEqual(list(types.FunctionType(result.code, {})(iter([1, 2]))), [2, 3])
 
+    def test_each_nested_code_object_by_itself(self):
+        function = define("f = lambda a: ([x for x in a], {x: y for x in a for y in x}, lambda: a)")
+        nested = [c for c in function.__code__.co_consts if isinstance(c, types.CodeType)]
+        self.assertEqual({decompile(code).verified for code in nested}, {True})
+
     def test_constants_keep_their_identity(self):
         function = define("def f(): return 7, 1")
         for value in (object(), [], math.nan, 10**5000, len, function.__code__, frozenset([1, 9])):

@@ -50,7 +50,7 @@ def test_each_call_stays_in_its_context(function, modes):
     assert [entry[2:] for entry in log] == modes
 
 
-@pytest.mark.parametrize("name", ["nested_contexts", "closure", "nested_calls", "formatting"])
+@pytest.mark.parametrize("name", ["nested_contexts", "closure", "comprehensions", "formatting"])
 def test_resume_functions_before_they_are_compiled(name):
     dynamo_runs.run(CASES[name])
     resumes = torch._dynamo.resume_execution.ContinueExecutionCache.generated_code_metadata

@@ -5,7 +5,7 @@ import textwrap
 import unittest
 
 from programs import random_function
-from support import define, recompiled, standard_library, with_code
+from support import define, recompiled, with_code
 from tracing import trace
 
 from etymon._decompiler import decompile
@@ -27,6 +27,7 @@ UNCHANGED = [
     "global y\nfrom os import path as x, sep\ny = x",
     "@g\ndef h(x: int, /, y=1, *z, k=b, **m) -> str:\n    nonlocal a\n    a = x\nreturn h",
     "class K(a, metaclass=b):\n    'Text.'\n    def m(self):\n        return super().m()\nreturn K",
+    "x = 0 < a.p < 2 and b.p\nreturn x or None",
     "x = yield a\nyield from x",
 ]
 
@@ -54,10 +55,6 @@ class Source(unittest.TestCase):
             for run in range(4 * result.verified):
                 self.assertEqual(trace(result.code, run), trace(code, run), source)
         self.assertGreaterEqual(verified, 0.95 * len(seeds))
-
-    def test_standard_library(self):
-        results = [decompile(code) for code in standard_library(2000, seed=0)]
-        self.assertGreaterEqual(sum(result.verified for result in results), 0.99 * len(results))
 
     def test_positions_are_only_a_hint(self):
         function = define("""

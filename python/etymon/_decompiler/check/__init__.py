@@ -15,7 +15,7 @@ from etymon._decompiler.signature import KIND_FLAGS, docstring, parameters
 
 # Through these a function can see its own frame, and with it any temporary.
 _INSPECTING_BUILTINS = {"locals", "vars", "dir", "eval", "exec"}
-_INSPECTING_ATTRIBUTES = {"f_locals", "getargvalues"}
+_INSPECTING_ATTRIBUTES = {"f_locals", "getargvalues", "locals"}
 
 
 def _interface(code: CodeType) -> dict[str, object]:
@@ -29,10 +29,10 @@ def _interface(code: CodeType) -> dict[str, object]:
     }
 
 
-def _inspects_frame(code: CodeType, program: Program) -> bool:
-    return not _INSPECTING_ATTRIBUTES.isdisjoint(code.co_names) or any(
-        op.name == "LOAD_GLOBAL" and op.arg in _INSPECTING_BUILTINS for op in program.ops
-    )
+def _inspects_frame(program: Program) -> bool:
+    names = {"LOAD_GLOBAL": _INSPECTING_BUILTINS, "LOAD_ATTR": _INSPECTING_ATTRIBUTES}
+    ops = (program.ops[index] for index in program.indices)
+    return any(op.name in names and op.arg in names[op.name] for op in ops)
 
 
 def check(original: CodeType, recompiled: CodeType, budget: Budget) -> None:
@@ -49,7 +49,7 @@ def check(original: CodeType, recompiled: CodeType, budget: Budget) -> None:
             if mine != theirs[what]:
                 raise Unconfirmed(f"the recompiled {first.co_name} differs in its {what}")
         programs = Program(first, budget), Program(second, budget)
-        if _inspects_frame(first, programs[0]):
+        if _inspects_frame(programs[0]):
             used = {variable.name for program in programs for variable in program.variables}
             mine, added = ([n for n in code.co_varnames if n in used] for code in (first, second))
             if mine != added:

@@ -18,16 +18,12 @@ from etymon._decompiler.nodes import (
 )
 from etymon._decompiler.ops import Op
 from etymon._decompiler.read.expressions import place
-from etymon._decompiler.read.path import NULL, Marker, Path, Value
+from etymon._decompiler.read.path import NULL, Marker, Path, Value, is_marker
 from etymon._decompiler.regions import run_of
 from etymon._decompiler.signature import ASYNC_FLAGS, COMPREHENSIONS, is_function
 
 Nested = Callable[[CodeType], list[ast.stmt]]
 _STORES = ("STORE_FAST", "STORE_DEREF", "STORE_GLOBAL", "STORE_NAME")
-
-
-def _is_marker(value: Value, kind: str) -> bool:
-    return isinstance(value, Marker) and value.kind == kind
 
 
 def _constant(value: Value) -> Literal:
@@ -66,7 +62,7 @@ class Calls:
             path.push(comprehension)
             is_awaited = code.co_flags & ASYNC_FLAGS and code.co_name != "<genexpr>"
             return run_of(self._ops, op.next, "GET_AWAITABLE YIELD_FROM")[-1] if is_awaited else op
-        if _is_marker(first, "class builder") and isinstance(body := values[1], Marker):
+        if is_marker(first, "class builder") and isinstance(body := values[1], Marker):
             definition: Definition = body.payload
             definition.operands = path.express(values[3:])
             keywords = [None] * (len(definition.operands) - len(names)) + list(names)

@@ -65,7 +65,8 @@ def merge_copies(ops: list[Op], is_lambda: bool, budget: Budget) -> None:
             return "return"
         if op.name == "RETURN_VALUE" and any(other.name in _UNWINDING for other in before[index]):
             return index
-        if op.name == "LOAD_CONST" and ops[op.next].name == "RETURN_VALUE" and not is_lambda:
+        is_returned = op.name == "LOAD_CONST" and ops[op.next].name == "RETURN_VALUE"
+        if is_returned and len(before[op.next]) == 1 and not is_lambda:
             return "return", argument_key(op), None if op.arg is None else op.position
         if op.position is None or op.position.col_offset is None:
             return index

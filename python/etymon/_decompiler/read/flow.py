@@ -5,12 +5,12 @@ from types import CodeType
 
 from etymon._decompiler.blocks import Block, reverse_postorder
 from etymon._decompiler.limits import Budget, Unconfirmed
-from etymon._decompiler.nodes import Incoming, Literal, Operation, Step
+from etymon._decompiler.nodes import Incoming, Literal, LoopKind, Operation, Step
 from etymon._decompiler.ops import NOWHERE, Op
 from etymon._decompiler.read.calls import Calls, Nested
 from etymon._decompiler.read.containers import read_container
 from etymon._decompiler.read.expressions import read_expression
-from etymon._decompiler.read.path import Marker, Path, join
+from etymon._decompiler.read.path import Marker, Path, is_marker, join
 from etymon._decompiler.read.variables import Variables
 from etymon._decompiler.regions import SHUFFLES, Region, Regions, run_of
 
@@ -96,7 +96,8 @@ class Flow:
             # A comprehension adds to the list under its iterator.
             if len(path.stack) > 1 and path.items(path.stack[-2], "list") == ():
                 path.settle(2)
-            path.emit(Step("FOR", path.take(1), op.arg))
+            is_inlined = any(is_marker(value, "saved variable") for value in path.stack[-3:-2])
+            path.emit(Step("FOR", path.take(1), LoopKind(op.arg, is_inlined)))
             path.stack.append(Marker("iterator", Region("loop")))
         self._split(path, op)
         return path

@@ -35,6 +35,10 @@ Value = ast.expr | Marker | Pending
 NULL = Marker("NULL")
 
 
+def is_marker(value: Value, kind: str) -> bool:
+    return isinstance(value, Marker) and value.kind == kind
+
+
 @dataclass
 class Path:
     block: Block

@@ -24,7 +24,9 @@ def _clauses(block: Block) -> tuple[list[ast.comprehension], ast.stmt, list[Bloc
                 block, after = head.successors
                 match block.statements:
                     case [ast.Assign(targets=[target], value=Incoming()), *rest]:
-                        clauses.append(ast.comprehension(target, iterable, [], int(statement.arg)))
+                        clauses.append(
+                            ast.comprehension(target, iterable, [], statement.arg.is_async)
+                        )
                     case _:
                         return None
                 if outer not in (None, after):

@@ -35,7 +35,8 @@ def _fits(value: ast.expr, slot: Slot) -> bool:
     if is_a(parent, "TEST") or isinstance(parent, ast.IfExp):
         return not _may_short_circuit(value)
     if isinstance(parent, ast.BoolOp) and sys.version_info < (3, 12):
-        return getattr(value, "tests_once", not _may_short_circuit(value))
+        is_threaded = isinstance(value, ast.BoolOp | ast.IfExp) and _may_short_circuit(value)
+        return getattr(value, "tests_once", not is_threaded)
     return True
 
 

@@ -13,7 +13,9 @@ from etymon._decompiler.shape.labels import Goto, Label, Labelled, Loop, Protect
 Labels = frozenset[Label]
 _NONE: Labels = frozenset()
 _SHORT = 3
-"""After an early exit, more statements than this stay at their level."""
+"""After a bare early exit, more statements than this stay at their level."""
+_LONG = 40
+"""The same after an early exit that does something first."""
 
 
 class Reach(NamedTuple):
@@ -110,7 +112,7 @@ class Jumps:
             return True
         is_bare = len(branch.body) == 1 and isinstance(branch.body[0], Goto)
         is_short = len(rest) <= _SHORT + 1 and not any(isinstance(s, ast.If) for s in rest[1:-1])
-        return bool(wanted) and (is_short or not is_bare)
+        return bool(wanted) and len(rest) <= _LONG and (is_short or not is_bare)
 
     def _if_else(self, branch: ast.If, rest: list[ast.stmt], end: Labels, reach: Reach) -> ast.If:
         body, orelse = self.lower(branch.body, end, reach), self.lower(rest, end, reach)

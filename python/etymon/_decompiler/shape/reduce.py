@@ -9,6 +9,7 @@ from etymon._decompiler.shape.assignments import forget
 from etymon._decompiler.shape.comprehensions import merge_comprehension
 from etymon._decompiler.shape.conditions import merge_tests, merge_threaded, merge_values
 from etymon._decompiler.shape.fold import Folder
+from etymon._decompiler.signature import COMPREHENSIONS
 
 
 def _is_straight(block: Block) -> bool:
@@ -73,8 +74,9 @@ def reduce(entry: Block, folder: Folder, comprehension: str | None) -> None:
         folder.budget.spend()
         if _skip_empty(block) or _absorb(block, folder):
             return True
-        if block.ending("FOR"):
-            return merge_comprehension(block, folder, comprehension == "<genexpr>")
+        if loop := block.ending("FOR"):
+            is_one = loop.arg.is_inlined or comprehension in COMPREHENSIONS
+            return is_one and merge_comprehension(block, folder, comprehension == "<genexpr>")
         step: Step | None = block.ending("TEST")
         if step is None or is_a(test := step.operands[0], "MATCHES"):
             return False

@@ -149,7 +149,7 @@ class Structure:
         body = self.jump(head.successors[0])
         del self._active[head]
         target = _take_target(body) or Temporary()
-        kind = ast.AsyncFor if step.arg else ast.For
+        kind = ast.AsyncFor if step.arg.is_async else ast.For
         return Loop(again, kind(target, step.operands[0], body, self.jump(head.successors[1])))
 
     def _with(self, block: Block, step: Step) -> list[ast.stmt]:
