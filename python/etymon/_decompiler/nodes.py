@@ -91,6 +91,10 @@ def is_none(node: object) -> bool:
     return isinstance(node, Literal) and node.value is None
 
 
+def text_of(node: object) -> str | None:
+    return node.value if isinstance(node, Literal) and type(node.value) is str else None
+
+
 def is_atom(node: object) -> bool:
     """Whether reading it does nothing, and gives the same at any time."""
     return isinstance(node, Temporary | Literal) or (isinstance(node, Named) and node.is_fixed)

@@ -72,12 +72,15 @@ class Bisimulation:
 
     def _advance(self, pair: Pair) -> None:
         first, second = pair
-        ends = any(effect.name in _ENDINGS for effect in self._next_effects(pair))
+        if any(effect.name in _ENDINGS for effect in self._next_effects(pair)):
+            # The variables end with the frame.
+            self._compare(pair)
+            return
         for variable in sorted((first.written | second.written) & self._shared):
             values = first.variables.get(variable, NULL), second.variables.get(variable, NULL)
             self._require(self._publish(pair, *values), f"another value of {variable.name}")
         first.written, second.written = set(), set()
-        if ends or not (first.passed_join or second.passed_join):
+        if not first.passed_join and not second.passed_join:
             self._compare(pair)
         elif joined := self._joins.add(pair):
             place, pair = joined

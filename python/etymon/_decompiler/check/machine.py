@@ -1,6 +1,7 @@
 """Runs one program on symbols, from one effect to the next."""
 
 from etymon._decompiler.check.calls import call
+from etymon._decompiler.check.effects import effect_of
 from etymon._decompiler.check.objects import GROWTH, Objects, is_plain
 from etymon._decompiler.check.program import Program
 from etymon._decompiler.check.values import (
@@ -16,21 +17,6 @@ from etymon._decompiler.check.values import (
 from etymon._decompiler.limits import Budget, Unconfirmed
 from etymon._decompiler.ops import Op
 
-# Ops that are always effects, by how many values they pop and push. Any other op is refused.
-_SIGNATURES = {
-    (0, 0): "DELETE_GLOBAL DELETE_NAME SETUP_ANNOTATIONS SPIN",
-    (0, 1): "LOAD_GLOBAL LOAD_NAME LOAD_BUILD_CLASS LOAD_LOCALS",
-    (1, 0): "STORE_GLOBAL STORE_NAME DELETE_ATTR RETURN_VALUE",
-    (1, 1): "UNARY_POSITIVE UNARY_NEGATIVE UNARY_INVERT GET_ITER GET_AITER GET_YIELD_FROM_ITER "
-    "GET_AWAITABLE YIELD_FIRST YIELD_VALUE YIELD_FROM ASYNC_GEN_WRAP CONVERT_VALUE IMPORT_STAR",
-    (1, 2): "BEFORE_WITH BEFORE_ASYNC_WITH",
-    (2, 0): "STORE_ATTR",
-    (2, 1): "BINARY_OP COMPARE_OP IMPORT_NAME",
-    (3, 1): "LOAD_SUPER_ATTR",
-}
-_EFFECTS = {name: counts for counts, names in _SIGNATURES.items() for name in names.split()}
-_CELL_EFFECTS = {"LOAD_DEREF": (0, 1), "STORE_DEREF": (1, 0), "DELETE_DEREF": (0, 0)}
-_CELL_EFFECTS |= {"LOAD_CLASSDEREF": (0, 1), "LOAD_FROM_DICT_OR_DEREF": (1, 1)}
 _DISPLAYS = {"BUILD_LIST": "list", "BUILD_TUPLE": "tuple", "BUILD_SLICE": "slice"}
 _DISPLAYS |= {"BUILD_SET": "set", "BUILD_MAP": "dict"}
 _TESTS = {"TO_BOOL": "push", "UNARY_NOT": "negate", "BRANCH": "branch"}
@@ -81,13 +67,6 @@ class Machine:
 
     def _step(self, frame: Frame, op: Op, objects: Objects) -> Effect | None:
         name, arg, stack = op.name, op.arg, frame.stack
-        if name in _EFFECTS:
-            pops, pushes = _EFFECTS[name]
-            return Effect(name, arg, frame.top(pops), pops, (None,) * pushes)
-        if name in _CELL_EFFECTS:
-            pops, pushes = _CELL_EFFECTS[name]
-            operands = [frame.variables.get(arg, NULL), *frame.top(pops)]
-            return Effect(name, arg, operands, pops, (None,) * pushes)
         if name in _TESTS:
             return Effect("TO_BOOL", None, frame.top(1), 1, answer=_TESTS[name])
         if name in GROWTH:
@@ -136,7 +115,7 @@ class Machine:
             case "IS_OP" | "CONTAINS_OP":
                 return self._relate(frame, op)
             case _:
-                return _varying_effect(frame, op)
+                return effect_of(frame, op)
         return None
 
     def _access(self, frame: Frame, op: Op) -> Effect | None:
@@ -186,26 +165,3 @@ class Machine:
         holders += [tuple(frame.stack), tuple(frame.variables.values())]
         self.budget.spend(len(holders))
         return sum(items.count(value) for items in holders)
-
-
-def _varying_effect(frame: Frame, op: Op) -> Effect:
-    name, arg = op.name, op.arg
-    match name:
-        case "FORMAT_VALUE":
-            pops = 2 if arg & 4 else 1
-            return Effect(name, arg, frame.top(pops), pops, (None,))
-        case "BUILD_STRING":
-            return Effect(name, arg, frame.top(arg), arg, (None,))
-        case "RAISE_VARARGS":
-            return Effect(name, arg, frame.top(arg), arg)
-        case "IMPORT_FROM":
-            return Effect(name, arg, frame.top(1), 0, (None,))
-        case "STOP_ITERATION_ERROR":
-            return Effect(name, arg, frame.top(1), 1, ("exception",))
-        case "FOR_ITER":
-            return Effect(name, arg, frame.top(1), 0)
-        case "WITH_EXCEPT_START":
-            return Effect(name, arg, [frame.stack[-4], frame.stack[-1]], 0, (None,))
-        case "CHECK_EXC_MATCH":
-            return Effect(name, arg, frame.top(2), 1, answer="push")
-    raise Unconfirmed(f"the instruction {name} is not supported")

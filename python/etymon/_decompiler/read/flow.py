@@ -11,6 +11,7 @@ from etymon._decompiler.read.calls import Calls, Nested
 from etymon._decompiler.read.containers import read_container
 from etymon._decompiler.read.expressions import read_expression
 from etymon._decompiler.read.path import Marker, Path, is_marker, join
+from etymon._decompiler.read.try_blocks import add_try_blocks
 from etymon._decompiler.read.variables import Variables
 from etymon._decompiler.regions import SHUFFLES, Region, Regions, run_of
 
@@ -48,7 +49,7 @@ class Flow:
                 self._read(path, op)
         if self._arrivals:
             raise Unconfirmed("a loop has two entries")
-        self._add_try_blocks(entry)
+        add_try_blocks(entry, self._chains, self._handlers)
         return entry
 
     def _onward(self, index: int) -> list[int]:
@@ -201,33 +202,3 @@ class Flow:
         body = self._open(path, region, first)
         body.stack.insert(-1, Marker("exit"))
         self._branch(path, [(first, body), (suppressed, None)])
-
-    def _add_try_blocks(self, entry: Block) -> None:
-        """Puts a block with the step TRY on each edge into a ``try``."""
-        made: dict[Region, Block] = {}
-        work, seen = [entry], {entry}
-        while work:
-            block = work.pop()
-            for successor in list(block.successors):
-                first = successor
-                for region in reversed(self._chains.get(successor, ())):
-                    if region.kind == "try" and region not in block.scope:
-                        first = self._try_block(made, region, first)
-                block.redirect(successor, first)
-                handlers = [
-                    self._handlers[r] for r in self._chains.get(successor, ()) if r.kind == "try"
-                ]
-                fresh = [other for other in (successor, *handlers) if other not in seen]
-                seen.update(fresh)
-                work += fresh
-
-    def _try_block(self, made: dict[Region, Block], region: Region, body: Block) -> Block:
-        if region not in made:
-            assert region.inside
-            steps: list[ast.stmt] = [Step("TRY", [], region)]
-            made[region] = Block(body.scope - {region}, body.offset, steps)
-            made[region].opens = region, region.inside
-            made[region].lead_to(body, self._handlers[region])
-        if made[region].successors[0] is not body:
-            raise Unconfirmed("a try statement has two entries")
-        return made[region]

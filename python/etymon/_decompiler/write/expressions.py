@@ -14,9 +14,11 @@ from etymon._decompiler.nodes import (
     Operation,
     Temporary,
     is_none,
+    text_of,
 )
+from etymon._decompiler.write.arguments import keywords, positional
 from etymon._decompiler.write.headers import write_parameters
-from etymon._decompiler.write.names import Names, is_identifier
+from etymon._decompiler.write.names import Names
 from etymon._decompiler.write.scope import COMPREHENSIONS, Scope, no_parameters
 
 
@@ -25,20 +27,8 @@ class _Written(ast.expr):
         self.value = value
 
 
-def _text(node: object) -> str | None:
-    return node.value if isinstance(node, Literal) and type(node.value) is str else None
-
-
 def _is_piece(node: ast.expr) -> bool:
-    return isinstance(node, ast.FormattedValue) or _text(node) is not None
-
-
-def _keyword_names(node: ast.expr) -> list[str] | None:
-    """The keys of a dict display that can be written as keyword arguments."""
-    if not isinstance(node, ast.Dict):
-        return None
-    names = [name for key in node.keys if (name := _text(key)) and is_identifier(name)]
-    return names if len(set(names)) == len(node.keys) else None
+    return isinstance(node, ast.FormattedValue) or text_of(node) is not None
 
 
 class Expressions:
@@ -174,7 +164,7 @@ class Expressions:
                         written, conversion, form and ast.JoinedStr(self._pieces(form))
                     )
                 ]
-        if (text := _text(node)) is None:
+        if (text := text_of(node)) is None:
             raise Unconfirmed("the parts of an f-string are not made in place")
         return [ast.Constant(text)]
 
@@ -191,38 +181,8 @@ class Expressions:
                 )
             case "CALL_UNPACKED", [callee, packed, *mapping]:
                 return ast.Call(
-                    self.write(callee), self._positional(packed), self._keywords(mapping)
+                    self.write(callee),
+                    self.write(positional(packed)),
+                    self.write(keywords(mapping)),
                 )
         raise Unconfirmed("a value has no place in a statement")
-
-    def _positional(self, packed: ast.expr) -> Any:
-        """Alone, ``*a`` is unpacked after the keywords are evaluated, and in a display before."""
-        match packed:
-            case Operation(name="TO_TUPLE", operands=[ast.List(elts=[_, _, *_] as items)]):
-                return self.write(items)
-            case ast.Tuple(elts=items) | ast.List(elts=items) if ast.Starred not in map(
-                type, items
-            ):
-                return self.write(items)
-            case Literal() if type(packed.value) is tuple:
-                return self.write(list(map(Literal, packed.value)))
-        return [ast.Starred(self.write(packed))]
-
-    def _keywords(self, mappings: list[ast.expr]) -> list[ast.keyword]:
-        found: list[ast.keyword] = []
-        match mappings:
-            case [ast.Dict(keys=keys, values=values) as merged] if getattr(
-                merged, "is_keywords", False
-            ):
-                split = keys.index(None)
-                first = [ast.Dict(keys[:split], values[:split])] if split else []
-                mappings = [*first, *values[split:]]
-        seen: set[str] = set()
-        for mapping in mappings:
-            if (names := _keyword_names(mapping)) and seen.isdisjoint(names):
-                assert isinstance(mapping, ast.Dict)
-                seen.update(names)
-                found += map(ast.keyword, names, self.write(mapping.values))
-            else:
-                found.append(ast.keyword(None, self.write(mapping)))
-        return found

@@ -138,14 +138,8 @@ class Statements(Expressions):
         if isinstance(target, Temporary):
             self.names.functions[name] = code.co_name
         # In a class, the compiler mangles the name again.
-        return (
-            code.co_name
-            if name != code.co_name
-            and name.endswith(code.co_name)
-            and isinstance(target, Named)
-            and target.kind == "NAME"
-            else name
-        )
+        is_in_class = isinstance(target, Named) and target.kind == "NAME"
+        return code.co_name if is_in_class and name.endswith(code.co_name) else name
 
     def definition(self, name: str, node: Definition) -> ast.stmt:
         code = node.code
