@@ -1,7 +1,7 @@
 """The bounds that keep the decompiler from hanging, and the error that ends an attempt."""
 
 VERSIONS = ((3, 11), (3, 12), (3, 13))
-MAX_BYTES = 1 << 19
+MAX_BYTES = 1 << 21
 """Of the bytecode of one code object."""
 MAX_NESTING = 24
 """Of code objects in code objects, and of tuples in a constant."""

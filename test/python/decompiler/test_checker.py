@@ -5,6 +5,7 @@ import random
 import unittest
 import warnings
 
+from damages import DAMAGES
 from programs import random_function
 from support import define, functions_in, is_accepted
 from tracing import trace
@@ -86,38 +87,6 @@ ALIKE = [
 
 def code_of(body):
     return define("def f(a, b, c):\n" + "".join(f"    {s}\n" for s in body.split("\n"))).__code__
-
-
-def swap_statements(tree, chosen):
-    bodies = [node.body for node in ast.walk(tree) if isinstance(getattr(node, "body", 0), list)]
-    if body := chosen([body for body in bodies if len(body) > 1]):
-        at = chosen(range(len(body) - 1))
-        body[at], body[at + 1] = body[at + 1], body[at]
-
-
-def drop_handler(tree, chosen):
-    if node := chosen([node for node in ast.walk(tree) if isinstance(node, ast.Try)]):
-        if node.handlers:
-            node.body += node.orelse
-            node.handlers, node.orelse = node.handlers[1:], []
-        node.finalbody = [ast.Pass()]
-
-
-def change_operand(tree, chosen):
-    reads = [n for n in ast.walk(tree) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)]
-    if node := chosen(reads):
-        node.id = chosen([name for name in "abc" if name != node.id])
-
-
-def move_out_of_block(tree, chosen):
-    bodies = [node.body for node in ast.walk(tree) if isinstance(getattr(node, "body", 0), list)]
-    places = [(body, s) for body in bodies[1:] for s in body if len(getattr(s, "body", ())) > 1]
-    if found := chosen(places):
-        body, statement = found
-        body.insert(body.index(statement) + 1, statement.body.pop())
-
-
-DAMAGES = [swap_statements, drop_handler, change_operand, move_out_of_block]
 
 
 class Checker(unittest.TestCase):

@@ -45,6 +45,7 @@ class Bisimulation:
         self._shared, self._ops = original.variables, [original.ops, recompiled.ops]
         self._constant, self._compare_code, self._budget = Constants(), compare_code, budget
         self._machines = [Machine(program, self._constant, budget) for program in programs]
+        self._has_loops = any(op.name == "FOR_ITER" for op in original.ops)
         self._joins = Joins(programs, budget)
         self._pending: dict[Hashable, Pair] = {}
         self._queue: list[tuple[int, int, Hashable]] = []
@@ -101,11 +102,13 @@ class Bisimulation:
         )
         self._require(are_equal, f"another operand of {mine.name}")
         self._require(self._publish(pair, first.handling, second.handling), "another handler")
-        if mine.name not in _ENDINGS:
+        if mine.name in _ENDINGS:
+            return
+        if self._has_loops:
             loops = [[value for value in frame.stack if value.kind == "loop"] for frame in pair]
             self._budget.spend(len(first.stack) // 16)
             self._require(loops[0] == loops[1], "other loops under way")
-            self._follow(pair, (mine, theirs))
+        self._follow(pair, (mine, theirs))
 
     def _publish(self, pair: Pair, mine: Value, theirs: Value) -> bool:
         """Whether two values are equal. Private objects that are become one symbol."""

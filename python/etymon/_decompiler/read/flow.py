@@ -41,7 +41,7 @@ class Flow:
         for index in order:
             if paths := self._arrivals.pop(index, None):
                 op = self._ops[index]
-                self._budget.spend(len(paths) * (1 + len(paths[0].stack) // 8))
+                self._budget.spend(len(paths))
                 path = paths[0] if len(paths) == 1 else join(paths, op.offset)
                 if index in loops or op.name == "FOR_ITER":
                     path = self._begin_loop(path, op)
@@ -101,14 +101,21 @@ class Flow:
             path.emit(Step("FOR", path.take(1), LoopKind(op.arg, is_inlined)))
             path.stack.append(Marker("iterator", Region("loop")))
         self._split(path, op)
+        if op.name == "FOR_ITER":
+            self._chains[path.block] = self._regions.around(op)
         return path
+
+    def _loops(self, path: Path) -> list[Region]:
+        """Those whose iterators are on the stack. Dynamo's code has none, and a very deep stack."""
+        if not self._headers:
+            return []
+        self._budget.spend(len(path.stack) // 16)
+        return [v.payload for v in path.stack if isinstance(v, Marker) and v.kind == "iterator"]
 
     def _enter(self, path: Path, op: Op) -> None:
         """Sees to it that the path's block is in the op's regions."""
         chain = self._regions.around(op)
-        stack = path.stack[:-1] if op.name == "FOR_ITER" else path.stack
-        loops = [v.payload for v in stack if isinstance(v, Marker) and v.kind == "iterator"]
-        scope = frozenset((*chain, *loops))
+        scope = frozenset((*chain, *self._loops(path)))
         if scope != path.block.scope:
             if path.block.statements or path.block in self._chains:
                 self._split(path, op)
@@ -125,7 +132,7 @@ class Flow:
                 self._go(start, region.handler.target)
 
     def _read(self, path: Path, op: Op) -> None:
-        if op.name not in SHUFFLES:
+        if op.name not in SHUFFLES and op.name != "FOR_ITER":
             self._enter(path, op)
         last = op
         match op.name:
