@@ -115,6 +115,11 @@ class Code(unittest.TestCase):
                 self.assertEqual((twin(**{odd: 3, "b": 1}), twin.__name__), (12, odd))
                 compile(result.source, "<source>", "exec")
 
+    def test_global_and_keyword_with_odd_names(self):
+        function = with_constant(define("def f(a): return g(k=a)"), ("k",), ("not a name",))
+        code = decompile(function.__code__.replace(co_names=("a",))).code
+        self.assertEqual(types.FunctionType(code, {"a": dict})(1), {"not a name": 1})
+
     def test_variable_that_is_never_set(self):
         function = define("def f():\n return x\n x = 1", x=2)
         self.assertRaises(UnboundLocalError, recompiled(function))

@@ -9,6 +9,9 @@ from support import define, recompiled, with_code
 from tracing import trace
 
 from etymon._decompiler import decompile
+from etymon._decompiler.attempts import attempt
+from etymon._decompiler.limits import Budget
+from etymon._decompiler.shape import Style
 
 # The bodies of functions that come back as they are.
 UNCHANGED = [
@@ -55,6 +58,14 @@ class Source(unittest.TestCase):
             for run in range(4 * result.verified):
                 self.assertEqual(trace(result.code, run), trace(code, run), source)
         self.assertGreaterEqual(verified, 0.95 * len(seeds))
+
+    def test_jump_that_an_exit_cancels(self):
+        """If ``b.__exit__`` raises and ``a`` suppresses that, the ``return`` is off."""
+        body = " with a, b:\n  if c:\n   try: return g(1)\n   finally: g(2)\n g(3)"
+        code = define(f"def f(a, b, c):\n{body}").__code__
+        for style in Style:
+            _, twin = attempt(code, None, style, Budget())
+            self.assertEqual(*([trace(c, run) for run in range(200)] for c in (twin, code)))
 
     def test_positions_are_only_a_hint(self):
         function = define("""

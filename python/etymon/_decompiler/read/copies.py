@@ -71,7 +71,9 @@ def merge_copies(ops: list[Op], is_lambda: bool, budget: Budget) -> None:
         if op.position is None or op.position.col_offset is None:
             return index
         handler = None if op.name == "RETURN_VALUE" else op.handler
-        return op.name, argument_key(op), op.position, kept[op.next], kept[op.target], handler
+        # Python 3.13 fuses a load with the op before it, and gives it that op's position.
+        position = None if op.name == "LOAD_FAST" else op.position
+        return op.name, argument_key(op), position, kept[op.next], kept[op.target], handler
 
     is_changed = True
     while is_changed:

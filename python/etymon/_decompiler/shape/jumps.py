@@ -139,8 +139,8 @@ class Jumps:
                 own |= end if following in end else {following}
         targets = self._targets(body)
         others = [other for other in targets if other not in own and not reach.has(other)]
-        if others and set(others) <= end and (found := self._try_else(body, label)):
-            found.orelse = work[::-1]
+        if others and set(others) <= end and (found := self._try_else(body, label, reach)):
+            found.orelse = self.lower(work[::-1], end, reach)
             work.clear()
             return [self._try(found, own, end, reach)]
         if not others:
@@ -151,26 +151,16 @@ class Jumps:
         flags = [self._flag(body, other, after, work) for other in others]
         return flags + self.lower(body, frozenset([after]), reach)
 
-    def _try_else(self, body: list[ast.stmt], label: Label) -> ast.Try | None:
+    def _try_else(self, body: list[ast.stmt], label: Label, reach: Reach) -> ast.Try | None:
         """The ``try`` that is the whole body, if what follows can be its ``else`` clause."""
         match body:
-            case [ast.Try(handlers=[_, *_] as handlers, orelse=[]) as found]:
+            case [ast.Try(handlers=[_, *_] as handlers) as found]:
                 is_apart = not any(label in self._targets(handler.body) for handler in handlers)
-                return found if is_apart else None
+                can_leave = all(to is label or reach.has(to) for to in self._targets(found.body))
+                return found if is_apart and can_leave else None
         return None
 
     def _try(self, statement: ast.Try, body_end: Labels, end: Labels, reach: Reach) -> ast.Try:
-        if statement.orelse:
-            # A jump from the body past the else clause needs a flag, like any other.
-            rest = statement.orelse[::-1]
-            others = [
-                t for t in self._targets(statement.body) if t not in body_end and not reach.has(t)
-            ]
-            (label, *_) = [t for t in body_end if t not in end]
-            statement.body[:0] = [
-                self._flag(statement.body, other, label, rest) for other in others
-            ]
-            statement.orelse = self.lower(rest[::-1], end, reach)
         statement.body = self.lower(statement.body, body_end, reach)
         for handler in statement.handlers:
             handler.body = self.lower(handler.body, end, reach)
