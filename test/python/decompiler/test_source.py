@@ -31,6 +31,7 @@ UNCHANGED = [
     "@g\ndef h(x: int, /, y=1, *z, k=b, **m) -> str:\n    nonlocal a\n    a = x\nreturn h",
     "class K(a, metaclass=b):\n    'Text.'\n    def m(self):\n        return super().m()\nreturn K",
     "x = 0 < a.p < 2 and b.p\nreturn x or None",
+    "return [z for x in a if (z := x)], z",
     "x = yield a\nyield from x",
 ]
 

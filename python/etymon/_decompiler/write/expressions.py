@@ -36,10 +36,15 @@ class Expressions:
         self.scope, self.names = scope, names
         self._is_nested = False
 
+    def _name(self, node: Named, is_written: bool) -> ast.Name:
+        if node.kind == "DEREF" and self._is_nested:
+            self.scope.captured.add(node.name)
+        return ast.Name(self.scope.use(node, is_written))
+
     def target(self, node: Any) -> Any:
         match node:
             case Named():
-                return ast.Name(self.scope.use(node, is_written=True))
+                return self._name(node, is_written=True)
             case ast.Tuple():
                 return ast.Tuple([self.target(item) for item in node.elts])
             case ast.Starred():
@@ -56,9 +61,7 @@ class Expressions:
             case Temporary():
                 return ast.Name(self.names.temporary(node))
             case Named():
-                if node.kind == "DEREF" and self._is_nested:
-                    self.scope.captured.add(node.name)
-                return ast.Name(self.scope.use(node))
+                return self._name(node, is_written=False)
             case Literal():
                 return self.names.constant(node.value)
             case CellOf():

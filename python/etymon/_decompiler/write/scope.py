@@ -46,7 +46,7 @@ class Scope:
         """The names that would hide a global from a function in this body."""
         return self._enclosing | self._variables
 
-    def use(self, variable: Named, is_written: bool = False) -> str:
+    def use(self, variable: Named, is_written: bool) -> str:
         name = variable.name
         if variable.kind == "GLOBAL" and name in self._variables and is_function(self.code):
             name = self._names.hidden_global(name)
