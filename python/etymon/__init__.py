@@ -5,6 +5,7 @@ Importing the package does not import torch.
 
 from etymon._api import capture, get_num_threads, load, set_num_threads
 from etymon._cache import cache_info
+from etymon._decompiler import decompile
 from etymon._dynamo.session import CaptureSession
 from etymon._errors import EtymonError, UnsupportedOpError
 from etymon._origin import Frame, Op, Origin
@@ -23,6 +24,7 @@ __all__ = [
     "UnsupportedOpError",
     "cache_info",
     "capture",
+    "decompile",
     "get_num_threads",
     "inline",
     "jit",
