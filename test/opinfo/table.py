@@ -7,16 +7,18 @@ from typing import NamedTuple
 
 import torch
 
+from etymon import UnsupportedOpError, _core
 from samples import CORE_OVERLOADS, get_stem
 
 PATH = Path(__file__).resolve().parents[2] / "docs" / "operators.md"
 MARKER = "<!-- ./dev opinfo writes the rest of this page. -->"
-ROW = re.compile(r"\| `(\S+)` \| ([a-z ]+) \| (\d*)(?: of )?(\d*) ?\| (.*?) ?\|")
+ROW = re.compile(r"\| `(\S+)` \| ([a-z ]+) \| (\d*)(?: of )?(\d*) ?\| (\d*) ?\| (.*?) ?\|")
 
 
 class Row(NamedTuple):
     matched: int
     counted: int
+    rounded: int
     reasons: frozenset[str]
 
     @property
@@ -42,7 +44,20 @@ def _make_row(overload, results):
     counted = [result for result in own if result.counts]
     # Why an empty or a complex sample is refused matters only if there are no others.
     reasons = frozenset(result.verdict.overloads[overload] for result in counted or own) - {""}
-    return Row(sum(result.verdict.kind == "match" for result in counted), len(counted), reasons)
+    kinds = collections.Counter(result.verdict.kind for result in counted)
+    return Row(
+        kinds["match"], len(counted), kinds["rounding"], reasons if own else ask_compiler(overload)
+    )
+
+
+def ask_compiler(overload):
+    """Returns why an overload has no lowering at all, if so. No sample reaches some of them."""
+    node = f'%0 = aten.op "{overload}"() {{}} : () -> tensor<f32> loc("node")'
+    try:
+        _core.parse(f"func.func @main() {{\n{node}\nreturn\n}}", [], False)
+    except UnsupportedOpError as error:
+        return frozenset(why for why in error._refusals.values() if "is not a valid" not in why)
+    raise AssertionError(f"{overload} was lowered without arguments")
 
 
 def write(results):
@@ -56,17 +71,13 @@ def write(results):
         f"differ by PyTorch's own rounding, {kinds['refused']:,} are refused,"
         f" {kinds['wrong']} are wrong and {kinds['crash']} crash.",
         "",
-        "| Overload | State | Samples that match | Why others are refused |",
-        "|---|---|---|---|",
+        "| Overload | State | Match | Rounding | Why others are refused |",
+        "|---|---|---|---|---|",
     ]
     for overload, row in rows.items():
         share = f"{row.matched} of {row.counted}" if row.counted else ""
-        cells = (
-            f"`{overload.removeprefix('aten.')}`",
-            row.state,
-            share,
-            ". ".join(sorted(row.reasons)),
-        )
+        name, why = f"`{overload.removeprefix('aten.')}`", ". ".join(sorted(row.reasons))
+        cells = name, row.state, share, str(row.rounded or ""), why
         lines.append(f"| {' | '.join(cells)} |".replace("  ", " "))
     introduction = PATH.read_text().partition(MARKER)[0]
     draft = PATH.with_suffix(".draft")
@@ -77,7 +88,7 @@ def write(results):
 def read():
     return {
         f"aten.{name}": Row(
-            int(matched or 0), int(counted or 0), frozenset(filter(None, why.split(". ")))
+            *(int(count or 0) for count in counts), frozenset(why.split(". ")) - {""}
         )
-        for name, _, matched, counted, why in ROW.findall(PATH.read_text())
+        for name, _, *counts, why in ROW.findall(PATH.read_text())
     }

@@ -91,7 +91,7 @@ def test_each_unsupported_op_is_one_line(command):
         "import torch\n"
         "class Net(torch.nn.Module):\n"
         "    def forward(self, x):\n"
-        "        y = x.sort().values\n"
+        "        y = x.mode().values\n"
         "        return y + torch.rand(2)\n"
         "def build(): return Net(), (torch.ones(2),)\n"
     )

@@ -48,6 +48,8 @@ def test_the_table_agrees_with_the_samples(core):
         listed, advice = documented[name], f"{name}: run ./dev opinfo --core"
         if row.counted:
             assert row.reasons <= listed.reasons, advice
+        elif not listed.counted:
+            assert bool(table.ask_compiler(name)) == bool(listed.reasons), advice
         assert row.matched <= listed.matched, advice
         assert row.counted - row.matched <= listed.counted - listed.matched, advice
     # The subset misses few overloads, so it would notice if many were lost.
