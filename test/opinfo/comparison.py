@@ -6,7 +6,6 @@ import torch
 from torch.testing._internal.common_device_type import toleranceOverride
 
 from etymon._frontend.decompose import decompose
-from samples import OPS
 
 
 def compare(sample, actual):
@@ -18,6 +17,10 @@ def compare(sample, actual):
     difference = _differ(actual, expected)
     if not difference:
         return "match", ""
+    if [(each.shape, each.dtype) for each in actual] != [
+        (each.shape, each.dtype) for each in expected
+    ]:
+        return "wrong", difference
     for explains in (_is_within_own_tolerance, _is_as_exact_as_eager, _is_as_decomposed):
         with contextlib.suppress(RuntimeError):
             if explains(sample, actual):
@@ -54,12 +57,9 @@ def _keep_specified(sample, results):
 
 def _is_within_own_tolerance(sample, actual):
     """Where the order of a sum matters, an OpInfo sets wider tolerances for PyTorch's tests."""
-    # The kernel behind attention sets none, and computes the same.
-    is_attention = "scaled_dot_product" in sample.op.name
-    op = OPS["nn.functional.scaled_dot_product_attention"] if is_attention else sample.op
     return any(
         not _differ(actual, sample.expected, **decorator.d[sample.dtype]._asdict())
-        for entry in op.decorators
+        for entry in sample.op.decorators
         for decorator in getattr(entry, "decorators", [entry])
         if isinstance(decorator, toleranceOverride) and sample.dtype in decorator.d
     )
@@ -71,7 +71,7 @@ def _is_as_exact_as_eager(sample, actual):
     for ours, eager, exact in zip(actual, sample.expected, sample(*wide), strict=True):
         if not _differ(ours, eager):
             continue
-        if not eager.is_floating_point() or (ours.shape, ours.dtype) != (eager.shape, eager.dtype):
+        if not eager.is_floating_point():
             return False
         if not _differ(ours, exact.to(ours.dtype)):
             continue

@@ -131,3 +131,11 @@ def test_max_pool_gives_the_first_maximum_and_the_last_nan():
     x = torch.zeros(1, 3, 4, 5)
     x[0, 1], x[0, 2, 0, 1], x[0, 2, 1, 0] = -INF, NAN, NAN
     check(lambda x: F.max_pool2d(x, 3, 2, 1, return_indices=True), x)
+
+
+def test_the_log_sum_exp_of_attention_is_refused():
+    """PyTorch's decomposition would give another tensor in its place."""
+    attend, x = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu, torch.randn(1, 2, 3, 8)
+    check(lambda x: attend(x, x, x)[0], x)
+    with pytest.raises(etymon.UnsupportedOpError, match="flash_attention_for_cpu"):
+        etymon.capture(Wrapper(lambda x: attend(x, x, x)), (x,))

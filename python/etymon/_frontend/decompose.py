@@ -8,9 +8,10 @@ import torch
 from torch._decomp import get_decompositions
 from torch.export import ExportedProgram
 
-from etymon._frontend.blocks import interpret_blocks
+from etymon._frontend.blocks import FlatGraph, interpret_blocks
 
 aten = torch.ops.aten
+_ATTENTION = aten._scaled_dot_product_flash_attention_for_cpu.default
 # PyTorch turns these into lookups of single elements. Our lowerings move whole rows.
 _KEPT = (
     aten.col2im.default,
@@ -47,15 +48,25 @@ def make_table(*, eager_strides: bool = False) -> Any:
 
 
 def decompose(exported: ExportedProgram) -> ExportedProgram:
-    decomposed: ExportedProgram
+    def run(table: Any) -> ExportedProgram:
+        # PyTorch's decomposition gives the weights in place of the log-sum-exp, so this is refused.
+        if _reads_log_sum_exp(exported):
+            del table[_ATTENTION]
+        decomposed: ExportedProgram = exported.run_decompositions(table)
+        return decomposed
+
     with interpret_blocks(exported.graph_module):
         try:
-            decomposed = exported.run_decompositions(make_table())
+            return run(make_table())
         except ValueError as error:
             if "Cannot view" not in str(error):
                 raise
-            decomposed = exported.run_decompositions(make_table(eager_strides=True))
-    return decomposed
+            return run(make_table(eager_strides=True))
+
+
+def _reads_log_sum_exp(exported: ExportedProgram) -> bool:
+    calls = (node for node in FlatGraph(exported.graph_module).nodes if node.target is _ATTENTION)
+    return any(pick.args[1:] == (1,) and pick.users for call in calls for pick in call.users)
 
 
 def _keep_eager_strides(table: Any) -> None:
@@ -64,8 +75,7 @@ def _keep_eager_strides(table: Any) -> None:
     Export drops a ``contiguous()`` that did nothing in eager. The stock decomposition has other
     strides, under which the view that follows can be invalid.
     """
-    attention = aten._scaled_dot_product_flash_attention_for_cpu.default
-    stock = table[attention]
+    stock = table[_ATTENTION]
 
     def with_eager_strides(query: torch.Tensor, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
         result, *others = stock(query, *args, **kwargs)
@@ -73,4 +83,4 @@ def _keep_eager_strides(table: Any) -> None:
         inverse = [order.index(dim) for dim in range(len(order))]
         return result.permute(order).contiguous().permute(inverse), *others
 
-    table[attention] = with_eager_strides
+    table[_ATTENTION] = with_eager_strides
