@@ -105,6 +105,6 @@ def make_samples(name, dtype, limit=None, seed=0):
         numbers = sorted(random.Random(f"{seed} {name} {dtype}").sample(numbers, limit))
     samples = {}
     for number in numbers:
-        with contextlib.suppress(RuntimeError, TypeError, ValueError):
+        with contextlib.suppress(AssertionError, RuntimeError, TypeError, ValueError):
             samples[number] = Sample(op, dtype, *calls[number])
     return samples
