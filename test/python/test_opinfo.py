@@ -50,8 +50,10 @@ def test_the_table_agrees_with_the_samples(core):
             assert row.reasons <= listed.reasons, advice
         elif not listed.counted:
             assert bool(table.ask_compiler(name)) == bool(listed.reasons), advice
-        assert row.matched <= listed.matched, advice
-        assert row.counted - row.matched <= listed.counted - listed.matched, advice
+        # Which samples differ by rounding depends on the processor that eager runs on.
+        ran, listed_ran = row.matched + row.rounded, listed.matched + listed.rounded
+        assert ran <= listed_ran, advice
+        assert row.counted - ran <= listed.counted - listed_ran, advice
     # The subset misses few overloads, so it would notice if many were lost.
     assert sum(row.matched > 0 for row in found.values()) >= 140
 
