@@ -1,5 +1,6 @@
 etymon_add_library(Codegen
   Abi.cpp
+  Accessor.cpp
   ApproximateMath.cpp
   AssignStorageTypes.cpp
   Clusters.cpp
@@ -9,6 +10,7 @@ etymon_add_library(Codegen
   EmitDebugInfo.cpp
   EmitLoops.cpp
   FixedPoint.cpp
+  FoldViews.cpp
   Fourier.cpp
   GuardKernels.cpp
   LinkRuntime.cpp
@@ -24,8 +26,10 @@ etymon_add_library(Codegen
   Runnable.cpp
   Schedule.cpp
   SelectEntry.cpp
+  SharePadding.cpp
   SinkReshapes.cpp
   Stops.cpp
   TileEmitter.cpp
   VectorTarget.cpp
+  View.cpp
   LINK Provenance TosaBuilder)

@@ -127,6 +127,8 @@ static bool readsOnce(Operation *user, Operation *op) {
     return reduction.getNumDpsInputs() == 1;
   if (Operation *quotient = getQuotient(user))
     user = quotient;
+  if (auto pad = dyn_cast<tosa::PadOp>(user))
+    return pad.getPadConst() != op->getResult(0);
   return isa<tosa::TransposeOp>(user) ||
          (isElementwise(user) &&
           getShape(user->getResult(0)) == getShape(op->getResult(0)));
@@ -152,7 +154,8 @@ std::vector<Cluster> etymon::formClusters(Block &block) {
 
   std::vector<Cluster> clusters;
   DenseMap<Operation *, size_t> clusterOf;
-  // The ops from which only elementwise ops lead to their cluster's result.
+  // The ops from which only elementwise ops and a pad lead to their cluster's
+  // result.
   DenseSet<Operation *> epilogue;
   auto feedsEpilogue = [&](Operation *op) {
     return llvm::all_of(op->getUsers(), [&](Operation *user) {
@@ -190,6 +193,8 @@ std::vector<Cluster> etymon::formClusters(Block &block) {
     std::optional<size_t> index =
         mayFault(&op) ? std::nullopt : findCluster(&op);
     if (isElementwise(&op) && !mayFault(&op) && (!index || feedsEpilogue(&op)))
+      epilogue.insert(&op);
+    if (isa<tosa::PadOp>(op))
       epilogue.insert(&op);
     if (!index) {
       index = clusters.size();

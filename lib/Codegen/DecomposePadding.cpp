@@ -27,9 +27,11 @@ static LogicalResult decomposePad(tensor::PadOp op, PatternRewriter &rewriter) {
     return failure();
 
   ImplicitLocOpBuilder b(op.getLoc(), rewriter);
-  // A constant from the pad's own region goes away with it.
-  if (op.getRegion().isAncestor(fill.getParentRegion()))
+  // With the border filled first, the source can be computed in its place.
+  if (matchPattern(fill, m_Constant())) {
+    b.setInsertionPointToStart(op->getBlock());
     fill = b.clone(*fill.getDefiningOp())->getResult(0);
+  }
   Value result =
       tensor::EmptyOp::create(b, type.getShape(), type.getElementType());
   auto attrs = [&](ArrayRef<int64_t> values) {

@@ -23,7 +23,7 @@ using namespace etymon;
 using linalg::GenericOp;
 
 /// Below this many iterations, waking a thread costs more than it saves.
-static constexpr int64_t kMinParallelWork = 1 << 14;
+static constexpr int64_t kMinParallelWork = 1 << 15;
 /// With this many tasks from the outer loops, the innermost is kept whole.
 static constexpr int64_t kEnoughTasks = 32;
 /// Wider blocks are not a register tile, and would only bloat the code.
@@ -46,6 +46,10 @@ public:
     if (countTiles(flattened) > 1 &&
         ShapedType::getNumElements(nest.extents) >= kMinParallelWork)
       tasks->setAttr(kParallelAttr, b.getUnitAttr());
+
+    // Each thread needs its own, so it goes inside a loop that they share.
+    tiles.reserveScratch(
+        tasks->hasAttr(kParallelAttr) ? &tasks.getBody()->front() : tasks);
 
     Value rest = tasks.getInductionVar();
     for (unsigned loop : llvm::reverse(flattened.drop_front())) {
@@ -81,7 +85,7 @@ private:
     if (loop == nest.numParallel)
       return tiles.emit(indices, sizes);
     int64_t rest = nest.extents[loop] % sizes[loop];
-    if (rest == 0)
+    if (rest == 0 || (schedule.overlapsRows && loop + 2 == nest.numParallel))
       return emitVariants(loop + 1, sizes);
     Value isWhole = arith::CmpIOp::create(
         b, arith::CmpIPredicate::ult, indices[loop],

@@ -238,6 +238,45 @@ static void mergeLoops(LoopNest &nest) {
   }
 }
 
+std::pair<const Access *, const Access *> LoopNest::getFactors() const {
+  auto find = [&](bool variesByColumn) {
+    return llvm::find_if(inputs, [&](const Access &input) {
+      return (input.strides[numParallel - 1] != 0) == variesByColumn;
+    });
+  };
+  const Access *byRow = find(false), *byColumn = find(true);
+  if (!hasReduction() || byRow == inputs.end() || byColumn == inputs.end())
+    return {nullptr, nullptr};
+  return {byRow, byColumn};
+}
+
+/// Makes one loop of all the rows that a product multiplies by the same
+/// columns. A tile may then run on from one line of an image to the next.
+static void joinRows(LoopNest &nest) {
+  const Access *byColumn = nest.getFactors().second;
+  unsigned last = nest.numParallel - 1, first = last;
+  while (byColumn && first > 0 && byColumn->strides[first - 1] == 0)
+    --first;
+  if (last - first < 2)
+    return;
+  auto join = [&](SmallVector<int64_t> &values, int64_t joined) {
+    values.erase(values.begin() + first + 1, values.begin() + last);
+    values[first] = joined;
+  };
+  nest.rowExtents.assign(&nest.extents[first], &nest.extents[last]);
+  for (Access *access : getAccesses(nest)) {
+    SmallVector<int64_t> &strides = access->strides;
+    bool isEven = llvm::all_of(llvm::seq(first + 1, last), [&](unsigned loop) {
+      return strides[loop - 1] == strides[loop] * nest.extents[loop];
+    });
+    if (!isEven)
+      access->rowStrides.assign(&strides[first], &strides[last]);
+    join(strides, isEven ? strides[last - 1] : 0);
+  }
+  join(nest.extents, ShapedType::getNumElements(nest.rowExtents));
+  nest.numParallel = first + 2;
+}
+
 std::optional<LoopNest> LoopNest::match(GenericOp op) {
   if (!isSupported(op))
     return std::nullopt;
@@ -280,5 +319,6 @@ std::optional<LoopNest> LoopNest::match(GenericOp op) {
   llvm::append_range(parallel, reduced);
   selectLoops(nest, parallel);
   mergeLoops(nest);
+  joinRows(nest);
   return nest;
 }

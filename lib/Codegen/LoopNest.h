@@ -25,6 +25,9 @@ struct Access {
   /// For packed weights, the distance between blocks of the last parallel loop.
   /// That loop's stride then holds within a block.
   std::optional<int64_t> blockStride = std::nullopt;
+  /// If the rows are not evenly spaced, a stride for each of `rowExtents`. The
+  /// stride of their loop is then zero.
+  llvm::SmallVector<int64_t, 3> rowStrides = {};
 };
 
 /// A `linalg.generic` on buffers with one result, and for a reduction also the
@@ -35,6 +38,10 @@ struct LoopNest {
   static std::optional<LoopNest> match(mlir::linalg::GenericOp op);
 
   bool hasReduction() const { return extents.size() > numParallel; }
+  /// The last parallel loop runs over the columns of the result. If the nest is
+  /// a product, these are its factor that is the same for all columns and the
+  /// one that is not; otherwise both are null.
+  std::pair<const Access *, const Access *> getFactors() const;
 
   mlir::linalg::GenericOp op;
   /// If set, the fill that gives the accumulator the value `initial`.
@@ -51,6 +58,8 @@ struct LoopNest {
   unsigned numParallel = 0;
   /// The width of the blocks of packed weights, or 0.
   int64_t blockWidth = 0;
+  /// The loops that were joined into the last parallel loop but one, if any.
+  llvm::SmallVector<int64_t, 3> rowExtents;
 
   llvm::SmallVector<Access, 2> inputs;
   llvm::SmallVector<Access, 2> epilogueInputs;

@@ -9,11 +9,13 @@
 // its named ops read packed weights.
 
 #include "VectorTarget.h"
+#include "View.h"
 #include "etymon/Codegen/Passes.h"
 #include "etymon/Dialect/Tosa/TosaBuilder.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace etymon {
@@ -61,6 +63,7 @@ private:
   Input slideWindow(Value input, ArrayRef<int64_t> padding, Value fill,
                     ArrayRef<int64_t> stride, ArrayRef<int64_t> dilation,
                     unsigned firstWindowLoop, AffineExpr channel);
+  Value extend(Value tensor, int64_t axis, int64_t size);
   Input pack(Input input, int64_t axis, int64_t position, int64_t rows);
   Value build(ArrayRef<Input> inputs, unsigned reducedLoops, Combiner combiner);
   Value sumProducts(const Input &lhs, const Input &rhs, unsigned reducedLoops) {
@@ -147,16 +150,39 @@ Input ReductionBuilder::slideWindow(Value input, ArrayRef<int64_t> padding,
   return {pad(input, amounts, fill), subscripts};
 }
 
+/// Appends zeros along `axis`. A transposed tensor is extended as it lies in
+/// memory, so that its transpose and the packing can be one copy.
+Value ReductionBuilder::extend(Value tensor, int64_t axis, int64_t size) {
+  ArrayRef<int64_t> from = getShape(tensor);
+  if (size == from[axis])
+    return tensor;
+  Shape order = llvm::to_vector(llvm::seq<int64_t>(0, int64_t(from.size())));
+  if (View view = View::of(tensor);
+      countElements(view.source) == countElements(tensor)) {
+    llvm::sort(order, [&](int64_t lhs, int64_t rhs) {
+      return std::pair(-view.strides[lhs], lhs) <
+             std::pair(-view.strides[rhs], rhs);
+    });
+    tensor = reshape(view.source, applyPermutation(from, order));
+  }
+  Shape back = invertPermutationVector(order);
+  return transpose(
+      padAlong(tensor, back[axis], 0, size - from[axis], zeroPoint(sumType)),
+      back);
+}
+
 /// Cuts `axis` into blocks of one register tile. The blocks are numbered at
 /// `position` and their elements come last, so a tile reads memory in order.
 Input ReductionBuilder::pack(Input input, int64_t axis, int64_t position,
                              int64_t rows) {
   Shape from(getShape(input.tensor));
-  int64_t width = target.chooseTileWidth(rows, from[axis]);
+  int64_t depth =
+      countElements(input.tensor) /
+      ShapedType::getNumElements(ArrayRef(from).take_front(position)) /
+      from[axis];
+  int64_t width = target.chooseTileWidth(rows, from[axis], depth);
   int64_t blocks = llvm::divideCeilSigned(from[axis], width);
-  Shape padding(2 * from.size(), 0);
-  padding[2 * axis + 1] = blocks * width - from[axis];
-  Value padded = pad(input.tensor, padding, zeroPoint(sumType));
+  Value padded = extend(input.tensor, axis, blocks * width);
 
   AffineExpr column = input.subscripts[axis];
   from[axis] = blocks;
@@ -185,11 +211,7 @@ Value ReductionBuilder::lowerConvolution(ConvOp op) {
   Input input =
       slideWindow(image, op.getPad(), zeroPoint(sumType), op.getStride(),
                   op.getDilation(), rank, loop(rank + reducedLoops - 1));
-  // Where the windows tile the input, all positions form one run of rows.
-  ArrayRef<int64_t> positions = ArrayRef(shape).drop_back();
-  int64_t rows = getShape(input.tensor).drop_back() == positions
-                     ? ShapedType::getNumElements(positions)
-                     : positions.back();
+  int64_t rows = ShapedType::getNumElements(ArrayRef(shape).drop_back());
   Input weight = {center(op.getWeight(), op.getWeightZp()), {}};
   for (unsigned dim = 0; dim < rank; ++dim)
     weight.subscripts.push_back(loop(rank - 1 + dim));

@@ -110,6 +110,27 @@ static std::string getNameSuffix(Location loc) {
   return suffix;
 }
 
+/// Returns the locations for the call, that of the main op first.
+static SmallVector<Location> getLocations(const Cluster &cluster) {
+  ArrayRef<Operation *> ops = cluster.ops;
+  auto getPrimary = [](Operation *op) -> LocationAttr {
+    std::optional<Origin> origin = getPrimaryOrigin(op->getLoc());
+    return origin ? origin->getLoc() : op->getLoc();
+  };
+  // To leave room for the next layer's border is not to do that layer's work.
+  Operation *last = ops.back();
+  if (ops.size() > 1 && isa<tosa::PadOp>(last) &&
+      llvm::any_of(last->getUsers(), [&](Operation *user) {
+        return getPrimary(user) == getPrimary(last);
+      }))
+    ops = ops.drop_back();
+  SmallVector<Location> locs = {
+      (cluster.reduction ? cluster.reduction : ops.back())->getLoc()};
+  for (Operation *op : ops)
+    locs.push_back(op->getLoc());
+  return locs;
+}
+
 namespace {
 struct OutlineKernels : etymon::impl::OutlineKernelsPassBase<OutlineKernels> {
   using Base::Base;
@@ -129,10 +150,7 @@ struct OutlineKernels : etymon::impl::OutlineKernelsPassBase<OutlineKernels> {
     });
     for (const Cluster &cluster : clusters) {
       Operation *last = cluster.ops.back();
-      SmallVector<Location> locs = {
-          (cluster.reduction ? cluster.reduction : last)->getLoc()};
-      for (Operation *op : cluster.ops)
-        locs.push_back(op->getLoc());
+      SmallVector<Location> locs = getLocations(cluster);
 
       KernelBuilder built(cluster);
       func::FuncOp &kernel = kernels[share ? anonymize(*built.kernel)

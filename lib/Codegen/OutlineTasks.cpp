@@ -7,6 +7,7 @@
 #include "etymon/Codegen/Abi.h"
 #include "etymon/Codegen/Passes.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/Interfaces/ViewLikeInterface.h"
@@ -75,6 +76,11 @@ static void outline(scf::ForOp loop, SymbolTable &symbols) {
   auto copy = cast<scf::ForOp>(inner.b.clone(*loop, inner.mapping));
   copy.setLowerBound(begin);
   copy.setUpperBound(end);
+  // In the loop, the stack would grow with each iteration.
+  for (auto scratch :
+       llvm::make_early_inc_range(copy.getOps<memref::AllocaOp>()))
+    if (scratch->getNumOperands() == 0)
+      scratch->moveBefore(copy);
   func::ReturnOp::create(inner.b, loop.getLoc());
   task.setType(b.getFunctionType(task.front().getArgumentTypes(), {}));
 

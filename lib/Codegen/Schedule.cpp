@@ -11,6 +11,8 @@
 using namespace mlir;
 using namespace etymon;
 
+static constexpr int64_t kMaxUnrolled = 7;
+
 /// Whether the body of `op` can run on vectors along `loop`.
 static bool isVectorizable(linalg::GenericOp op, ArrayRef<Access> accesses,
                            unsigned loop) {
@@ -40,11 +42,39 @@ static std::optional<vector::CombiningKind> getCombiner(linalg::GenericOp op) {
 /// The number of distinct elements that `access` touches, at most.
 static int64_t getFootprint(const LoopNest &nest, const Access &access) {
   int64_t count = 1, span = 1;
-  for (auto [extent, stride] : llvm::zip(nest.extents, access.strides)) {
-    count *= stride ? extent : 1;
-    span += (extent - 1) * std::abs(stride);
-  }
+  auto add = [&](ArrayRef<int64_t> extents, ArrayRef<int64_t> strides) {
+    for (auto [extent, stride] : llvm::zip(extents, strides)) {
+      count *= stride ? extent : 1;
+      span += (extent - 1) * std::abs(stride);
+    }
+  };
+  add(nest.extents, access.strides);
+  add(nest.rowExtents, access.rowStrides);
   return access.blockStride ? count : std::min(count, span);
+}
+
+/// The first tile to read a block of packed weights would wait for memory. So
+/// the tiles that share one block each fetch an equal part of the next.
+static void fetchNextBlock(Schedule &schedule, const LoopNest &nest,
+                           const Access &weights) {
+  unsigned last = nest.numParallel - 1;
+  int64_t height =
+      last && !weights.strides[last - 1] ? schedule.tile[last - 1] : 0;
+  int64_t tiles =
+      height ? llvm::divideCeilSigned(nest.extents[last - 1], height) : 1;
+  // With so many tiles, one slow one does not matter.
+  if (!weights.blockStride || tiles > nest.blockWidth)
+    return;
+  Access &ahead = schedule.ahead.emplace(weights);
+  ahead.offset += *weights.blockStride;
+  schedule.aheadCount = llvm::divideCeilSigned(nest.blockWidth, tiles);
+  int64_t stride = schedule.aheadCount;
+  for (size_t loop = nest.extents.size(); loop-- > nest.numParallel;) {
+    ahead.strides[loop] = stride;
+    stride *= nest.extents[loop];
+  }
+  if (height)
+    ahead.strides[last - 1] = stride / height;
 }
 
 /// A product reads one input anew for each tile of rows and the other for each
@@ -58,6 +88,8 @@ static void orderProduct(Schedule &schedule, const LoopNest &nest,
   while (place != schedule.order.begin() && !columns.strides[place[-1]])
     --place;
   std::rotate(place, schedule.order.begin() + last, schedule.order.end());
+
+  fetchNextBlock(schedule, nest, columns);
 }
 
 /// A transpose reads one element from each of many cache lines. The loop that
@@ -112,21 +144,28 @@ Schedule Schedule::choose(const LoopNest &nest, const VectorTarget &target) {
     return schedule;
   }
 
-  auto findInput = [&](bool variesByColumn) {
-    return llvm::find_if(nest.inputs, [&](const Access &input) {
-      return (input.strides[last] != 0) == variesByColumn;
-    });
-  };
-  const Access *byRow = findInput(false), *byColumn = findInput(true);
-  bool isProduct = byRow != nest.inputs.end() && byColumn != nest.inputs.end();
+  auto [byRow, byColumn] = nest.getFactors();
   // Without a product each accumulator has loads of its own, and a tile only
   // has to be large enough to hide latency.
   width = nest.blockWidth ? nest.blockWidth
-          : isProduct     ? target.chooseTileWidth(rows, columns)
-                          : std::min(columns, lanes);
+          : byRow
+              ? target.chooseTileWidth(
+                    rows, columns,
+                    ShapedType::getNumElements(
+                        ArrayRef(nest.extents).drop_front(nest.numParallel)))
+              : std::min(columns, lanes);
   if (last)
     schedule.tile[last - 1] = target.chooseTileHeight(rows, columns, width);
-  if (isProduct)
+  // A result that is computed twice must not depend on the output.
+  schedule.overlapsRows =
+      nest.initial && llvm::none_of(llvm::concat<const Access>(
+                                        nest.inputs, nest.epilogueInputs),
+                                    [&](const Access &input) {
+                                      return input.buffer == nest.output.buffer;
+                                    });
+  if (byRow)
     orderProduct(schedule, nest, *byRow, *byColumn);
+  else
+    schedule.unrollsWindow = nest.extents[inner] <= kMaxUnrolled;
   return schedule;
 }

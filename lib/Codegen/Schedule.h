@@ -24,6 +24,16 @@ struct Schedule {
   llvm::SmallVector<unsigned> order;
   /// How many neighbouring columns share a vector; 1 for scalar code.
   int64_t lanes = 1;
+  /// Whether the last tile of rows is moved back over the one before it, and so
+  /// needs no code of its own.
+  bool overlapsRows = false;
+  /// Whether the innermost reduced loop is written out, so that the windows of
+  /// neighbouring rows share their loads.
+  bool unrollsWindow = false;
+  /// The elements to prefetch at each step of the reduction, from where and how
+  /// many.
+  std::optional<Access> ahead;
+  int64_t aheadCount = 0;
 
   /// If set, the vectors lie along the last reduced loop instead, hold
   /// `reducedLanes` partial results each, and are combined in this way.

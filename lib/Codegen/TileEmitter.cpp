@@ -6,6 +6,7 @@
 
 #include "TileEmitter.h"
 
+#include "etymon/Codegen/Abi.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -17,80 +18,51 @@ using linalg::GenericOp;
 
 TileEmitter::TileEmitter(ImplicitLocOpBuilder &b, const LoopNest &nest,
                          const Schedule &schedule)
-    : b(b), nest(nest), schedule(schedule) {
-  for (const Access &access : llvm::concat<const Access>(
-           nest.inputs, nest.epilogueInputs, ArrayRef(nest.output))) {
-    if (!access.buffer || flatBuffers.contains(access.buffer))
-      continue;
-    auto type = cast<MemRefType>(access.buffer.getType());
-    int64_t size = type.getNumElements();
-    flatBuffers[access.buffer] = memref::ReinterpretCastOp::create(
-        b, MemRefType::get({size}, type.getElementType()), access.buffer, 0,
-        ArrayRef(size), ArrayRef<int64_t>{1});
+    : Accessor(b, nest), b(b), nest(nest), schedule(schedule) {}
+
+void TileEmitter::reserveScratch(Operation *op) {
+  int64_t size = ShapedType::getNumElements(schedule.tile);
+  if (!nest.epilogue || size == schedule.tile.back())
+    return;
+  OpBuilder::InsertionGuard guard(b);
+  b.setInsertionPoint(op);
+  scratch.buffer = memref::AllocaOp::create(
+      b, MemRefType::get({size}, nest.accumulator.getType()),
+      b.getI64IntegerAttr(kBufferAlignment));
+}
+
+void TileEmitter::setCells(int64_t height, int64_t width) {
+  cells.clear();
+  for (int64_t row = 0; row < height; ++row)
+    for (int64_t column = 0; column < width; column += cells.back().width)
+      cells.push_back(
+          {row, column, limitWidth(std::min(schedule.lanes, width - column))});
+}
+
+TileEmitter::Cursors TileEmitter::place(ArrayRef<Access> accesses,
+                                        ValueRange starts) {
+  Cursors cursors;
+  for (const Access &access : accesses) {
+    Value start = locate(access, starts);
+    Cursor &cursor = cursors.emplace_back(Cursor{&access, {}});
+    if (access.rowStrides.empty())
+      cursor.rows.push_back(start);
+    else
+      for (int64_t row = 0; row <= cells.back().row; ++row)
+        cursor.rows.push_back(advanceToRow(
+            start, access, advance(starts.drop_back().back(), row)));
   }
+  return cursors;
 }
 
-/// On a CPU with bf16 instructions, LLVM 22 aborts on a vector of bf16 in
-/// memory that is one element longer than a multiple of eight.
-int64_t TileEmitter::limitWidth(int64_t width) const {
-  bool hasBFloat = llvm::any_of(flatBuffers.keys(), [](Value buffer) {
-    return getElementTypeOrSelf(buffer).isBF16();
-  });
-  return hasBFloat && width > 1 && width % 8 == 1 ? width - 1 : width;
-}
-
-Value TileEmitter::index(int64_t value) {
-  return arith::ConstantIndexOp::create(b, value);
-}
-
-Value TileEmitter::advance(Value position, Value count, int64_t stride) {
-  if (stride == 0)
-    return position;
-  auto exact = arith::IntegerOverflowFlags::nsw;
-  return b.createOrFold<arith::AddIOp>(
-      position, b.createOrFold<arith::MulIOp>(count, index(stride), exact),
-      exact);
-}
-
-Value TileEmitter::advance(Value position, int64_t distance) {
-  return distance ? advance(position, index(distance), 1) : position;
-}
-
-TileEmitter::Positions TileEmitter::locate(ArrayRef<Access> accesses,
-                                           ValueRange tileIndices) {
-  return llvm::map_to_vector(accesses, [&](const Access &access) {
-    Value position = index(access.offset);
-    for (auto [loop, tileIndex] : llvm::enumerate(tileIndices)) {
-      int64_t stride = access.strides[loop] * schedule.tile[loop];
-      if (loop + 1 == nest.numParallel)
-        stride = access.blockStride.value_or(stride);
-      position = advance(position, tileIndex, stride);
-    }
-    return position;
-  });
-}
-
-int64_t TileEmitter::getDistance(const Access &access, const Cell &cell) const {
+/// Returns a position, and the distance from there to the element of `cell`.
+std::pair<Value, int64_t> TileEmitter::getPosition(const Cursor &cursor,
+                                                   const Cell &cell) const {
+  ArrayRef<int64_t> strides = cursor.access->strides;
   unsigned last = nest.numParallel - 1;
-  return cell.column * access.strides[last] +
-         (last ? cell.row * access.strides[last - 1] : 0);
-}
-
-/// Returns a scalar if all lanes would be equal.
-Value TileEmitter::load(const Access &access, Value position, int64_t stride,
-                        int64_t width) {
-  if (!access.buffer)
-    return position;
-  Value buffer = flatBuffers.at(access.buffer);
-  if (stride == 0 || width == 1)
-    return memref::LoadOp::create(b, buffer, position);
-  auto type = VectorType::get({width}, getElementTypeOrSelf(buffer));
-  if (stride == 1)
-    return vector::LoadOp::create(b, type, buffer, position);
-  SmallVector<Value> lanes;
-  for (int64_t lane = 0; lane < width; ++lane)
-    lanes.push_back(load(access, advance(position, lane * stride), 0, 1));
-  return vector::FromElementsOp::create(b, type, lanes);
+  return {cursor.rows[cursor.rows.size() > 1 ? cell.row : 0],
+          cell.column * strides[last] +
+              (last ? cell.row * strides[last - 1] : 0)};
 }
 
 Value TileEmitter::widen(Value value, int64_t width) {
@@ -124,56 +96,64 @@ Value TileEmitter::evaluate(GenericOp op, IRMapping &mapping, int64_t width) {
   return widen(mapping.lookupOrDefault(yielded), width);
 }
 
-/// Runs the body of `op` once for each cell, loading no element twice. With a
-/// `reducedWidth`, the vectors lie along the last reduced loop.
-SmallVector<Value> TileEmitter::apply(GenericOp op, ArrayRef<Access> accesses,
-                                      const Positions &positions,
-                                      Value accumulatorName,
-                                      ValueRange accumulators,
-                                      int64_t reducedWidth) {
+/// Runs the body of `op` for each cell and for `steps` iterations of the last
+/// reduced loop, loading no element twice. With a `reducedWidth`, the vectors
+/// lie along that loop.
+TileEmitter::Values TileEmitter::apply(GenericOp op, ArrayRef<Cursor> cursors,
+                                       ValueRange accumulators,
+                                       int64_t reducedWidth, int64_t steps) {
+  Value name = op == nest.epilogue ? nest.accumulator
+                                   : op.getBody()->getArguments().back();
   unsigned along = (reducedWidth ? nest.extents.size() : nest.numParallel) - 1;
-  DenseMap<std::tuple<size_t, int64_t, int64_t>, Value> loaded;
-  SmallVector<Value> results;
-  for (auto [cell, accumulator] : llvm::zip(cells, accumulators)) {
+  DenseMap<std::tuple<const Access *, Value, int64_t, int64_t>, Value> loaded;
+  Values results(accumulators);
+  for (auto [cell, result] : llvm::zip(cells, results)) {
     int64_t width = reducedWidth ? reducedWidth : cell.width;
-    IRMapping mapping;
-    mapping.map(accumulatorName, accumulator);
-    for (auto [number, access] : llvm::enumerate(accesses)) {
-      int64_t distance = getDistance(access, cell);
-      int64_t stride = access.strides[along];
-      Value &value = loaded[{number, distance, stride ? width : 1}];
-      if (!value)
-        value =
-            load(access, advance(positions[number], distance), stride, width);
-      mapping.map(access.name, value);
+    for (int64_t step = 0; step < steps; ++step) {
+      IRMapping mapping;
+      mapping.map(name, result);
+      for (const Cursor &cursor : cursors) {
+        const Access &access = *cursor.access;
+        auto [start, distance] = getPosition(cursor, cell);
+        distance += step * access.strides.back();
+        int64_t stride = access.strides[along];
+        Value &value = loaded[{&access, start, distance, stride ? width : 1}];
+        if (!value)
+          value = load(access, advance(start, distance), stride, width);
+        mapping.map(access.name, value);
+      }
+      result = evaluate(op, mapping, width);
     }
-    results.push_back(evaluate(op, mapping, width));
   }
   return results;
 }
 
-SmallVector<Value> TileEmitter::emitLoop(
-    unsigned loop, int64_t end, int64_t step, const Positions &positions,
-    ValueRange accumulators,
-    function_ref<SmallVector<Value>(const Positions &, ValueRange)> body) {
-  Value first = index(0), limit = index(end);
-  auto op = scf::ForOp::create(b, first, limit, index(step), accumulators);
-  OpBuilder::InsertionGuard guard(b);
-  b.setInsertionPointToStart(op.getBody());
-  Positions moved = positions;
-  for (auto [position, access] : llvm::zip(moved, nest.inputs))
-    position = advance(position, op.getInductionVar(), access.strides[loop]);
-  scf::YieldOp::create(b, body(moved, op.getRegionIterArgs()));
-  return op.getResults();
+TileEmitter::Cursors TileEmitter::move(Cursors cursors, unsigned loop,
+                                       Value count) {
+  for (Cursor &cursor : cursors)
+    for (Value &position : cursor.rows)
+      position = advance(position, count, cursor.access->strides[loop]);
+  return cursors;
 }
 
-SmallVector<Value> TileEmitter::reduceAcrossLanes(const Positions &positions,
-                                                  ValueRange scalars) {
+TileEmitter::Values
+TileEmitter::emitLoop(int64_t end, int64_t step, ValueRange carried,
+                      function_ref<Values(Value, ValueRange)> body) {
+  Value first = index(0), limit = index(end);
+  auto build = [&](OpBuilder &, Location, Value at, ValueRange current) {
+    scf::YieldOp::create(b, body(at, current));
+  };
+  return scf::ForOp::create(b, first, limit, index(step), carried, build)
+      .getResults();
+}
+
+TileEmitter::Values TileEmitter::reduceAcrossLanes(const Cursors &cursors,
+                                                   ValueRange scalars) {
   GenericOp op = nest.op;
   Value name = op.getBody()->getArguments().back();
   Value neutral = arith::ConstantOp::create(
       b, arith::getNeutralElement(*name.user_begin()).value_or(nullptr));
-  SmallVector<Value> results(scalars);
+  Values results(scalars);
   // Combines the lanes of `parts` into the results.
   auto collect = [&](ValueRange parts) {
     auto kind = schedule.acrossLanes.value_or(vector::CombiningKind::ADD);
@@ -187,77 +167,132 @@ SmallVector<Value> TileEmitter::reduceAcrossLanes(const Positions &positions,
               : vector::makeArithReduction(b, b.getLoc(), kind, part, result);
   };
   auto start = [&](int64_t width) {
-    return SmallVector<Value>(cells.size(), widen(neutral, width));
+    return Values(cells.size(), widen(neutral, width));
   };
 
   unsigned loop = nest.extents.size() - 1;
   int64_t lanes = schedule.reducedLanes, rest = nest.extents[loop] % lanes;
   int64_t end = nest.extents[loop] - rest;
-  collect(emitLoop(loop, end, lanes, positions, start(lanes),
-                   [&](const Positions &moved, ValueRange parts) {
-                     return apply(op, nest.inputs, moved, name, parts, lanes);
-                   }));
+  collect(emitLoop(end, lanes, start(lanes), [&](Value at, ValueRange parts) {
+    return apply(op, move(cursors, loop, at), parts, lanes);
+  }));
   while (rest) {
     int64_t width = limitWidth(rest);
-    Positions moved = positions;
-    for (auto [position, access] : llvm::zip(moved, nest.inputs))
-      position = advance(position, end * access.strides[loop]);
-    collect(apply(op, nest.inputs, moved, name, start(width), width));
+    Cursors moved = move(cursors, loop, index(end));
+    collect(apply(op, moved, start(width), width));
     end += width;
     rest -= width;
   }
   return results;
 }
 
-/// Emits the reduced loops from `loop` inward.
-SmallVector<Value> TileEmitter::reduce(unsigned loop,
-                                       const Positions &positions,
-                                       ValueRange accumulators) {
-  GenericOp op = nest.op;
-  if (loop == nest.extents.size())
-    return apply(op, nest.inputs, positions,
-                 op.getBody()->getArguments().back(), accumulators);
-  if (schedule.acrossLanes && loop + 1 == nest.extents.size())
-    return reduceAcrossLanes(positions, accumulators);
-  return emitLoop(loop, nest.extents[loop], 1, positions, accumulators,
-                  [&](const Positions &moved, ValueRange current) {
-                    return reduce(loop + 1, moved, current);
+/// Emits the reduced loops from `loop` inward. The cursors are those of the
+/// inputs, and then that of the prefetch, if any.
+TileEmitter::Values TileEmitter::reduce(unsigned loop, const Cursors &cursors,
+                                        ValueRange accumulators) {
+  if (loop == nest.extents.size()) {
+    if (schedule.ahead)
+      prefetch(*schedule.ahead, cursors.back().rows.front(),
+               schedule.aheadCount);
+    return apply(nest.op, ArrayRef(cursors).take_front(nest.inputs.size()),
+                 accumulators);
+  }
+  bool isInnermost = loop + 1 == nest.extents.size();
+  if (isInnermost && schedule.acrossLanes)
+    return reduceAcrossLanes(cursors, accumulators);
+  if (isInnermost && schedule.unrollsWindow)
+    return apply(nest.op, cursors, accumulators, 0, nest.extents[loop]);
+  return emitLoop(nest.extents[loop], 1, accumulators,
+                  [&](Value at, ValueRange current) {
+                    return reduce(loop + 1, move(cursors, loop, at), current);
                   });
+}
+
+/// Emits a loop over the rows of the tile. `body` gets a row's number and its
+/// place in the nest, and sees it as the whole tile.
+void TileEmitter::forEachRow(ValueRange starts,
+                             function_ref<void(Value, ValueRange)> body) {
+  auto [lastRow, lastColumn, lastWidth] = cells.back();
+  setCells(1, lastColumn + lastWidth);
+  emitLoop(lastRow + 1, 1, {}, [&](Value row, ValueRange) {
+    Values moved(starts);
+    Value &start = moved[moved.size() - 2];
+    start = advance(start, row, 1);
+    body(row, moved);
+    return Values();
+  });
+  setCells(lastRow + 1, lastColumn + lastWidth);
+}
+
+/// Fetches, while the reduction runs, the lines that only this tile touches.
+void TileEmitter::prefetchResults(ValueRange starts, int64_t width) {
+  forEachRow(starts, [&](Value, ValueRange row) {
+    for (const Access &access :
+         llvm::concat<const Access>(nest.epilogueInputs, ArrayRef(nest.output)))
+      if (access.buffer && access.strides[nest.numParallel - 1] == 1 &&
+          (access.strides[nest.numParallel - 2] || !access.rowStrides.empty()))
+        prefetch(access, place(access, row).front().rows.front(), width);
+  });
+}
+
+/// Applies the epilogue to the accumulators, and stores the results.
+void TileEmitter::finish(ValueRange starts, Values values) {
+  if (nest.epilogue)
+    values = apply(nest.epilogue, place(nest.epilogueInputs, starts), values);
+  Cursor output = place(nest.output, starts).front();
+  for (auto [cell, value] : llvm::zip(cells, values)) {
+    auto [start, distance] = getPosition(output, cell);
+    store(nest.output, advance(start, distance), value);
+  }
+}
+
+/// A copy of the epilogue for each accumulator would be most of the code, and
+/// would not leave it enough registers.
+void TileEmitter::finishByRow(ValueRange starts, ValueRange values) {
+  int64_t width = schedule.tile.back();
+  for (auto [cell, value] : llvm::zip(cells, values))
+    store(scratch, index(cell.row * width + cell.column), value);
+  forEachRow(starts, [&](Value row, ValueRange moved) {
+    finish(moved, llvm::map_to_vector(cells, [&](const Cell &cell) {
+             return load(scratch, advance(index(cell.column), row, width), 1,
+                         cell.width);
+           }));
+  });
 }
 
 void TileEmitter::emit(ValueRange tileIndices, ArrayRef<int64_t> sizes) {
   unsigned last = nest.numParallel - 1;
-  cells.clear();
-  for (int64_t row = 0; row < (last ? sizes[last - 1] : 1); ++row)
-    for (int64_t column = 0; column < sizes[last]; column += cells.back().width)
-      cells.push_back(
-          {row, column,
-           limitWidth(std::min(schedule.lanes, sizes[last] - column))});
-
-  Value outputStart = locate(nest.output, tileIndices).front();
-  auto getOutput = [&](const Cell &cell) {
-    return advance(outputStart, getDistance(nest.output, cell));
-  };
-  SmallVector<Value> values;
-  for (const Cell &cell : cells) {
-    if (nest.initial)
-      values.push_back(widen(nest.initial, cell.width));
-    else if (nest.output.name || nest.hasReduction())
-      values.push_back(load(nest.output, getOutput(cell), 1, cell.width));
-    else
-      values.push_back(outputStart); // The body does not read it.
+  int64_t height = last ? sizes[last - 1] : 1;
+  setCells(height, sizes[last]);
+  Values starts;
+  for (auto [loop, at] : llvm::enumerate(tileIndices)) {
+    int64_t size = nest.blockWidth && loop == last ? 1 : schedule.tile[loop];
+    starts.push_back(advance(index(0), at, size));
+    if (schedule.overlapsRows && loop + 1 == last && nest.extents[loop] % size)
+      starts.back() = arith::MinSIOp::create(b, starts.back(),
+                                             index(nest.extents[loop] - size));
   }
-  values = reduce(nest.numParallel, locate(nest.inputs, tileIndices), values);
-  if (nest.epilogue)
-    values = apply(nest.epilogue, nest.epilogueInputs,
-                   locate(nest.epilogueInputs, tileIndices), nest.accumulator,
-                   values);
+  if (height > 1 && nest.getFactors().first)
+    prefetchResults(starts, sizes[last]);
 
-  Value output = flatBuffers.at(nest.output.buffer);
-  for (auto [cell, value] : llvm::zip(cells, values)) {
-    if (cell.width == 1)
-      memref::StoreOp::create(b, value, output, getOutput(cell));
-    else
-      vector::StoreOp::create(b, value, output, getOutput(cell));
+  // Unless it is set below, the body does not read its accumulator.
+  Values values(cells.size(), starts.front());
+  if (nest.initial) {
+    for (auto [cell, value] : llvm::zip(cells, values))
+      value = widen(nest.initial, cell.width);
+  } else if (nest.output.name || nest.hasReduction()) {
+    Cursor output = place(nest.output, starts).front();
+    for (auto [cell, value] : llvm::zip(cells, values)) {
+      auto [start, distance] = getPosition(output, cell);
+      value = load(nest.output, advance(start, distance), 1, cell.width);
+    }
   }
+  Cursors cursors = place(nest.inputs, starts);
+  if (schedule.ahead)
+    cursors.append(place(*schedule.ahead, starts));
+  values = reduce(nest.numParallel, cursors, values);
+  if (scratch.buffer && height > 1)
+    finishByRow(starts, values);
+  else
+    finish(starts, values);
 }

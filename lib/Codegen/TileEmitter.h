@@ -1,4 +1,4 @@
-//===- TileEmitter.h - The code for one register tile ---------------------===//
+//===- TileEmitter.h - The code of one register tile ----------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -7,62 +7,67 @@
 #ifndef ETYMON_LIB_CODEGEN_TILEEMITTER_H
 #define ETYMON_LIB_CODEGEN_TILEEMITTER_H
 
+#include "Accessor.h"
 #include "Schedule.h"
 
 namespace etymon {
 
 /// Emits the loads, arithmetic and stores of tiles of one loop nest.
-class TileEmitter {
+class TileEmitter : private Accessor {
 public:
-  /// Emits flat views of the nest's buffers at the insertion point of `b`.
   TileEmitter(mlir::ImplicitLocOpBuilder &b, const LoopNest &nest,
               const Schedule &schedule);
 
+  /// Allocates, before `op`, the stack memory that the tiles need.
+  void reserveScratch(mlir::Operation *op);
   /// Emits the tile that has the number `tileIndices[i]` and the size
   /// `sizes[i]` along each parallel loop.
   void emit(mlir::ValueRange tileIndices, llvm::ArrayRef<int64_t> sizes);
 
 private:
+  using Values = llvm::SmallVector<mlir::Value>;
   /// One accumulator: `width` neighbouring results, or a scalar if that is 1.
   struct Cell {
     int64_t row, column, width;
   };
-  /// For each of a list of accesses, its position at the start of the tile.
-  using Positions = llvm::SmallVector<mlir::Value>;
+  /// An access within the tile.
+  struct Cursor {
+    const Access *access;
+    /// Its position at the first row, or if rows are not evenly spaced, at
+    /// each.
+    Values rows;
+  };
+  using Cursors = llvm::SmallVector<Cursor, 3>;
 
-  int64_t limitWidth(int64_t width) const;
-  mlir::Value index(int64_t value);
-  mlir::Value advance(mlir::Value position, mlir::Value count, int64_t stride);
-  mlir::Value advance(mlir::Value position, int64_t distance);
-  Positions locate(llvm::ArrayRef<Access> accesses,
-                   mlir::ValueRange tileIndices);
-  int64_t getDistance(const Access &access, const Cell &cell) const;
-  mlir::Value load(const Access &access, mlir::Value position, int64_t stride,
-                   int64_t width);
+  void setCells(int64_t height, int64_t width);
+  Cursors place(llvm::ArrayRef<Access> accesses, mlir::ValueRange starts);
+  std::pair<mlir::Value, int64_t> getPosition(const Cursor &cursor,
+                                              const Cell &cell) const;
   mlir::Value widen(mlir::Value value, int64_t width);
   mlir::Value evaluate(mlir::linalg::GenericOp op, mlir::IRMapping &mapping,
                        int64_t width);
-  llvm::SmallVector<mlir::Value>
-  apply(mlir::linalg::GenericOp op, llvm::ArrayRef<Access> accesses,
-        const Positions &positions, mlir::Value accumulatorName,
-        mlir::ValueRange accumulators, int64_t reducedWidth = 0);
-  llvm::SmallVector<mlir::Value> reduce(unsigned loop,
-                                        const Positions &positions,
-                                        mlir::ValueRange accumulators);
-  llvm::SmallVector<mlir::Value> reduceAcrossLanes(const Positions &positions,
-                                                   mlir::ValueRange scalars);
-  llvm::SmallVector<mlir::Value>
-  emitLoop(unsigned loop, int64_t end, int64_t step, const Positions &positions,
-           mlir::ValueRange accumulators,
-           llvm::function_ref<llvm::SmallVector<mlir::Value>(const Positions &,
-                                                             mlir::ValueRange)>
-               body);
+  Values apply(mlir::linalg::GenericOp op, llvm::ArrayRef<Cursor> cursors,
+               mlir::ValueRange accumulators, int64_t reducedWidth = 0,
+               int64_t steps = 1);
+  Cursors move(Cursors cursors, unsigned loop, mlir::Value count);
+  Values
+  emitLoop(int64_t end, int64_t step, mlir::ValueRange carried,
+           llvm::function_ref<Values(mlir::Value, mlir::ValueRange)> body);
+  Values reduce(unsigned loop, const Cursors &cursors,
+                mlir::ValueRange accumulators);
+  Values reduceAcrossLanes(const Cursors &cursors, mlir::ValueRange scalars);
+  void forEachRow(mlir::ValueRange starts,
+                  llvm::function_ref<void(mlir::Value, mlir::ValueRange)> body);
+  void prefetchResults(mlir::ValueRange starts, int64_t width);
+  void finish(mlir::ValueRange starts, Values values);
+  void finishByRow(mlir::ValueRange starts, mlir::ValueRange values);
 
   mlir::ImplicitLocOpBuilder &b;
   const LoopNest &nest;
   const Schedule &schedule;
-  llvm::DenseMap<mlir::Value, mlir::Value> flatBuffers;
-  /// Those of the tile being emitted.
+  /// Where the accumulators wait for the epilogue. Its buffer may be null.
+  Access scratch;
+  /// Those of the tile being emitted, row by row.
   llvm::SmallVector<Cell> cells;
 };
 

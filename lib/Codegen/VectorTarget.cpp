@@ -18,6 +18,9 @@ using llvm::divideCeilSigned;
 /// one set of the L1 cache. More than its ways would evict each other.
 static constexpr int64_t kMaxHeight = 8;
 static constexpr int64_t kMaxVectors = 4;
+/// A block of packed weights should stay in the L2 cache while the next one is
+/// fetched. In elements.
+static constexpr int64_t kMaxBlock = 150'000;
 
 /// Returns the width and the number of the host's vector registers.
 static std::pair<unsigned, unsigned> detectHost() {
@@ -48,8 +51,7 @@ int64_t VectorTarget::estimateCost(int64_t rows, int64_t columns,
     return products ? 4 * std::max({products, loads, kInFlight}) + loads : 0;
   };
   auto stripCost = [&](int64_t stripColumns) {
-    return rows / height * tileCost(height, stripColumns) +
-           tileCost(rows % height, stripColumns);
+    return divideCeilSigned(rows, height) * tileCost(height, stripColumns);
   };
   return columns / width * stripCost(width) + stripCost(columns % width);
 }
@@ -68,12 +70,18 @@ int64_t VectorTarget::chooseTileHeight(int64_t rows, int64_t columns,
   return best;
 }
 
-int64_t VectorTarget::chooseTileWidth(int64_t rows, int64_t columns) const {
+int64_t VectorTarget::chooseTileWidth(int64_t rows, int64_t columns,
+                                      int64_t depth) const {
   int64_t best = 0, bestCost = 0;
   for (int64_t vectors = 1; vectors <= kMaxVectors; ++vectors) {
     int64_t width = std::min(vectors * lanes, columns);
     int64_t cost = estimateCost(rows, columns,
                                 chooseTileHeight(rows, columns, width), width);
+    // A narrower last tile needs more code, and padded weights.
+    if (columns % width)
+      cost += cost / 16;
+    if (width * depth > kMaxBlock)
+      cost += cost / 4;
     if (!best || cost < bestCost) {
       best = width;
       bestCost = cost;

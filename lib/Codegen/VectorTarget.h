@@ -20,9 +20,9 @@ public:
   /// How many f32 values one register holds.
   int64_t getLanes() const { return lanes; }
 
-  /// For a product with `rows` x `columns` results, the best width of a tile in
-  /// elements, and then the best height for a width.
-  int64_t chooseTileWidth(int64_t rows, int64_t columns) const;
+  /// For a product with `rows` x `columns` results of `depth` terms each, the
+  /// best width of a tile in elements, and then the best height for a width.
+  int64_t chooseTileWidth(int64_t rows, int64_t columns, int64_t depth) const;
   int64_t chooseTileHeight(int64_t rows, int64_t columns, int64_t width) const;
 
 private:

@@ -8,19 +8,13 @@
 #include "etymon/Pipelines/Pipelines.h"
 #include "etymon/Provenance/Passes.h"
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
-#include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
-#include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
+#include "mlir/Conversion/ConvertToLLVM/ToLLVMPass.h"
 #include "mlir/Conversion/FuncToLLVM/ConvertFuncToLLVMPass.h"
-#include "mlir/Conversion/IndexToLLVM/IndexToLLVM.h"
-#include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
-#include "mlir/Conversion/MemRefToLLVM/MemRefToLLVM.h"
 #include "mlir/Conversion/ReconcileUnrealizedCasts/ReconcileUnrealizedCasts.h"
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
 #include "mlir/Conversion/TosaToArith/TosaToArith.h"
 #include "mlir/Conversion/TosaToLinalg/TosaToLinalg.h"
 #include "mlir/Conversion/TosaToTensor/TosaToTensor.h"
-#include "mlir/Conversion/UBToLLVM/UBToLLVM.h"
-#include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVMPass.h"
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
 #include "mlir/Dialect/Bufferization/Transforms/Passes.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -33,21 +27,24 @@ using namespace mlir;
 using namespace etymon;
 
 namespace {
-/// Adds passes, each of them tracked.
 struct Steps {
+  std::unique_ptr<Pass> wrap(std::unique_ptr<Pass> pass) const {
+    return isTracked ? createTrackedPass(std::move(pass)) : std::move(pass);
+  }
   void add(std::unique_ptr<Pass> pass) const {
-    pm.addPass(createTrackedPass(std::move(pass)));
+    pm.addPass(wrap(std::move(pass)));
   }
   void addToEachFunction(std::unique_ptr<Pass> pass) const {
-    pm.addNestedPass<func::FuncOp>(createTrackedPass(std::move(pass)));
+    pm.addNestedPass<func::FuncOp>(wrap(std::move(pass)));
   }
 
   OpPassManager &pm;
+  bool isTracked = true;
 };
 } // namespace
 
-void etymon::buildKernelPipeline(OpPassManager &pm,
-                                 const CodegenOptions &options) {
+void etymon::buildCallPipeline(OpPassManager &pm,
+                               const CodegenOptions &options) {
   pm.addPass(createAttachProvenancePass());
 
   Steps steps{pm};
@@ -58,10 +55,13 @@ void etymon::buildKernelPipeline(OpPassManager &pm,
   steps.add(
       createLowerReductionsPass({options.vectorBits, options.vectorRegisters}));
   steps.add(createSinkReshapesPass());
+  steps.add(createSharePaddingPass());
+  steps.add(createFoldViewsPass());
   steps.add(createOutlineKernelsPass({/*share=*/!options.debug}));
   steps.add(createPlanMemoryPass());
+}
 
-  // From here on the calls stay as they are.
+static void addLinalgConversion(const Steps &steps) {
   steps.addToEachFunction(createLowerScatterPass());
   steps.addToEachFunction(tosa::createTosaToLinalgNamed());
   steps.addToEachFunction(tosa::createTosaToLinalg());
@@ -100,18 +100,36 @@ static void addLLVMConversion(const Steps &steps) {
   steps.addToEachFunction(memref::createExpandStridedMetadataPass());
   steps.addToEachFunction(createLowerAffinePass());
   steps.addToEachFunction(createSCFToControlFlowPass());
-  steps.add(createConvertVectorToLLVMPass());
-  steps.add(createFinalizeMemRefToLLVMConversionPass());
+
   ConvertFuncToLLVMPassOptions calls;
   calls.useBarePtrCallConv = true;
   steps.add(createConvertFuncToLLVMPass(calls));
-  steps.add(createConvertMathToLLVMPass());
-  steps.add(createArithToLLVMConversionPass());
-  steps.add(createConvertIndexToLLVMPass());
-  steps.add(createConvertControlFlowToLLVMPass());
-  steps.add(createUBToLLVMConversionPass());
+  ConvertToLLVMPassOptions rest;
+  rest.filterDialects = {"arith",  "cf", "index", "math",
+                         "memref", "ub", "vector"};
+  steps.add(createConvertToLLVMPass(rest));
   steps.add(createReconcileUnrealizedCastsPass());
   steps.add(createCanonicalizerPass());
+}
+
+static void addLoopPipeline(const Steps &steps, const CodegenOptions &options) {
+  addBufferization(steps);
+  addLoops(steps, options);
+  addLLVMConversion(steps);
+  steps.add(createLinkRuntimePass());
+  if (options.debugInfo)
+    steps.pm.addPass(createEmitDebugInfoPass({/*stops=*/options.debug}));
+}
+
+void etymon::buildKernelPipeline(OpPassManager &pm,
+                                 const CodegenOptions &options) {
+  buildCallPipeline(pm, options);
+  addLinalgConversion({pm});
+}
+
+void etymon::buildLoopPipeline(OpPassManager &pm,
+                               const CodegenOptions &options) {
+  addLoopPipeline({pm}, options);
 }
 
 void etymon::buildCodegenPipeline(OpPassManager &pm,
@@ -120,13 +138,9 @@ void etymon::buildCodegenPipeline(OpPassManager &pm,
   buildLoopPipeline(pm, options);
 }
 
-void etymon::buildLoopPipeline(OpPassManager &pm,
+void etymon::buildBodyPipeline(OpPassManager &pm,
                                const CodegenOptions &options) {
-  Steps steps{pm};
-  addBufferization(steps);
-  addLoops(steps, options);
-  addLLVMConversion(steps);
-  steps.add(createLinkRuntimePass());
-  if (options.debugInfo)
-    pm.addPass(createEmitDebugInfoPass({/*stops=*/options.debug}));
+  Steps steps{pm, /*isTracked=*/options.debugInfo};
+  addLinalgConversion(steps);
+  addLoopPipeline(steps, options);
 }

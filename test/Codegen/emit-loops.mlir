@@ -9,7 +9,7 @@
 // CHECK-NOT: scf.if
 // CHECK: %[[X:.*]] = vector.load {{.*}} vector<4xf32> loc("abs")
 // CHECK-NEXT: %[[Y:.*]] = math.absf %[[X]] : vector<4xf32>
-// CHECK-NEXT: vector.store %[[Y]], {{.*}} loc("abs")
+// CHECK: vector.store %[[Y]], {{.*}} loc("abs")
 // CHECK-NOT: {{etymon.parallel|linalg\.}}
 // WIDE-LABEL: func @divides(
 // WIDE: math.absf {{.*}} : vector<8xf32>
@@ -40,14 +40,19 @@ func.func @large_copy(%x: memref<1024x1024xf32>, %y: memref<1024x1024xf32>) {
 }
 
 // The fill and the op after the product join its loops: the accumulators are
-// loop-carried vectors, and their buffer is never read or written.
+// loop-carried vectors, and their buffer is never read or written. They wait on
+// the stack for a loop that finishes one row at a time.
 // CHECK-LABEL: func @fused(
-// CHECK: %[[SUMS:.*]] = memref.alloc
-// CHECK-NOT: %[[SUMS]]
+// CHECK: %[[SUMS:.*]] = memref.alloc()
+// CHECK: %[[SCRATCH:.*]] = memref.alloca()
+// CHECK-NOT: %[[SUMS]]{{[ \[]}}
 // CHECK: scf.for {{.*}} iter_args({{.*}} -> (vector<4xf32>, vector<4xf32>
 // CHECK-NOT: vector.store
 // CHECK: scf.yield {{.*}} vector<4xf32>
-// CHECK: math.absf {{.*}} vector<4xf32>
+// CHECK-COUNT-8: vector.store {{.*}}, %[[SCRATCH]]
+// CHECK: scf.for
+// CHECK-COUNT-2: math.absf {{.*}} vector<4xf32>
+// CHECK-NOT: math.absf
 // CHECK: vector.store
 // CHECK-NOT: linalg.
 func.func @fused(%a: memref<4x32xf32>, %b: memref<32x8xf32>, %c: memref<4x8xf32>) {
@@ -68,6 +73,31 @@ func.func @fused(%a: memref<4x32xf32>, %b: memref<32x8xf32>, %c: memref<4x8xf32>
 // CHECK: vector.store {{.*}} vector<3xf32>
 func.func @accumulates(%a: memref<23x5xf32>, %b: memref<5x43xf32>, %c: memref<23x43xf32>) {
   linalg.matmul ins(%a, %b : memref<23x5xf32>, memref<5x43xf32>) outs(%c : memref<23x43xf32>)
+  return
+}
+
+// The 7 x 7 positions are one run of rows, whose last tile moves back. Each row
+// finds its line of the image by a division.
+// CHECK-LABEL: func @joins_rows(
+// CHECK-NOT: scf.if
+// CHECK: arith.minsi
+// CHECK: arith.divui
+// CHECK-NOT: scf.if
+func.func @joins_rows(%image: memref<1x9x9x4xf32>, %filter: memref<3x3x4x8xf32>, %y: memref<1x7x7x8xf32>) {
+  %zero = arith.constant 0.0 : f32
+  linalg.fill ins(%zero : f32) outs(%y : memref<1x7x7x8xf32>)
+  linalg.conv_2d_nhwc_hwcf ins(%image, %filter : memref<1x9x9x4xf32>, memref<3x3x4x8xf32>) outs(%y : memref<1x7x7x8xf32>)
+  return
+}
+
+// Eight windows of three share ten loads, beside the three of the filter.
+// CHECK-LABEL: func @shares_loads(
+// CHECK-COUNT-13: vector.load
+// CHECK-NOT: vector.load
+func.func @shares_loads(%x: memref<1x10x4xf32>, %filter: memref<3x4xf32>, %y: memref<1x8x4xf32>) {
+  %zero = arith.constant 0.0 : f32
+  linalg.fill ins(%zero : f32) outs(%y : memref<1x8x4xf32>)
+  linalg.depthwise_conv_1d_nwc_wc ins(%x, %filter : memref<1x10x4xf32>, memref<3x4xf32>) outs(%y : memref<1x8x4xf32>)
   return
 }
 

@@ -106,3 +106,22 @@ func.func @main(%x: tensor<3x2xf32>, %y: tensor<5x2xf32>) -> (tensor<3x2xf32>, t
   %1 = tosa.mul %y, %r, %shift : (tensor<5x2xf32>, tensor<1x2xf32>, tensor<1xi8>) -> tensor<5x2xf32> loc("second")
   return %0, %1 : tensor<3x2xf32>, tensor<5x2xf32>
 }
+
+// -----
+
+// A pad joins the kernel before it. A window's own padding leaves its origin
+// with the window's kernel.
+// CHECK-LABEL: func @main
+// CHECK-NEXT: call @kernel0{{.*}}(%arg0) {{.*}} -> tensor<1x6x6x8xf32> loc("exp")
+// CHECK-NEXT: call @kernel1{{.*}} -> tensor<1x6x4x8xf32> loc(fused["pool", "pad"])
+// CHECK-NEXT: return
+!image = tensor<1x4x4x8xf32>
+func.func @main(%x: !image) -> tensor<1x6x4x8xf32> {
+  %zero = "tosa.const"() {values = dense<0.0> : tensor<1xf32>} : () -> tensor<1xf32>
+  %sides = tosa.const_shape {values = dense<[0, 0, 1, 1, 0, 0, 0, 0]> : tensor<8xindex>} : () -> !tosa.shape<8>
+  %0 = tosa.exp %x : (!image) -> !image loc("exp")
+  %1 = tosa.max_pool2d %0 {kernel = array<i64: 3, 3>, stride = array<i64: 1, 1>, pad = array<i64: 1, 1, 1, 1>}
+      : (!image) -> !image loc("pool")
+  %2 = tosa.pad %1, %sides, %zero : (!image, !tosa.shape<8>, tensor<1xf32>) -> tensor<1x6x4x8xf32> loc("pad")
+  return %2 : tensor<1x6x4x8xf32>
+}

@@ -48,3 +48,17 @@ func.func @twice(%begin: index, %end: index) {
   } {etymon.parallel}
   return
 }
+
+// Each call of a task gets its scratch memory once.
+// CHECK-LABEL: func private @scratch_task
+// CHECK: memref.alloca() {{.*}} loc("scratch")
+// CHECK-NEXT: scf.for
+func.func @scratch(%end: index, %value: f32) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  scf.for %i = %c0 to %end step %c1 {
+    %scratch = memref.alloca() : memref<f32> loc("scratch")
+    memref.store %value, %scratch[] : memref<f32>
+  } {etymon.parallel}
+  return
+}

@@ -80,6 +80,24 @@ def SinkReshapesPass : Pass<"etymon-sink-reshapes", "::mlir::ModuleOp"> {
   }];
 }
 
+def SharePaddingPass : Pass<"etymon-share-padding", "::mlir::ModuleOp"> {
+  let summary = "Let all users of a tensor that is padded read the padded one";
+  let description = [{
+    They read a slice of it, if none of them needs a copy for that. The pad is
+    then the only user of the tensor, and can join the kernel that computes it.
+  }];
+}
+
+def FoldViewsPass : Pass<"etymon-fold-views", "::mlir::ModuleOp"> {
+  let summary = "Let reductions read through slices, transposes and reshapes";
+  let description = [{
+    The first input of a convolution, matmul or pool is read where it lies, if
+    its last dimension is contiguous there. The chain of ops that packs the
+    second input becomes one copy.
+  }];
+  let dependentDialects = ["::mlir::tensor::TensorDialect"];
+}
+
 def OutlineKernelsPass : Pass<"etymon-outline-kernels", "::mlir::ModuleOp"> {
   let summary = "Group ops into kernel functions, and share equal kernels";
   let description = [{

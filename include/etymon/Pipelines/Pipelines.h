@@ -48,6 +48,13 @@ void buildLoopPipeline(mlir::OpPassManager &pm, const CodegenOptions &options);
 void buildCodegenPipeline(mlir::OpPassManager &pm,
                           const CodegenOptions &options);
 
+/// The JIT cuts the same passes in another place. First, TOSA in, calls of
+/// kernels out, each with its origins and its buffers.
+void buildCallPipeline(mlir::OpPassManager &pm, const CodegenOptions &options);
+/// Then the rest. Only debug info would take locations on to machine code, so
+/// without it these passes are not tracked.
+void buildBodyPipeline(mlir::OpPassManager &pm, const CodegenOptions &options);
+
 /// The snippet dialect, with func, arith and cf, in; the LLVM dialect out.
 void buildSnippetPipeline(mlir::OpPassManager &pm);
 /// TOSA and the core dialects in, on any shapes; the LLVM dialect out, as
