@@ -11,6 +11,7 @@
 #include "ThreadPool.h"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
@@ -23,7 +24,8 @@
 using namespace etymon::runtime;
 
 /// Enough parts to even out threads that run at different speeds.
-static constexpr int64_t kPartsPerThread = 8;
+static constexpr int64_t kPartsPerThread = 16;
+static constexpr int kMaxShares = 16;
 static constexpr std::chrono::microseconds kSpinTime(500);
 
 static int countProcessors() noexcept {
@@ -39,18 +41,41 @@ static int countProcessors() noexcept {
 static std::atomic<int> threadCount{countProcessors()};
 
 namespace {
-struct Loop {
+/// Each thread starts on a share of its own, and then helps the others. From
+/// kernel to kernel it thus finds the same part of a tensor in its cache.
+class Loop {
+public:
+  Loop(Task task, void *data, int64_t begin, int64_t end, int threads)
+      : task(task), data(data), count(std::min(threads, kMaxShares)),
+        part(
+            std::max<int64_t>(1, (end - begin) / (threads * kPartsPerThread))) {
+    for (int share = 0; share < count; ++share) {
+      shares[share].next.store(begin, std::memory_order_relaxed);
+      begin += (end - begin) / (count - share);
+      shares[share].end = begin;
+    }
+  }
+
+  void work(int rank) {
+    for (int turn = 0; turn < count; ++turn) {
+      auto &[next, end] = shares[(rank + turn) % count];
+      for (int64_t begin = next.fetch_add(part); begin < end;
+           begin = next.fetch_add(part))
+        task(begin, std::min(begin + part, end), data);
+    }
+  }
+
+private:
+  struct alignas(64) Share {
+    std::atomic<int64_t> next;
+    int64_t end;
+  };
+
   Task task;
   void *data;
-  int64_t end;
+  int count;
   int64_t part;
-  std::atomic<int64_t> next;
-
-  void work() {
-    for (int64_t begin = next.fetch_add(part); begin < end;
-         begin = next.fetch_add(part))
-      task(begin, std::min(begin + part, end), data);
-  }
+  std::array<Share, kMaxShares> shares;
 };
 
 class Pool {
@@ -67,7 +92,7 @@ public:
       std::lock_guard lock(sleeping);
       wake.notify_all();
     }
-    loop.work();
+    loop.work(0);
     // A worker announces itself before it looks, so after this none has `loop`.
     current = nullptr;
     while (active > 0)
@@ -101,7 +126,7 @@ private:
       seen = generation;
       ++active;
       if (Loop *loop = current)
-        loop->work();
+        loop->work(rank);
       --active;
     }
   }
@@ -128,9 +153,7 @@ static Pool &getPool() {
 void etymon::runtime::parallelFor(Task task, int64_t begin, int64_t end,
                                   void *data) {
   int threads = threadCount;
-  int64_t part =
-      std::max<int64_t>(1, (end - begin) / (threads * kPartsPerThread));
-  Loop loop{task, data, end, part, {begin}};
+  Loop loop(task, data, begin, end, threads);
   if (threads == 1 || !getPool().tryRun(loop, threads))
     task(begin, end, data);
 }
