@@ -1,6 +1,7 @@
 etymon_add_library(Program
   Account.cpp
   ArrayKernel.cpp
+  Buffer.cpp
   Diagnostics.cpp
   Executable.cpp
   Foreign.cpp
@@ -8,5 +9,6 @@ etymon_add_library(Program
   Reader.cpp
   Signature.cpp
   Snippet.cpp
+  WeightStore.cpp
   Weights.cpp
   LINK Cache Jit Pipelines)

@@ -6,21 +6,12 @@
 
 #include "Executable.h"
 
+#include "WeightStore.h"
 #include "etymon/Provenance/Locations.h"
 #include "etymon/Runtime/Runtime.h"
 
 using namespace mlir;
 using namespace etymon;
-
-llvm::Expected<Executable::Buffer> Executable::allocate(int64_t bytes) {
-  size_t size = llvm::alignTo(std::max<int64_t>(bytes, 1), kBufferAlignment);
-  Buffer buffer(
-      static_cast<char *>(std::aligned_alloc(kBufferAlignment, size)));
-  if (!buffer)
-    return llvm::createStringError("out of memory: the program needs " +
-                                   Twine(bytes) + " more bytes");
-  return buffer;
-}
 
 llvm::Error Executable::addWeight(ElementsAttr weight) {
   auto dense = dyn_cast<DenseIntOrFPElementsAttr>(weight);
@@ -35,16 +26,17 @@ llvm::Error Executable::addWeight(ElementsAttr weight) {
     return llvm::Error::success();
   }
 
-  llvm::Expected<Buffer> buffer = allocate(getByteSize(dense.getType()));
+  llvm::Expected<Buffer> buffer =
+      Buffer::allocate(getByteSize(dense.getType()));
   if (!buffer)
     return buffer.takeError();
-  char *out = buffer->get();
+  char *out = buffer->data();
   if (isBits)
     llvm::copy(dense.getValues<bool>(), out);
   else
     for (int64_t index = 0; index < dense.size(); ++index)
       out = llvm::copy(data, out);
-  weights.push_back(buffer->get());
+  weights.push_back(buffer->data());
   expanded.push_back(std::move(*buffer));
   return llvm::Error::success();
 }
@@ -70,8 +62,10 @@ static cache::Key computeKey(ModuleOp module, const CodegenOptions &options) {
 llvm::Expected<std::unique_ptr<Executable>>
 Executable::create(ModuleOp module, const CodegenOptions &options,
                    const cache::Options &caching,
-                   function_ref<llvm::Error()> lower) {
+                   function_ref<llvm::Error()> lower,
+                   const WeightStore *store) {
   auto self = std::make_unique<Executable>();
+  self->store = store;
   module.walk([&](Operation *op) {
     if (auto site = op->getAttrOfType<IntegerAttr>(kSiteAttr))
       self->sites[site.getInt()] = op->getLoc();
@@ -83,7 +77,8 @@ Executable::create(ModuleOp module, const CodegenOptions &options,
     if (llvm::Error error = self->addWeight(weight))
       return error;
 
-  if (llvm::Error error = allocate(abi.preparedBytes).moveInto(self->prepared))
+  if (llvm::Error error =
+          Buffer::allocate(abi.preparedBytes).moveInto(self->prepared))
     return error;
   auto code = cache::getOrCompile(
       computeKey(module, options), caching,
@@ -113,9 +108,16 @@ llvm::Error Executable::prepare() {
   Buffer arena;
   if (llvm::Error error = jit->lookup(kPrepareSymbol).moveInto(function))
     return error;
-  if (llvm::Error error = allocate(prepareArenaBytes).moveInto(arena))
+  if (llvm::Error error = Buffer::allocate(prepareArenaBytes).moveInto(arena))
     return error;
-  return call(function, {}, arena);
+  // A weight is thus never in memory for long beside its packed form.
+  auto evict = [&] {
+    if (store)
+      store->evict();
+  };
+  llvm::Error error = call(function, {}, arena, evict);
+  evict();
+  return error;
 }
 
 /// Reads the context without changing it, since other threads may be running.
@@ -137,11 +139,12 @@ static llvm::Error describeFault(runtime::Fault fault, LocationAttr loc) {
 }
 
 llvm::Error Executable::call(Jit::EntryPoint function, ArrayRef<void *> tensors,
-                             const Buffer &arena) const {
+                             const Buffer &arena,
+                             const std::function<void()> &beforeKernel) const {
   SmallVector<void *> arguments(tensors);
   llvm::append_range(arguments, weights);
-  arguments.append({prepared.get(), arena.get()});
-  auto [fault, site] = runtime::run(function, arguments.data());
+  arguments.append({prepared.data(), arena.data()});
+  auto [fault, site] = runtime::run(function, arguments.data(), beforeKernel);
   if (fault == runtime::Fault::None)
     return llvm::Error::success();
   return describeFault(fault, sites.lookup(site));
@@ -151,8 +154,8 @@ llvm::Error Executable::run(ArrayRef<void *> tensors) {
   Buffer arena;
   if (std::lock_guard lock(mutex); !idleArenas.empty())
     arena = idleArenas.pop_back_val();
-  if (!arena)
-    if (llvm::Error error = allocate(arenaBytes).moveInto(arena))
+  if (!arena.data())
+    if (llvm::Error error = Buffer::allocate(arenaBytes).moveInto(arena))
       return error;
   llvm::Error error = call(entry, tensors, arena);
   std::lock_guard lock(mutex);

@@ -7,6 +7,7 @@
 #ifndef ETYMON_LIB_PROGRAM_EXECUTABLE_H
 #define ETYMON_LIB_PROGRAM_EXECUTABLE_H
 
+#include "Buffer.h"
 #include "etymon/Cache/Cache.h"
 #include "etymon/Codegen/Abi.h"
 #include "etymon/Jit/Jit.h"
@@ -16,16 +17,18 @@
 
 namespace etymon {
 
+class WeightStore;
+
 /// A module of kernels, compiled, loaded and with its weights prepared. It
 /// refers to the weights in the module's context.
 class Executable {
 public:
-  /// `module` came out of the kernel pipeline. Unless the cache has its code,
-  /// `lower` takes it on to the LLVM dialect.
+  /// `module` came out of the call pipeline. Unless the cache has its code,
+  /// `lower` takes it on to the LLVM dialect. `store` may be null.
   static llvm::Expected<std::unique_ptr<Executable>>
   create(mlir::ModuleOp module, const CodegenOptions &options,
-         const cache::Options &caching,
-         llvm::function_ref<llvm::Error()> lower);
+         const cache::Options &caching, llvm::function_ref<llvm::Error()> lower,
+         const WeightStore *store);
 
   /// `tensors` are the inputs and then the outputs. Each concurrent run gets an
   /// arena of its own, which is kept for later runs.
@@ -35,16 +38,12 @@ public:
   llvm::Error prepare();
 
 private:
-  struct Free {
-    void operator()(char *memory) const { std::free(memory); }
-  };
-  using Buffer = std::unique_ptr<char, Free>;
-
-  static llvm::Expected<Buffer> allocate(int64_t bytes);
   llvm::Error addWeight(mlir::ElementsAttr weight);
   llvm::Error call(Jit::EntryPoint entry, llvm::ArrayRef<void *> tensors,
-                   const Buffer &arena) const;
+                   const Buffer &arena,
+                   const std::function<void()> &beforeKernel = {}) const;
 
+  const WeightStore *store = nullptr;
   std::unique_ptr<Jit> jit;
   Jit::EntryPoint entry = nullptr;
   /// The location of each call of a kernel, by site.

@@ -9,6 +9,7 @@
 #include "Diagnostics.h"
 #include "Executable.h"
 #include "Reader.h"
+#include "WeightStore.h"
 #include "etymon/Dialect/Aten/Aten.h"
 #include "etymon/Pipelines/Pipelines.h"
 #include "etymon/Provenance/Passes.h"
@@ -17,8 +18,6 @@
 #include "etymon/Target/TosaFlatbuffer.h"
 #include "mlir/Bytecode/BytecodeWriter.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/IR/BuiltinDialect.h"
-#include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/Pass/PassManager.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -26,9 +25,6 @@ using namespace mlir;
 using namespace etymon;
 using llvm::Error;
 using llvm::Expected;
-
-/// Stock tools read bytecode from a buffer that may be aligned to no more.
-static constexpr size_t kWeightAlignment = 8;
 
 static Error runPasses(ModuleOp module,
                        function_ref<void(OpPassManager &)> build) {
@@ -55,22 +51,12 @@ Program::parse(StringRef text, ArrayRef<Weight> weights, bool debug) {
       self->context, llvm::MemoryBuffer::getMemBufferCopy(text, "<graph>"));
   if (!module)
     return module.takeError();
-  DialectResourceBlobManager &blobs =
-      DenseResourceElementsHandle::getManagerInterface(&self->context)
-          .getBlobManager();
-  for (const Weight &weight : weights)
-    if (auto *entry = blobs.lookup(weight.name))
-      entry->setBlob(HeapAsmResourceBlob::allocateAndCopyWithAlign(
-          weight.data, kWeightAlignment, /*dataIsMutable=*/true));
+  if (Error error =
+          WeightStore::copy(self->context, weights).moveInto(self->store))
+    return error;
   if (Error error = self->adopt(std::move(*module)))
     return error;
   return self;
-}
-
-static Expected<std::unique_ptr<llvm::MemoryBuffer>> readFile(StringRef path) {
-  return llvm::errorOrToExpected(llvm::MemoryBuffer::getFile(
-      path, /*IsText=*/false, /*RequiresNullTerminator=*/true,
-      /*IsVolatile=*/true, llvm::Align(kBufferAlignment)));
 }
 
 Error Program::read(StringRef path, StringRef debugJson) {
@@ -107,8 +93,10 @@ Expected<std::unique_ptr<Program>> Program::load(StringRef path,
   std::unique_ptr<Program> self(new Program(options.debug));
   self->options.entry = options.entry;
   Error error = self->read(path, options.debugJson);
-  if (!error)
+  if (!error) {
+    self->store = WeightStore::adopt(self->context);
     return self;
+  }
   if (error.isA<UnsupportedError>())
     return error;
   return llvm::createStringError("cannot load '" + path +
@@ -184,10 +172,9 @@ Expected<const Signature &> Program::getSignature() const {
 }
 
 static Expected<OwningOpRef<ModuleOp>>
-lowerCopy(ModuleOp tosa, Program::Stage stage, CodegenOptions options) {
+lowerCopy(ModuleOp tosa, void (*build)(OpPassManager &, const CodegenOptions &),
+          CodegenOptions options) {
   OwningOpRef<ModuleOp> module = tosa.clone();
-  auto build = stage == Program::Stage::Linalg ? buildKernelPipeline
-                                               : buildCodegenPipeline;
   Error error =
       runPasses(*module, [&](OpPassManager &pm) { build(pm, options); });
   if (!error)
@@ -196,7 +183,7 @@ lowerCopy(ModuleOp tosa, Program::Stage stage, CodegenOptions options) {
     return error;
   // An error in a shared kernel has no place. Unshared, it has the op's.
   options.debug = true;
-  Expected<OwningOpRef<ModuleOp>> again = lowerCopy(tosa, stage, options);
+  Expected<OwningOpRef<ModuleOp>> again = lowerCopy(tosa, build, options);
   if (again)
     return error;
   consumeError(std::move(error));
@@ -211,7 +198,9 @@ Expected<std::string> Program::print(Stage stage, bool weights) {
         "the program was loaded as TOSA, so it has no aten stage");
   OwningOpRef<ModuleOp> lowered;
   if (stage > Stage::Tosa) {
-    if (Error error = lowerCopy(*tosa, stage, options).moveInto(lowered))
+    auto build =
+        stage == Stage::Linalg ? buildKernelPipeline : buildCodegenPipeline;
+    if (Error error = lowerCopy(*tosa, build, options).moveInto(lowered))
       return error;
     module = *lowered;
   }
@@ -287,22 +276,22 @@ Error Program::compile(const cache::Options &caching) {
   if (Error error = checkWeights(*tosa, /*requireData=*/true))
     return error;
   Expected<OwningOpRef<ModuleOp>> module =
-      lowerCopy(*tosa, Stage::Linalg, options);
+      lowerCopy(*tosa, buildCallPipeline, options);
   if (!module)
     return module.takeError();
   auto lower = [&]() -> Error {
     Error error = runPasses(
-        **module, [&](OpPassManager &pm) { buildLoopPipeline(pm, options); });
+        **module, [&](OpPassManager &pm) { buildBodyPipeline(pm, options); });
     if (!error)
       return error;
     // A run from the start finds the place of an error in a shared kernel.
-    Error placed = lowerCopy(*tosa, Stage::Llvm, options).takeError();
+    Error placed = lowerCopy(*tosa, buildCodegenPipeline, options).takeError();
     if (!placed)
       return error;
     consumeError(std::move(error));
     return placed;
   };
-  return Executable::create(**module, options, caching, lower)
+  return Executable::create(**module, options, caching, lower, store.get())
       .moveInto(executable);
 }
 

@@ -6,6 +6,7 @@
 
 #include "Reader.h"
 
+#include "Buffer.h"
 #include "Diagnostics.h"
 #include "etymon/Codegen/Abi.h"
 #include "etymon/Provenance/Locations.h"
@@ -15,10 +16,55 @@
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
+#include "llvm/ADT/ScopeExit.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/SourceMgr.h"
 
 using namespace mlir;
 using namespace etymon;
+
+namespace {
+class FileContents : public llvm::MemoryBuffer {
+public:
+  FileContents(StringRef path, Buffer bytes, size_t size)
+      : path(path), bytes(std::move(bytes)) {
+    this->bytes.data()[size] = '\0';
+    init(this->bytes.data(), this->bytes.data() + size,
+         /*RequiresNullTerminator=*/true);
+  }
+  StringRef getBufferIdentifier() const override { return path; }
+  BufferKind getBufferKind() const override { return MemoryBuffer_Malloc; }
+
+private:
+  std::string path;
+  Buffer bytes;
+};
+} // namespace
+
+llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
+etymon::readFile(StringRef path) {
+  namespace fs = llvm::sys::fs;
+  // A pipe has no size, and LLVM knows what to say of anything else.
+  fs::file_status status;
+  if (fs::status(path, status) || !fs::is_regular_file(status) ||
+      !status.getSize())
+    return llvm::errorOrToExpected(llvm::MemoryBuffer::getFile(path));
+  fs::file_t file = fs::kInvalidFile;
+  if (llvm::Error error = fs::openNativeFileForRead(path).moveInto(file))
+    return error;
+  llvm::scope_exit close([&] { (void)fs::closeFile(file); });
+  Buffer bytes;
+  if (llvm::Error error =
+          Buffer::allocate(int64_t(status.getSize()) + 1).moveInto(bytes))
+    return error;
+  size_t size = 0;
+  for (size_t count = 1; count && size < status.getSize(); size += count)
+    if (llvm::Error error = fs::readNativeFile(file, {bytes.data() + size,
+                                                      status.getSize() - size})
+                                .moveInto(count))
+      return error;
+  return std::make_unique<FileContents>(path, std::move(bytes), size);
+}
 
 /// MLIR's parser recurses at each bracket, and would overflow the stack.
 static llvm::Error checkNesting(StringRef text) {
@@ -105,8 +151,8 @@ etymon::readModule(MLIRContext &context,
     if (llvm::Error error = checkNesting(buffer->getBuffer()))
       return error;
   }
-  llvm::SourceMgr sources;
-  sources.AddNewSourceBuffer(std::move(buffer), llvm::SMLoc());
+  auto sources = std::make_shared<llvm::SourceMgr>();
+  sources->AddNewSourceBuffer(std::move(buffer), llvm::SMLoc());
   OwningOpRef<ModuleOp> module;
   if (llvm::Error error = collectErrors(context, [&] {
         // The verifier's errors print locations, so those are checked first.

@@ -17,8 +17,12 @@ namespace etymon {
 /// The deepest nesting of brackets that `readModule` accepts in text.
 constexpr unsigned kMaxBracketDepth = 2500;
 
-/// Parses and verifies MLIR text or bytecode. The module does not refer to
-/// `buffer`.
+/// Reads all of a file, so that no later change of it matters.
+llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
+readFile(llvm::StringRef path);
+
+/// Parses and verifies MLIR text or bytecode. The resources of bytecode stay in
+/// `buffer`, which they keep alive.
 llvm::Expected<mlir::OwningOpRef<mlir::ModuleOp>>
 readModule(mlir::MLIRContext &context,
            std::unique_ptr<llvm::MemoryBuffer> buffer);

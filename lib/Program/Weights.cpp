@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Executable.h"
+#include "WeightStore.h"
 #include "etymon/Program/Program.h"
 #include "etymon/Runtime/Runtime.h"
 #include "mlir/IR/BuiltinDialect.h"
@@ -63,6 +64,8 @@ Error Program::runWith(ArrayRef<Weight> weights, ArrayRef<TensorView> inputs,
   std::unique_lock alone(weightsMutex);
   {
     std::lock_guard lock(mutex);
+    if (store)
+      store->pin();
     for (const Binding &binding : bindings)
       llvm::copy(binding.given, binding.held.begin());
     if (Error error = executable ? executable->prepare() : Error::success()) {

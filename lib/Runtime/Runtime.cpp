@@ -17,6 +17,7 @@ using namespace etymon::runtime;
 namespace {
 /// One run of an entry point, shared by the threads that work on it.
 struct Run {
+  const std::function<void()> &beforeKernel;
   int32_t site = 0;
   std::atomic<Fault> fault{Fault::None};
   int32_t faultSite = 0;
@@ -25,7 +26,11 @@ struct Run {
 
 static thread_local Run *currentRun = nullptr;
 
-static void enterSite(int32_t site) { currentRun->site = site; }
+static void enterSite(int32_t site) {
+  currentRun->site = site;
+  if (currentRun->beforeKernel)
+    currentRun->beforeKernel();
+}
 
 static void reportFault(int32_t fault) {
   Fault none = Fault::None;
@@ -69,8 +74,9 @@ std::vector<std::pair<const char *, void *>> etymon::runtime::getSymbols() {
           {"__truncsfbf2", reinterpret_cast<void *>(&truncateToBFloat16)}};
 }
 
-Outcome etymon::runtime::run(void (*entry)(void **), void **arguments) {
-  Run state;
+Outcome etymon::runtime::run(void (*entry)(void **), void **arguments,
+                             const std::function<void()> &beforeKernel) {
+  Run state{beforeKernel};
   Run *outer = std::exchange(currentRun, &state);
   entry(arguments);
   currentRun = outer;

@@ -21,6 +21,7 @@
 namespace etymon {
 
 class Executable;
+class WeightStore;
 
 /// The error for input that is valid but beyond what Etymon does. It lists
 /// every such op, one a line.
@@ -146,6 +147,8 @@ private:
   std::mutex mutex;
   /// Shared by runs, and held alone to replace weights. Taken before `mutex`.
   std::shared_mutex weightsMutex;
+  /// May be null.
+  std::shared_ptr<WeightStore> store;
   std::unique_ptr<Executable> executable;
 };
 

@@ -8,6 +8,7 @@
 #define ETYMON_RUNTIME_RUNTIME_H
 
 #include <cstdint>
+#include <functional>
 #include <utility>
 #include <vector>
 
@@ -38,7 +39,8 @@ struct Outcome {
 };
 
 /// Calls an entry point of generated code. Any number of threads may do so.
-Outcome run(void (*entry)(void **), void **arguments);
+Outcome run(void (*entry)(void **), void **arguments,
+            const std::function<void()> &beforeKernel = {});
 
 constexpr int kMaxThreads = 1024;
 /// Sets how many threads, the caller included, share a loop: 1 to

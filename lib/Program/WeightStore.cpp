@@ -1,0 +1,128 @@
+//===- WeightStore.cpp - Where the bytes of weights are kept --------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "WeightStore.h"
+
+#include "etymon/Codegen/Abi.h"
+#include "mlir/IR/BuiltinDialect.h"
+#include "mlir/IR/DialectResourceBlobManager.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Process.h"
+
+#include <sys/mman.h>
+
+using namespace mlir;
+using namespace etymon;
+namespace fs = llvm::sys::fs;
+
+static constexpr uint64_t kMinFileSize = uint64_t(16) << 20;
+/// Stock tools read bytecode from a buffer that may be aligned to no more.
+static constexpr size_t kWeightAlignment = 8;
+
+/// A resource, the data that it is to have, and the place for them.
+struct WeightStore::Slot {
+  Slot(DialectResourceBlobManager::BlobEntry *entry, ArrayRef<char> data,
+       size_t alignment, uint64_t &end)
+      : entry(entry), data(data), alignment(alignment),
+        offset(llvm::alignTo(end,
+                             std::max<uint64_t>(alignment, kBufferAlignment))) {
+    end = offset + data.size();
+  }
+
+  DialectResourceBlobManager::BlobEntry *entry;
+  ArrayRef<char> data;
+  size_t alignment;
+  uint64_t offset;
+};
+
+static DialectResourceBlobManager &getBlobs(MLIRContext &context) {
+  return DenseResourceElementsHandle::getManagerInterface(&context)
+      .getBlobManager();
+}
+
+bool WeightStore::writeToFile(ArrayRef<Slot> slots, uint64_t size) {
+  if (size < kMinFileSize)
+    return false;
+  // The folder that outlasts a reboot is the one that is not itself in memory.
+  SmallString<128> path;
+  llvm::sys::path::system_temp_directory(
+      /*erasedOnReboot=*/llvm::sys::Process::GetEnv("TMPDIR").has_value(),
+      path);
+  llvm::sys::path::append(path, "etymon-weights-%%%%%%%%");
+  int descriptor = 0;
+  if (fs::createUniqueFile(Twine(path), descriptor, path, fs::OF_None,
+                           fs::owner_read | fs::owner_write))
+    return false;
+  llvm::raw_fd_ostream os(descriptor, /*shouldClose=*/true,
+                          /*unbuffered=*/true);
+  std::error_code error = fs::remove(path);
+  for (const Slot &slot : slots) {
+    if (error)
+      break;
+    os.write_zeros(slot.offset - os.tell())
+        .write(slot.data.data(), slot.data.size());
+    error = os.error();
+  }
+  os.clear_error();
+  // A private mapping, so that a forked child changes only its own weights.
+  if (!error)
+    file = {fs::convertFDToNativeFile(descriptor), fs::mapped_file_region::priv,
+            size, 0, error};
+  return !error;
+}
+
+void WeightStore::assign(const std::shared_ptr<WeightStore> &store,
+                         ArrayRef<Slot> slots, char *start) {
+  // Each resource keeps the store alive.
+  for (const Slot &slot : slots)
+    slot.entry->setBlob(UnmanagedAsmResourceBlob::allocateWithAlign(
+        {start + slot.offset, slot.data.size()}, slot.alignment,
+        [store](void *, size_t, size_t) {}, /*dataIsMutable=*/true));
+}
+
+llvm::Expected<std::shared_ptr<WeightStore>>
+WeightStore::copy(MLIRContext &context, ArrayRef<Program::Weight> weights) {
+  SmallVector<Slot> slots;
+  uint64_t size = 0;
+  for (const Program::Weight &weight : weights)
+    if (auto *entry = getBlobs(context).lookup(weight.name))
+      slots.emplace_back(entry, weight.data, kWeightAlignment, size);
+  auto store = std::make_shared<WeightStore>();
+  if (store->writeToFile(slots, size)) {
+    assign(store, slots, store->file.data());
+    return store;
+  }
+  if (llvm::Error error =
+          Buffer::allocate(int64_t(size)).moveInto(store->memory))
+    return error;
+  for (const Slot &slot : slots)
+    llvm::copy(slot.data, store->memory.data() + slot.offset);
+  assign(store, slots, store->memory.data());
+  return store;
+}
+
+std::shared_ptr<WeightStore> WeightStore::adopt(MLIRContext &context) {
+  SmallVector<StringRef> names;
+  getBlobs(context).getBlobMap(
+      [&](const auto &entries) { llvm::append_range(names, entries.keys()); });
+  SmallVector<Slot> slots;
+  uint64_t size = 0;
+  for (StringRef name : names)
+    if (auto *entry = getBlobs(context).lookup(name);
+        const AsmResourceBlob *blob = entry->getBlob())
+      slots.emplace_back(entry, blob->getData(), blob->getDataAlignment(),
+                         size);
+  auto store = std::make_shared<WeightStore>();
+  if (!store->writeToFile(slots, size))
+    return nullptr;
+  assign(store, slots, store->file.data());
+  return store;
+}
+
+void WeightStore::evict() const {
+  if (file && !isPinned)
+    madvise(file.data(), file.size(), MADV_DONTNEED);
+}

@@ -1,0 +1,78 @@
+"""Weights that are large enough to be kept in a temporary file."""
+
+import multiprocessing
+import re
+from pathlib import Path
+
+import pytest
+import torch
+
+import etymon
+from against_eager import relative_error
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    (tmp_path / "scratch").mkdir()
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "scratch"))
+    return tmp_path / "scratch"
+
+
+@pytest.fixture
+def layer():
+    torch.manual_seed(0)
+    return torch.nn.Linear(2100, 2100).requires_grad_(False)
+
+
+def resident_kilobytes(folder):
+    """For each mapping of a file from the folder."""
+    pattern = rf"{re.escape(str(folder))}/.*?^Rss: *(\d+)"
+    return list(map(int, re.findall(pattern, Path("/proc/self/smaps").read_text(), re.S | re.M)))
+
+
+def test_packed_weights_leave_memory_and_can_still_be_saved(folder, layer, tmp_path):
+    x = torch.randn(3, 2100)
+    expected = layer(x)
+    program = etymon.capture(layer, (x,))
+    layer.weight.zero_()
+    assert relative_error(program(x), expected) < 1e-5
+    (resident,) = resident_kilobytes(folder)
+    assert resident * 1024 < layer.weight.nbytes / 4
+    assert not list(folder.iterdir())
+
+    path = tmp_path / "layer.mlirbc"
+    program.save(path)
+    loaded = etymon.load(path)
+    saved = path.read_bytes()
+    path.write_bytes(b"")
+    assert torch.equal(loaded(x), program(x))
+    loaded.save(path)
+    assert path.read_bytes() == saved
+
+
+def test_without_a_folder_they_stay_in_memory(folder, layer):
+    folder.rmdir()
+    x = torch.randn(3, 2100)
+    assert relative_error(etymon.capture(layer, (x,))(x), layer(x)) < 1e-5
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_the_backend_follows_changes_and_a_child_keeps_its_own(folder, layer):
+    torch.compiler.reset()
+    x, compiled = torch.randn(3, 2100), torch.compile(layer, backend="etymon")
+    for _ in range(3):
+        layer.weight.mul_(-2)
+        layer.bias.add_(1)
+        expected = layer(x)
+        assert relative_error(compiled(x), expected) < 1e-5
+
+    def child():
+        torch.set_num_threads(1)
+        layer.bias.add_(100)
+        raise SystemExit(0 if relative_error(compiled(x), expected + 100) < 1e-5 else 1)
+
+    process = multiprocessing.get_context("fork").Process(target=child, daemon=True)
+    process.start()
+    process.join(60)
+    assert process.exitcode == 0
+    assert relative_error(compiled(x), expected) < 1e-5
