@@ -12,6 +12,7 @@ etymon_add_library(Codegen
   FixedPoint.cpp
   FoldViews.cpp
   Fourier.cpp
+  Groups.cpp
   GuardKernels.cpp
   LinkRuntime.cpp
   LoopNest.cpp

@@ -184,43 +184,50 @@ static Integers countInWindows(tosa::AvgPool2dOp op, unsigned dim) {
   return counts;
 }
 
+/// The same for each whole window, row by row.
+static Integers countInWindows(tosa::AvgPool2dOp op) {
+  Integers counts, columns = countInWindows(op, 1);
+  for (int64_t height : countInWindows(op, 0))
+    for (int64_t width : columns)
+      counts.push_back(height * width);
+  return counts;
+}
+
+static Value sumWindows(TosaBuilder &b, tosa::AvgPool2dOp op, Value input) {
+  Type type = getElementType(input);
+  Value zero = b.zeroPoint(type);
+  Value ones = b.splat(
+      type, {op.getKernel()[0], op.getKernel()[1], getShape(op)[3], 1}, 1);
+  return b.make<tosa::DepthwiseConv2DOp>(
+      getShape(op), type, input, ones, /*bias=*/zero, zero, zero, op.getPad(),
+      op.getStride(), /*dilation=*/ArrayRef<int64_t>{1, 1}, type);
+}
+
 Replacement etymon::decompose(TosaBuilder &b, tosa::AvgPool2dOp op) {
   Type type = getElementType(op), i32 = b.getI32Type();
   ArrayRef<int64_t> shape = getShape(op);
-  if (type.isF32() && matchPattern(op.getInputZp(), m_AnyZeroFloat()) &&
-      matchPattern(op.getOutputZp(), m_AnyZeroFloat()))
-    return keep();
   if (isa<FloatType>(type)) {
-    // Upstream would count the elements in 16 bits too, and needs to see that
-    // the zero points are zero, as those of floats always are.
-    Type f32 = b.getF32Type();
-    Value input = b.cast(op.getInput(), f32), zero = b.zeroPoint(f32);
-    return replaceBy(b.make<tosa::AvgPool2dOp>(shape, f32, input, zero, zero,
-                                               op.getKernel(), op.getStride(),
-                                               op.getPad(), f32));
+    SmallVector<float> counts;
+    for (int64_t count : countInWindows(op))
+      counts.push_back(float(count));
+    Value sum = sumWindows(b, op, b.cast(op.getInput(), b.getF32Type()));
+    return replaceBy(b.div(sum, b.reshape(b.row<float>(counts, 1, 0),
+                                          {1, shape[1], shape[2], 1})));
   }
   Integers inputZp, outputZp;
   if (failed(read(op, op.getInputZp(), "input zero point", inputZp)) ||
       failed(read(op, op.getOutputZp(), "output zero point", outputZp)))
     return failure();
 
-  Value input = b.cast(op.getInput(), i32), zero = b.zeroPoint(i32);
-  input = b.sub(input, scalar(b, input, inputZp[0]));
-  Value ones =
-      b.splatInt(i32, {op.getKernel()[0], op.getKernel()[1], shape[3], 1}, 1);
-  Value sum = b.make<tosa::DepthwiseConv2DOp>(
-      shape, i32, input, ones, /*bias=*/zero, zero, zero, op.getPad(),
-      op.getStride(), /*dilation=*/ArrayRef<int64_t>{1, 1}, i32);
+  Value input = b.cast(op.getInput(), i32);
+  Value sum = sumWindows(b, op, b.sub(input, scalar(b, input, inputZp[0])));
 
   // The specification's `reciprocal_scale` of each window's count.
-  Integers multipliers, shifts, columns = countInWindows(op, 1);
-  for (int64_t height : countInWindows(op, 0)) {
-    for (int64_t width : columns) {
-      unsigned bits = llvm::Log2_64_Ceil(height * width);
-      multipliers.push_back((((int64_t(1) << 30) + 1) << bits) /
-                            (height * width));
-      shifts.push_back(30 + bits);
-    }
+  Integers multipliers, shifts;
+  for (int64_t count : countInWindows(op)) {
+    unsigned bits = llvm::Log2_64_Ceil(count);
+    multipliers.push_back((((int64_t(1) << 30) + 1) << bits) / count);
+    shifts.push_back(30 + bits);
   }
   Value mean = applyScale(b, widen(b, sum), {1, shape[1], shape[2], 1},
                           multipliers, shifts, /*roundsTwice=*/false);

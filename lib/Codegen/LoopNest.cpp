@@ -254,10 +254,18 @@ std::pair<const Access *, const Access *> LoopNest::getFactors() const {
 /// columns. A tile may then run on from one line of an image to the next.
 static void joinRows(LoopNest &nest) {
   const Access *byColumn = nest.getFactors().second;
-  unsigned last = nest.numParallel - 1, first = last;
-  while (byColumn && first > 0 && byColumn->strides[first - 1] == 0)
-    --first;
-  if (last - first < 2)
+  if (!byColumn)
+    return;
+  // The loops that change the columns, such as that of the groups, go outside.
+  unsigned last = nest.numParallel - 1;
+  SmallVector<int> order, rows;
+  for (unsigned loop : llvm::seq(last))
+    (byColumn->strides[loop] ? order : rows).push_back(int(loop));
+  unsigned first = order.size();
+  llvm::append_range(order, rows);
+  llvm::append_range(order, llvm::seq(int(last), int(nest.extents.size())));
+  selectLoops(nest, order);
+  if (rows.size() < 2)
     return;
   auto join = [&](SmallVector<int64_t> &values, int64_t joined) {
     values.erase(values.begin() + first + 1, values.begin() + last);

@@ -8,6 +8,7 @@
 // start at the lowest finite value, and its f16 sums accumulate in f16. Nor can
 // its named ops read packed weights.
 
+#include "Groups.h"
 #include "VectorTarget.h"
 #include "View.h"
 #include "etymon/Codegen/Passes.h"
@@ -48,6 +49,7 @@ public:
 
   template <typename ConvOp>
   Value lowerConvolution(ConvOp op);
+  Value lowerGroups(ArrayRef<tosa::Conv2DOp> groups);
   Value lower(tosa::DepthwiseConv2DOp op);
   Value lower(tosa::MatMulOp op);
   Value lower(tosa::MaxPool2dOp op);
@@ -219,6 +221,31 @@ Value ReductionBuilder::lowerConvolution(ConvOp op) {
   return addBias(sumProducts(input, weight, reducedLoops), op.getBias());
 }
 
+/// The group is one more parallel loop, before that of its outputs.
+Value ReductionBuilder::lowerGroups(ArrayRef<tosa::Conv2DOp> groups) {
+  tosa::Conv2DOp op = groups.front();
+  Shape resultShape = shape, filter(getShape(op.getWeight()));
+  auto count = int64_t(groups.size());
+  shape.back() = count;
+  shape.push_back(filter.front());
+  filter.insert(filter.begin(), count);
+
+  Value image = center(joinOperands(*this, groups, 0, 3), op.getInputZp());
+  Input input =
+      slideWindow(image, op.getPad(), zeroPoint(sumType), op.getStride(),
+                  op.getDilation(), 5, loop(3) * filter.back() + loop(7));
+  Input weight = {
+      reshape(center(joinOperands(*this, groups, 1, 0), op.getWeightZp()),
+              filter),
+      {loop(3), loop(4), loop(5), loop(6), loop(7)}};
+  weight = pack(weight, /*axis=*/1, /*position=*/1,
+                ShapedType::getNumElements(ArrayRef(shape).take_front(3)));
+  Value sums = sumProducts(input, weight, 3);
+  Value bias = reshape(joinOperands(*this, groups, 2, 0),
+                       {count, countElements(op.getBias())});
+  return reshape(addBias(sums, bias), resultShape);
+}
+
 Value ReductionBuilder::lower(tosa::DepthwiseConv2DOp op) {
   Shape resultShape = shape;
   Shape filter(getShape(op.getWeight()));
@@ -367,15 +394,26 @@ struct LowerReductions
 
   void runOnOperation() override {
     VectorTarget target(vectorBits, vectorRegisters);
+    auto replace = [](Operation *op, Value result) {
+      Value old = op->getResult(0);
+      old.replaceAllUsesWith(TosaBuilder(op).cast(result, getElementType(old)));
+      op->erase();
+    };
+    getOperation().walk([&](tosa::ConcatOp concat) {
+      SmallVector<tosa::Conv2DOp> groups = matchGroups(concat);
+      if (groups.empty() || !hasStaticTensors(concat))
+        return;
+      ReductionBuilder b(concat, target);
+      b.setLoc(groups.front().getLoc());
+      replace(concat, b.lowerGroups(groups));
+      for (tosa::Conv2DOp group : groups)
+        group.erase();
+    });
     getOperation().walk([&](tosa::TosaOp op) {
       if (op->getNumResults() != 1 || !hasStaticTensors(op))
         return;
-      if (Value result = lowerOp(op, target)) {
-        Value old = op->getResult(0);
-        old.replaceAllUsesWith(
-            TosaBuilder(op).cast(result, getElementType(old)));
-        op->erase();
-      }
+      if (Value result = lowerOp(op, target))
+        replace(op, result);
     });
     eraseUnusedOps(getOperation());
   }

@@ -81,9 +81,16 @@ static void fetchNextBlock(Schedule &schedule, const LoopNest &nest,
 /// tile of columns. The loop that rereads the smaller one goes inside.
 static void orderProduct(Schedule &schedule, const LoopNest &nest,
                          const Access &rows, const Access &columns) {
-  if (getFootprint(nest, columns) <= getFootprint(nest, rows))
-    return;
   unsigned last = nest.numParallel - 1;
+  if (getFootprint(nest, columns) <= getFootprint(nest, rows)) {
+    // The groups of a row lie side by side.
+    const Access &output = nest.output;
+    if (last > 1 && output.strides[last - 2] < (output.rowStrides.empty()
+                                                    ? output.strides[last - 1]
+                                                    : output.rowStrides.back()))
+      std::swap(schedule.order[last - 2], schedule.order[last - 1]);
+    return;
+  }
   auto *place = schedule.order.end() - 1;
   while (place != schedule.order.begin() && !columns.strides[place[-1]])
     --place;

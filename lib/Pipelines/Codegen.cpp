@@ -67,9 +67,11 @@ static void addLinalgConversion(const Steps &steps) {
   steps.addToEachFunction(tosa::createTosaToLinalg());
   steps.addToEachFunction(createTosaToTensorPass());
   steps.addToEachFunction(createTosaToArithPass());
-  steps.addToEachFunction(createDecomposePaddingPass());
+
   steps.addToEachFunction(createLinalgGeneralizeNamedOpsPass());
   steps.addToEachFunction(createLinalgElementwiseOpFusionPass());
+  // Fusion would give each fill of a border a tensor of its own.
+  steps.addToEachFunction(createDecomposePaddingPass());
 }
 
 static void addBufferization(const Steps &steps) {

@@ -102,3 +102,31 @@ func.func @long_sum(%x: tensor<4096xf32>) -> tensor<1xf32> {
   %0 = tosa.reduce_sum %x {axis = 0 : i32} : (tensor<4096xf32>) -> tensor<1xf32>
   return %0 : tensor<1xf32>
 }
+
+// Convolutions of the halves of the channels are the groups of one.
+// CHECK-LABEL: func @groups
+// CHECK-NOT: tosa.slice
+// CHECK: linalg.generic {{.*}} d3 * 3 + d7{{.*}} ins(%arg0,
+// CHECK: } -> tensor<1x4x4x2x5xf32> loc("first")
+// CHECK-NOT: linalg.generic
+// CHECK: return
+!half = tensor<1x4x4x3xf32>
+!group = tensor<1x4x4x5xf32>
+!filter = tensor<5x1x1x3xf32>
+!one = tensor<1xf32>
+func.func @groups(%x: tensor<1x4x4x6xf32>, %v: !filter, %w: !filter) -> tensor<1x4x4x10xf32> {
+  %zero = "tosa.const"() {values = dense<0.0> : !one} : () -> !one
+  %size = tosa.const_shape {values = dense<[1, 4, 4, 3]> : tensor<4xindex>} : () -> !tosa.shape<4>
+  %low = tosa.const_shape {values = dense<0> : tensor<4xindex>} : () -> !tosa.shape<4>
+  %high = tosa.const_shape {values = dense<[0, 0, 0, 3]> : tensor<4xindex>} : () -> !tosa.shape<4>
+  %0 = tosa.slice %x, %low, %size : (tensor<1x4x4x6xf32>, !tosa.shape<4>, !tosa.shape<4>) -> !half
+  %1 = tosa.slice %x, %high, %size : (tensor<1x4x4x6xf32>, !tosa.shape<4>, !tosa.shape<4>) -> !half
+  %2 = tosa.conv2d %0, %v, %zero, %zero, %zero
+      {acc_type = f32, dilation = array<i64: 1, 1>, pad = array<i64: 0, 0, 0, 0>, stride = array<i64: 1, 1>}
+      : (!half, !filter, !one, !one, !one) -> !group loc("first")
+  %3 = tosa.conv2d %1, %w, %zero, %zero, %zero
+      {acc_type = f32, dilation = array<i64: 1, 1>, pad = array<i64: 0, 0, 0, 0>, stride = array<i64: 1, 1>}
+      : (!half, !filter, !one, !one, !one) -> !group
+  %4 = tosa.concat %2, %3 {axis = 3 : i32} : (!group, !group) -> tensor<1x4x4x10xf32>
+  return %4 : tensor<1x4x4x10xf32>
+}

@@ -38,7 +38,11 @@ def check_all(cases, registers):
 
 def random_convolution(rng):
     groups, inputs, outputs = rng.choice(
-        [(1, rng.randint(1, 20), rng.randint(1, 140)), (rng.randint(2, 70), 1, rng.randint(1, 2))]
+        [
+            (1, rng.randint(1, 20), rng.randint(1, 140)),
+            (rng.randint(2, 70), 1, rng.randint(1, 2)),
+            (rng.randint(2, 5), rng.randint(2, 9), rng.choice([1, 4, 19, 70])),
+        ]
     )
     kernel, stride, dilation = ([rng.randint(1, top) for _ in "hw"] for top in (3, 3, 2))
     padding = [rng.randint(0, 2) for _ in "hw"]
