@@ -1,9 +1,10 @@
-"""Runs a flatbuffer in Arm's reference model.
+"""Runs a flatbuffer in Arm's reference model, and prints the seconds that this took.
 
 usage: run_reference.py FILE.tosa INPUTS.npz OUTPUTS.npz
 """
 
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -19,4 +20,8 @@ def run(path, inputs):
 
 if __name__ == "__main__":
     graph, inputs, outputs = sys.argv[1:]
-    np.savez(outputs, *run(graph, list(np.load(inputs).values())))
+    arrays = list(np.load(inputs).values())
+    start = time.perf_counter()
+    results = run(graph, arrays)
+    print(time.perf_counter() - start)
+    np.savez(outputs, *results)
