@@ -4,6 +4,7 @@ etymon_add_library(Program
   Diagnostics.cpp
   Executable.cpp
   Foreign.cpp
+  Listing.cpp
   Program.cpp
   Reader.cpp
   Signature.cpp

@@ -224,6 +224,20 @@ Expected<std::string> Program::print(Stage stage, bool weights) {
   return text;
 }
 
+Expected<std::vector<ListingRow>> Program::list(bool atenStage) {
+  std::lock_guard lock(mutex);
+  if (!atenStage)
+    return listModule(*tosa, ops);
+  if (!aten)
+    return std::vector<ListingRow>();
+  OwningOpRef<ModuleOp> module = aten->clone();
+  if (Error error = runPasses(*module, [](OpPassManager &pm) {
+        pm.addPass(createAttachProvenancePass());
+      }))
+    return error;
+  return listModule(*module, {});
+}
+
 std::string Program::getDebugJson() {
   std::string text;
   llvm::raw_string_ostream os(text);

@@ -7,6 +7,7 @@
 #include "Bindings.h"
 #include "etymon/Program/Program.h"
 #include "etymon/Runtime/Runtime.h"
+#include "etymon/Support/OutputFile.h"
 
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
@@ -171,6 +172,24 @@ static nb::tuple listAccounts(llvm::ArrayRef<Account> accounts,
   });
 }
 
+/// Returns the fields of each `Row` of `etymon._report.rows`, in their order.
+static nb::tuple listRows(Program &program, bool atenStage,
+                          const nb::callable &make) {
+  OriginMaker maker(make);
+  auto describeAttribute = [](const auto &attribute) {
+    return nb::make_tuple(toPython(attribute.first),
+                          toPython(attribute.second));
+  };
+  auto rows = check(withoutGil([&] { return program.list(atenStage); }));
+  return toTuple(rows, [&](const ListingRow &row) {
+    return nb::make_tuple(static_cast<int>(row.kind), row.depth,
+                          toPython(row.label), toPython(row.name), row.index,
+                          row.operands,
+                          toTuple(row.attributes, describeAttribute), row.types,
+                          toTuple(row.origins, std::ref(maker)));
+  });
+}
+
 static OriginQuery makeQuery(nb::handle line, nb::handle module,
                              nb::handle node) {
   OriginQuery query;
@@ -253,6 +272,12 @@ NB_MODULE(_core, m) {
   m.attr("MAX_THREADS") = runtime::kMaxThreads;
   m.def("set_num_threads", runtime::setThreadCount);
   m.def("get_num_threads", runtime::getThreadCount);
+  m.def("write_file", [](const nb::bytes &path, const nb::bytes &content) {
+    check(writeFile(toPath(path), [&](llvm::raw_ostream &os) {
+      os.write(content.c_str(), content.size());
+      return llvm::Error::success();
+    }));
+  });
   m.def("parse", parse);
   m.def("load", [](const nb::bytes &path, bool debug,
                    const nb::bytes &debugJson, nb::handle entry) {
@@ -283,6 +308,7 @@ NB_MODULE(_core, m) {
            [](const Program &self, int64_t index, const nb::callable &make) {
              return listAccounts(check(self.explain(index)), make);
            })
+      .def("rows", listRows)
       .def("signature", describeSignature)
       .def("mlir",
            [](Program &self, int stage, bool weights) {

@@ -31,3 +31,23 @@ class Account:
     is_dead: bool
     removed_by: str | None
     moves: tuple[Move, ...]
+
+
+def describe_absence(account: Account) -> str | None:
+    if account.ops:
+        return None
+    if account.other_ops:
+        return "no TOSA op: another op holds this"
+    if account.is_dead:
+        return "no op: this has no path to an output"
+    return "no op: this left nothing to compute"
+
+
+def describe_move(move: Move) -> str:
+    # The aten dialect has one op for every node, so its name tells nothing.
+    subject = f"its {move.op} was " if move.op not in (None, "op") else ""
+    target = " away" if move.kind == "folded" else ""
+    if move.into:
+        target = f" into {move.into.node or 'another op'}"
+    pattern = f" ({move.pattern})" if move.pattern else ""
+    return f"{subject}{move.kind}{target} by {move.pass_name or 'a pass'}{pattern}"

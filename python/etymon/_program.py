@@ -99,6 +99,25 @@ class Program:
                 raise EtymonError("the program and its debug.json cannot be the same file")
         self._core.save_flatbuffer(encode_path(path), events, narrow_int64)
 
+    def report(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        profile: Profile | None = None,
+        divergence: Divergence | None = None,
+        title: str | None = None,
+        model_explorer: str | os.PathLike[str] | None = None,
+    ) -> None:
+        """Writes one HTML page with the source, the ATen nodes and the TOSA ops side by side.
+
+        ``profile`` and ``divergence``, which must be of this program, give the heat for time and
+        for error. ``model_explorer`` names a ``.json`` file for Model Explorer's graph; its
+        overlays are written beside it.
+        """
+        from etymon._report import write_report
+
+        write_report(self, path, profile, divergence, title, model_explorer)
+
     def _save_debug_json(self, path: str | os.PathLike[str]) -> None:
         self._core.save_debug_json(encode_path(path))
 

@@ -10,6 +10,7 @@
 #include "etymon/Cache/Cache.h"
 #include "etymon/Pipelines/Pipelines.h"
 #include "etymon/Program/Account.h"
+#include "etymon/Program/Listing.h"
 #include "etymon/Program/Signature.h"
 #include "etymon/Support/Unsupported.h"
 #include "mlir/IR/BuiltinOps.h"
@@ -99,6 +100,8 @@ public:
 
   /// MLIR text with locations. Only the first two stages hold `weights`.
   llvm::Expected<std::string> print(Stage stage, bool weights);
+  /// The rows of the TOSA, or of the aten stage: none, if there is no such.
+  llvm::Expected<std::vector<ListingRow>> list(bool atenStage);
   std::string getDebugJson();
   llvm::Error saveDebugJson(llvm::StringRef path);
   llvm::Error save(llvm::StringRef path, bool bytecode);

@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 
 from etymon import Frame, Op, Origin
-from etymon._account import Account, Move
+from etymon._account import Account, describe_absence, describe_move
 
 _BOLD, _DIM, _GREEN, _CYAN = "1", "2", "1;32", "36"
 # A shared constant may serve hundreds of nodes.
@@ -46,11 +46,11 @@ class Renderer:
         calls: dict[object, list[Account]] = {}
         for account in accounts:
             origin = account.origin
-            key = (origin.frames, origin.module_stack, origin.call, _describe_absence(account))
+            key = (origin.frames, origin.module_stack, origin.call, describe_absence(account))
             calls.setdefault(key, []).append(account)
         blocks = []
         for call in calls.values():
-            absence = _describe_absence(call[0])
+            absence = describe_absence(call[0])
             lines = [self._paint(absence, _BOLD)] if absence else []
             shown: set[int] = set()
             for account in call:
@@ -63,7 +63,7 @@ class Renderer:
         return "\n\n".join(blocks)
 
     def _fate(self, account: Account) -> list[str]:
-        lines = _shorten_list([_describe_move(move) for move in account.moves], _MOST_MOVES)
+        lines = _shorten_list([describe_move(move) for move in account.moves], _MOST_MOVES)
         if account.other_ops:
             lines.insert(0, f"held by {', '.join(_shorten_list(account.other_ops, _MOST_NAMES))}")
         if account.removed_by:
@@ -131,26 +131,6 @@ def _shorten(frame: Frame) -> Frame:
 
 def _shorten_list(items: Sequence[str], most: int) -> list[str]:
     return [*items] if len(items) <= most + 1 else [*items[:most], f"and {len(items) - most} more"]
-
-
-def _describe_absence(account: Account) -> str | None:
-    if account.ops:
-        return None
-    if account.other_ops:
-        return "no TOSA op: another op holds this"
-    if account.is_dead:
-        return "no op: this has no path to an output"
-    return "no op: this left nothing to compute"
-
-
-def _describe_move(move: Move) -> str:
-    # The aten dialect has one op for every node, so its name tells nothing.
-    subject = f"its {move.op} was " if move.op not in (None, "op") else ""
-    target = " away" if move.kind == "folded" else ""
-    if move.into:
-        target = f" into {move.into.node or 'another op'}"
-    pattern = f" ({move.pattern})" if move.pattern else ""
-    return f"{subject}{move.kind}{target} by {move.pass_name or 'a pass'}{pattern}"
 
 
 def _describe(origin: Origin) -> str:

@@ -1,0 +1,58 @@
+"""``Program.report``: one HTML page, and Model Explorer's files."""
+
+from __future__ import annotations
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from etymon import _core
+from etymon._errors import EtymonError
+from etymon._program import Program, encode_path
+from etymon._report import explorer
+from etymon._report.heat import gather_heat
+from etymon._report.page import make_page
+from etymon._report.rows import Row, list_tosa
+
+
+def write_report(
+    program: Program,
+    path: str | os.PathLike[str],
+    profile: Any,
+    divergence: Any,
+    title: str | None,
+    model_explorer: str | os.PathLike[str] | None,
+) -> list[str]:
+    """Returns the files that it wrote."""
+    check_outputs(path, model_explorer)
+    heat, rows = gather_heat(program, profile, divergence), list_tosa(program)
+    title = title or _name_model(rows)
+    files = {os.fspath(path): make_page(program, rows, heat, title)}
+    if model_explorer is not None:
+        files[os.fspath(model_explorer)] = json.dumps(explorer.make_graph(rows, title))
+        for word, overlay in explorer.make_overlays(heat).items():
+            files[str(Path(model_explorer).with_suffix(f".{word}.json"))] = json.dumps(overlay)
+    for file, text in files.items():
+        _core.write_file(encode_path(file), text.encode("utf-8", "backslashreplace"))
+    return list(files)
+
+
+def check_outputs(
+    path: str | os.PathLike[str], model_explorer: str | os.PathLike[str] | None
+) -> None:
+    """Refuses what cannot be written. The suffixes keep a slip from replacing a model."""
+    for file, suffixes in ((path, (".html", ".htm")), (model_explorer, (".json",))):
+        if file is None:
+            continue
+        encode_path(file)
+        refusal = f"cannot write '{os.fspath(file)}'"
+        if Path(file).suffix.lower() not in suffixes:
+            raise EtymonError(f"{refusal}: expected a {suffixes[0]} file")
+        if not os.path.isdir(Path(file).parent):
+            raise EtymonError(f"{refusal}: its folder does not exist")
+
+
+def _name_model(rows: list[Row]) -> str:
+    scopes = (scope for row in rows for origin in row.origins for scope in origin.module_stack)
+    return next((kind for path, kind in scopes if kind and not path), "Program").rpartition(".")[2]
