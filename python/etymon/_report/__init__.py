@@ -5,10 +5,11 @@ from __future__ import annotations
 import json
 import os
 from pathlib import Path
-from typing import Any
 
 from etymon import _core
+from etymon._diverge.result import Divergence
 from etymon._errors import EtymonError
+from etymon._profile import Profile
 from etymon._program import Program, encode_path
 from etymon._report import explorer
 from etymon._report.heat import gather_heat
@@ -19,13 +20,15 @@ from etymon._report.rows import Row, list_tosa
 def write_report(
     program: Program,
     path: str | os.PathLike[str],
-    profile: Any,
-    divergence: Any,
+    profile: Profile | None,
+    divergence: Divergence | None,
     title: str | None,
     model_explorer: str | os.PathLike[str] | None,
 ) -> list[str]:
     """Returns the files that it wrote."""
     check_outputs(path, model_explorer)
+    if not isinstance(title, str | None):
+        raise EtymonError(f"the title must be a string, not {type(title).__name__}")
     heat, rows = gather_heat(program, profile, divergence), list_tosa(program)
     title = title or _name_model(rows)
     files = {os.fspath(path): make_page(program, rows, heat, title)}

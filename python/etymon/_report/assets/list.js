@@ -53,10 +53,14 @@ class Pane {
 
   /** Takes the items anew, and keeps the cursor's row where it is on the screen. */
   reload() {
+    const items = this.list();
+    if (items.length === this.items?.length && items.every((item, i) => item === this.items[i]))
+      return;
     const before = this.positions?.get(this.cursor);
     const top = this.scroller.scrollTop;
-    this.items = this.list();
-    this.positions = new Map(this.items.map((item, position) => [item, position]));
+    this.items = items;
+    this.positions = new Map();
+    items.forEach((item, position) => this.positions.set(item, position));
     this.longest = this.items.reduce((most, item) => Math.max(most, item.time ?? 0), 0);
     this.sheet.style.height = `${this.items.length * ROW_HEIGHT}px`;
     this.scroller.classList.toggle("empty", !this.items.length);
@@ -64,8 +68,13 @@ class Pane {
     if (shift) this.scroller.scrollTop = top + shift * ROW_HEIGHT;
   }
 
+  /** The items of this pane that are in a set, or are keys of a map. */
+  among(collection) {
+    return [...collection.keys()].filter((item) => this.positions.has(item));
+  }
+
   redraw() {
-    const lit = this.items.filter((item) => view.levels.has(item)).length;
+    const lit = this.among(view.levels).length;
     this.status.textContent = lit ? `${lit.toLocaleString("en")} lit` : "";
     this.element.classList.toggle("has-lit", lit > 0);
     this.sheet.replaceChildren();
@@ -141,25 +150,26 @@ class Pane {
     const height = (this.map.height = this.scroller.clientHeight);
     this.map.width = 12;
     const context = this.map.getContext("2d");
-    const mark = (left, name, getStrength) => {
+    const scale = height / Math.max(this.mapRows, 1);
+    const mark = (left, name, items, getStrength) => {
       // A canvas cannot read light-dark(), so the colour is resolved by an element.
       this.map.style.color = `var(--${name})`;
       context.fillStyle = getComputedStyle(this.map).color;
-      const scale = height / Math.max(this.items.length, height / ROW_HEIGHT, 1);
-      const strongest = new Map();
-      this.items.forEach((item, position) => {
-        const y = Math.floor(position * scale);
-        strongest.set(y, Math.max(strongest.get(y) ?? 0, getStrength(item)));
-      });
-      for (const [y, strength] of strongest) {
+      const strongest = new Float32Array(height);
+      for (const item of items) {
+        const y = Math.floor(this.positions.get(item) * scale);
+        strongest[y] = Math.max(strongest[y], getStrength(item));
+      }
+      strongest.forEach((strength, y) => {
+        if (!strength) return;
         context.globalAlpha = strength;
         context.fillRect(left, y, 5, Math.max(2, Math.ceil(scale)));
-      }
+      });
     };
-    if (view.heat === "time") mark(1, "time", (item) => getWarmth(item, this.longest));
-    if (view.heat === "error") mark(1, "wrong", (item) => Number(item.error > 1));
-    mark(6, "found", (item) => Number(view.matches.has(item)));
-    mark(6, "accent", (item) => (view.levels.get(item) ?? 0) / DIRECT);
+    if (view.heat === "time") mark(1, "time", this.items, (item) => getWarmth(item, this.longest));
+    if (view.heat === "error") mark(1, "wrong", this.items, (item) => Number(item.error > 1));
+    mark(6, "found", this.among(view.matches), () => 1);
+    mark(6, "accent", this.among(view.levels), (item) => view.levels.get(item) / DIRECT);
   }
 
   /** Puts the cursor on `item`, and scrolls to it if it is out of view. */
@@ -177,8 +187,9 @@ class Pane {
     const rank = (item) =>
       (view.levels.get(item) ?? 0) * (item.kind === CONSTANT ? 1 : 3) +
       (isRow && own.includes(item));
-    const best = this.items.reduce((a, b) => (rank(b) > rank(a) ? b : a), this.items[0]);
-    if (view.levels.has(best)) this.reveal(best);
+    const order = (a, b) => rank(b) - rank(a) || this.positions.get(a) - this.positions.get(b);
+    const [best] = this.among(view.levels).sort(order);
+    if (best) this.reveal(best);
   }
 
   /** Moves the cursor to the next lit row, around the end, and keeps the selection. */

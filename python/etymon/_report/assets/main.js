@@ -2,12 +2,12 @@
 
 const byId = (id) => document.getElementById(id);
 
-/** Hidden constants still show while they are selected, or are all that a selection lights up. */
+/** Hidden constants still show if they are wrong, selected, or all that a selection lights up. */
 const listOps = (rows) => () => {
   if (view.constants) return rows;
   const hasLitWork = rows.some((row) => row.kind !== CONSTANT && view.levels.has(row));
   const chosen = new Set(view.selection?.items ?? [view.selection]);
-  const isShown = (row) => (hasLitWork ? chosen.has(row) : view.levels.has(row));
+  const isShown = (row) => row.error > 1 || (hasLitWork ? chosen.has(row) : view.levels.has(row));
   return rows.filter((row) => row.kind !== CONSTANT || isShown(row));
 };
 
@@ -27,7 +27,7 @@ openTree();
 const hasAten = origins.some((origin) => origin.target);
 const panes = [
   ["modules", "Modules", "No origin names a module.", () => listModules(false), drawModule],
-  ["source", "Source", "No origin names a line.", listSource, drawLine],
+  ["source", "Source", "No origin names a line.", () => sourceRows, drawLine],
   ["aten", hasAten ? "ATen" : "Origins", "No op has an origin.", listOps(data.aten), drawOp],
   ["tosa", "TOSA", "There is no op.", listOps(data.tosa), drawOp],
 ].map(([id, title, empty, list, draw]) => new Pane(id, { title, empty, list, draw, select }));

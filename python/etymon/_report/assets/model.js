@@ -22,11 +22,8 @@ for (const origin of origins) {
   origin.stack = stacks[origin.stack];
   origin.line = lines[origin.line];
   origin.module = modules[origin.module];
-  // The lines and modules that it lies in, each once.
-  origin.around = [
-    ...new Set(origin.stack.map((frame) => frame.line)),
-    ...(origin.scopes ?? []).map((index) => modules[index]),
-  ];
+  origin.lines = new Set(origin.stack.map((frame) => frame.line));
+  origin.around = [...origin.lines, ...(origin.scopes ?? []).map((index) => modules[index])];
   for (const item of origin.around) item.origins.push(origin);
   origin.rows = [];
 }
@@ -54,7 +51,9 @@ const isDead = (item) => item.origins?.length > 0 && item.origins.every((origin)
 function spreadHeat(kind, combine) {
   for (const [index, value] of Object.entries(data[kind] ?? {})) {
     const [origin] = ops[index].origins;
-    for (const item of [ops[index], ...(origin ? [origin.row, ...origin.around] : [])]) {
+    const items = [ops[index], ...(origin ? [origin.row, ...origin.lines] : [])];
+    for (let module = origin?.module; module; module = module.parent) items.push(module);
+    for (const item of items) {
       item[kind] = combine(item[kind] ?? 0, Number(value));
     }
   }
@@ -83,14 +82,12 @@ function relate(selection) {
 }
 
 /** The rows of the source pane: its lines, under a heading for each file. */
-function listSource() {
-  return lines.flatMap((line, index) => {
-    const previous = lines[index - 1];
-    if (previous?.file !== line.file) return [{ kind: HEADING, file: line.file }, line];
-    line.followsGap = previous.number !== line.number - 1;
-    return [line];
-  });
-}
+const sourceRows = lines.flatMap((line, index) => {
+  const previous = lines[index - 1];
+  if (previous?.file !== line.file) return [{ kind: HEADING, file: line.file }, line];
+  line.followsGap = previous.number !== line.number - 1;
+  return [line];
+});
 
 /** The rows of the module tree, in order. */
 function listModules(all) {

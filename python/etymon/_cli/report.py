@@ -1,0 +1,113 @@
+"""``etymon report``: one HTML page of a model, with its time and errors where they can be had."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Any
+
+import etymon
+from etymon import Divergence, EtymonError, Program
+from etymon._calling import Arguments
+from etymon._cli import diverge, inputs, models
+from etymon._cli.render import escape_controls
+from etymon._profile import Profile
+from etymon._report import check_outputs, write_report
+from etymon._report.heat import state_verdict
+
+
+def add_command(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
+    summary = "write one HTML page with source, ATen and TOSA side by side"
+    parser = commands.add_parser("report", help=summary, description=summary)
+    models.add_arguments(parser)
+    add = parser.add_argument
+    add("-o", "--output", required=True, metavar="FILE", help="the .html file")
+    add("--program", metavar="FILE", help="show this saved TOSA of the model, and do not capture")
+    add(
+        "--input",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="a .npy file for each input tensor, in order, on which to time the program",
+    )
+    add("--no-profile", action="store_true", help="do not time the program")
+    add("--no-diverge", action="store_true", help="do not compare it with eager")
+    add("--title", help="the heading of the page (default: the class of the model)")
+    add(
+        "--model-explorer",
+        metavar="FILE",
+        help="also write Model Explorer's graph as this .json file, and its overlays beside it",
+    )
+    parser.set_defaults(run=run)
+
+
+def run(options: argparse.Namespace) -> int:
+    # Capture is slow, so what is known to fail is refused before it.
+    check_outputs(options.output, options.model_explorer)
+    events, graph = options.model_debug_json, options.model_explorer
+    if events and graph and Path(events).resolve() == Path(graph).resolve():
+        raise EtymonError("--model-explorer would overwrite the --debug-json")
+    if options.input and options.no_profile:
+        raise EtymonError("--input is for timing, which --no-profile leaves out")
+    arrays = [inputs.read_array(file) for file in options.input]
+
+    program, examples, divergence = _open(options)
+    profile = None if options.no_profile else _time(program, examples, arrays)
+    with models.progress("Writing"):
+        files = write_report(
+            program, options.output, profile, divergence, options.title, options.model_explorer
+        )
+
+    if options.json:
+        facts = {"total": profile and profile.total, "ok": divergence and divergence.ok}
+        print(json.dumps({"ops": len(program.ops), **facts, "files": files}))
+    else:
+        print(f"{len(program.ops)} TOSA ops; wrote {', '.join(files)}")
+        if divergence is not None:
+            print(escape_controls(state_verdict(divergence)))
+    return 1 if divergence is not None and not divergence.ok else 0
+
+
+def _open(options: argparse.Namespace) -> tuple[Program, Arguments | None, Divergence | None]:
+    """Returns the program; and if the model itself is there, its inputs and the comparison."""
+    model = options.model
+    is_eager = model.rpartition(":")[0].endswith(".py") or model.lower().endswith(".pt2")
+    if options.program is None and (options.no_diverge or not is_eager):
+        return *models.open_with_examples(options), None
+
+    program = None
+    if options.program is not None:
+        program = models._load(options.program, options.model_debug_json)
+    elif options.model_debug_json is not None:
+        raise EtymonError("a debug.json goes with a .tosa file only")
+    built = diverge._open_model(model)
+    examples = models._get_examples(*built[1:]) if built[1:] else None
+    if program is not None and options.no_diverge:
+        return program, examples, None
+    with redirect_stdout(sys.stderr), models.progress("Comparing"):
+        try:
+            divergence = etymon.diverge(*built, program=program)
+            return divergence.program, examples, divergence
+        except EtymonError as error:
+            # If capture is what failed, that is an error.
+            program, failure = program or etymon.capture(*built), error
+    models.warn(f"the report shows no errors, since nothing could be compared: {failure}")
+    return program, examples, None
+
+
+def _time(program: Program, examples: Arguments | None, arrays: list[Any]) -> Profile | None:
+    """A program that cannot run is still worth a report, unless its inputs were asked for."""
+    try:
+        with models.progress("Timing"):
+            if arrays:
+                examples = inputs.arrange(program, arrays)
+            args, kwargs = examples or inputs.invent(program)
+            return program.profile(*args, **kwargs)
+    except EtymonError as error:
+        if arrays:
+            raise
+        models.warn(f"the report shows no times, since the program did not run: {error}")
+        return None
