@@ -78,12 +78,11 @@ def _open(options: argparse.Namespace) -> tuple[Program, Arguments | None, Diver
     if options.program is None and (options.no_diverge or not is_eager):
         return *models.open_with_examples(options), None
 
-    program = None
+    if options.program is None and options.model_debug_json is not None:
+        raise EtymonError("a debug.json goes with a .tosa file only")
+    built, program = diverge._open_model(model), None
     if options.program is not None:
         program = models._load(options.program, options.model_debug_json)
-    elif options.model_debug_json is not None:
-        raise EtymonError("a debug.json goes with a .tosa file only")
-    built = diverge._open_model(model)
     examples = models._get_examples(*built[1:]) if built[1:] else None
     if program is not None and options.no_diverge:
         return program, examples, None

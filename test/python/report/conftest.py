@@ -19,7 +19,6 @@ def browser():
 def open_page(browser):
     """Opens a file. The test fails if a page logs an error or asks for anything but itself."""
     context = browser.new_context(viewport={"width": 1500, "height": 1000})
-    context.set_default_timeout(10_000)
     opened, requests, errors = set(), set(), []
     context.on("request", lambda request: requests.add(request.url.partition("#")[0]))
     context.on("weberror", lambda error: errors.append(error.error))

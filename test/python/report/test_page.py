@@ -2,10 +2,10 @@
 
 import importlib.util
 import shutil
-import time
 
 import pytest
 import torch
+from long_program import write_chain
 from playwright.sync_api import expect
 from reading import details, labelled, labels, row, rows, selected
 from torch import nn
@@ -214,16 +214,22 @@ def test_plain_locations_and_ops_without_origins(show, inputs):
     assert labels(page, "tosa", ".lit") == ["%0"]
 
 
-@pytest.mark.parametrize("name", ["int8/tosa.tosa", "branches/tosa.tosa", "fp32/json.tosa"])
+@pytest.mark.parametrize("name", ["branches/tosa.tosa", "halves/json.tosa"])
 def test_each_row_of_another_compilers_file_can_be_selected(show, inputs, name):
     program = etymon.load(inputs / "executorch" / name)
     page = show(program)
     page.keyboard.press("c")
+    # Keys that are sent from inside the page spare a round trip for each row.
     headings = page.evaluate(
-        """() => Array.from({length: 300}, () => {
-            document.activeElement.dispatchEvent(new KeyboardEvent("keydown", {key: "j", bubbles: true}));
-            return document.querySelector("#details h3").textContent;
-        })"""
+        """() => {
+            const headings = [];
+            while (headings.at(-1) !== "func.return" && headings.length < 500) {
+                document.activeElement.dispatchEvent(
+                    new KeyboardEvent("keydown", {key: "j", bubbles: true}));
+                headings.push(document.querySelector("#details h3").textContent);
+            }
+            return headings;
+        }"""
     )
     assert [text for text in headings if text.startswith("op ")] == [
         f"op {op.index}: {op.name}" for op in program.ops
@@ -242,34 +248,16 @@ def test_a_file_that_changed_shows_the_lines_as_they_were(show, inputs, tmp_path
     ]
 
 
-def write_chain(path, length):
-    """Writes ops that each have a node, a line and a module of their own."""
-    lines = ["func.func @main(%v0: tensor<4xf32>) -> tensor<4xf32> {"]
-    for i in range(length):
-        origin = (
-            f'etymon.origin = 1, kind = "fx", graph = "main", node = "tanh_{i}", '
-            f'target = "aten.tanh.default", text = ["x = layer(x)", "x{i} = torch.tanh(x)"], '
-            f'modules = [{{key = "k", path = "layers.{i // 100}.{i % 100}", class = "net.Layer"}}]'
-        )
-        stack = f'callsite("forward"("layer.py":{i + 1}:0) at "forward"("net.py":1:0))'
-        lines.append(
-            f"%v{i + 1} = tosa.tanh %v{i} : (tensor<4xf32>) -> tensor<4xf32> "
-            f'loc(fused<{{{origin}}}>["tanh_{i}"({stack})])'
-        )
-    path.write_text("\n".join([*lines, f"return %v{length} : tensor<4xf32>", "}"]))
-
-
 def test_ten_thousand_ops_open_within_two_seconds(open_page, tmp_path):
     write_chain(tmp_path / "long.mlir", 10_000)
     etymon.load(tmp_path / "long.mlir").report(tmp_path / "long.html")
-    # Other load on the machine can only add to the time, so one fast opening is enough.
-    for _ in range(5):
-        start = time.perf_counter()
-        page = open_page(tmp_path / "long.html")
-        labelled(page, "tosa", "%0").wait_for()
-        if (seconds := time.perf_counter() - start) < 2:
-            break
-    assert seconds < 2
+    page = open_page(tmp_path / "long.html")
+    labelled(page, "tosa", "%0").wait_for()
+    # The processor time of all the page's threads, which other load does not stretch.
+    session = page.context.new_cdp_session(page)
+    session.send("Performance.enable")
+    metrics = session.send("Performance.getMetrics")["metrics"]
+    assert 0.05 < next(each["value"] for each in metrics if each["name"] == "ProcessTime") < 2
     assert page.locator(".row").count() < 300
 
     page.locator("#search").fill("tanh_9876")

@@ -38,7 +38,7 @@ function describeHeat({ time, error }) {
 function describeRow(row) {
   const operand = (each) => link(each.row, nameOperand(each));
   return column(
-    `${row.op === null ? row.label : `op ${row.op}:`} ${row.name}`,
+    `${row.op === null ? row.label : `op ${row.op}:`} ${row.name}`.trim(),
     facts([
       ["type", row.types.join(", ")],
       ...describeHeat(row),

@@ -1,0 +1,155 @@
+"""The files of ``Program.report`` and ``etymon report``, without a browser."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import etymon
+
+
+def read_data(path):
+    return json.loads(re.search(r'type="application/json">(.*?)</script>', path.read_text())[1])
+
+
+def report_on_line(tmp_path, file, line):
+    """Gives the source that is shown for an op whose plain location names this line."""
+    (tmp_path / "op.mlir").write_text(
+        f"""func.func @main(%x: tensor<f32>) -> tensor<f32> {{
+          %0 = tosa.abs %x : (tensor<f32>) -> tensor<f32> loc("{file}":{line}:0)
+          return %0 : tensor<f32> loc(unknown)
+        }}"""
+    )
+    etymon.load(tmp_path / "op.mlir").report(tmp_path / "op.html")
+    return {line["number"]: line["text"] for line in read_data(tmp_path / "op.html")["lines"]}
+
+
+SCRIPT = "# coding: {}\nKEY = 1\ndef f(x):\n\f\n    return x  # é\nOTHER = 2\n"
+
+
+@pytest.mark.parametrize(
+    ("encoding", "declared", "newline"),
+    [("utf-8", "utf-8", "\n"), ("utf-8-sig", "utf-8", "\r\n"), ("latin-1", "latin-1", "\r")],
+)
+def test_source_is_read_as_python_reads_it(tmp_path, encoding, declared, newline):
+    (tmp_path / "a.py").write_text(SCRIPT.format(declared), encoding, newline=newline)
+    lines = report_on_line(tmp_path, tmp_path / "a.py", 5)
+    assert lines == {3: "def f(x):", 4: "\f", 5: "    return x  # é"}
+
+
+def test_a_file_that_is_not_python_any_more_shows_a_few_lines(tmp_path):
+    (tmp_path / "a.py").write_text("(\n" * 9)
+    assert list(report_on_line(tmp_path, tmp_path / "a.py", 2)) == [1, 2, 3, 4]
+
+
+def test_only_plain_files_of_code_are_read(tmp_path):
+    (tmp_path / "notes.txt").write_text("private\n")
+    (tmp_path / "binary.py").write_bytes(b"\xff\xfe\0")
+    (tmp_path / "empty.py").touch()
+    (tmp_path / "large.py").write_text("x\n" * (5 << 20))
+    (tmp_path / "folder.py").mkdir()
+    os.mkfifo(tmp_path / "pipe.py")
+    names = ["notes.txt", "binary.py", "empty.py", "large.py", "folder.py", "pipe.py", "a\\00.py"]
+    for name in [*names, "x" * 5000 + ".py"]:
+        assert report_on_line(tmp_path, tmp_path / name, 1) == {1: None}
+
+
+def test_a_module_that_is_nested_too_deep_is_refused(inputs, tmp_path):
+    text = (inputs / "net.v1.mlir").read_text().replace('"fc"', f'"{"a." * 300}"')
+    (tmp_path / "deep.mlir").write_text(text)
+    with pytest.raises(etymon.EtymonError, match="nested more than 256 deep"):
+        etymon.load(tmp_path / "deep.mlir").report(tmp_path / "deep.html")
+
+
+def test_model_explorers_graph_has_the_ops_edges_and_modules(inputs, tmp_path):
+    program = etymon.load(inputs / "net.v1.mlir")
+    program.report(tmp_path / "net.html", model_explorer=tmp_path / "net.json")
+    assert sorted(os.listdir(tmp_path)) == ["net.html", "net.json"]
+    collection = json.loads((tmp_path / "net.json").read_text())
+    assert collection["label"] == "Net"
+    nodes = {node["id"]: node for node in collection["graphs"][0]["nodes"]}
+    # In the sample, the name of each value is the index of its op.
+    text = (inputs / "net.v1.mlir").read_text()
+    for op, operands in zip(program.ops, re.findall(r"%\d+ = (.*)", text), strict=True):
+        node = nodes[f"op{op.index}"]
+        assert (node["label"], node["namespace"]) == (op.name, op.origins[0].module)
+        sources = [edge["sourceNodeId"] for edge in node["incomingEdges"]]
+        assert [each if each.startswith("op") else nodes[each]["label"] for each in sources] == [
+            "x" if name == "arg0" else f"op{name}" for name in re.findall(r"%(\w+)", operands)
+        ]
+        assert {"key": "node", "value": op.origins[0].node} in node["attrs"]
+
+
+def test_a_loaded_file_is_timed_and_reported_without_torch(inputs, tmp_path):
+    code = """if True:
+        import sys
+        from etymon._cli import main
+        assert main(["report", sys.argv[1], "-o", "net.html", "--json"]) == 0
+        assert "torch" not in sys.modules
+    """
+    command = [sys.executable, "-c", code, inputs / "net.v1.tosa"]
+    done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)
+    assert (done.returncode, done.stderr) == (0, "")
+    data = read_data(tmp_path / "net.html")
+    assert data["time"] and data["error"] is None
+    ops = len(etymon.load(inputs / "net.v1.tosa").ops)
+    expected = {"ops": ops, "total": data["total"], "ok": None, "files": ["net.html"]}
+    assert json.loads(done.stdout) == expected
+
+
+def test_a_script_is_timed_and_compared(command, inputs):
+    run = command("report", f"{inputs}/net.py:build", "-o", "a.html", "--model-explorer", "a.json")
+    assert (run.status, run.err) == (0, "")
+    assert "wrote a.html, a.json, a.time.json, a.error.json\nNo divergence in " in run.out
+    data = read_data(Path("a.html"))
+    assert data["time"] and data["error"]
+
+
+def test_a_wrong_program_is_a_finding(command, inputs):
+    assert command("capture", f"{inputs}/net.py:build", "-o", "net.mlir").status == 0
+    Path("net.mlir").write_text(Path("net.mlir").read_text().replace("tosa.abs", "tosa.exp"))
+    arguments = ["report", f"{inputs}/net.py:build", "--program", "net.mlir", "-o", "a.html"]
+    run = command(*arguments, "--no-profile")
+    assert run.status == 1 and "First wrong value: abs_1" in run.out
+    data = read_data(Path("a.html"))
+    assert (etymon.load("net.mlir").ops[data["firstWrong"]].name, data["time"]) == ("tosa.exp", None)
+    assert command(*arguments, "--no-diverge").status == 0
+    assert read_data(Path("a.html"))["error"] is None
+
+
+def test_the_same_program_gives_the_same_bytes(command, inputs):
+    for name in ("a.html", "b.html"):
+        command("report", f"{inputs}/net.py:build", "-o", name, "--no-profile", "--no-diverge")
+    assert Path("a.html").read_bytes() == Path("b.html").read_bytes()
+
+
+def test_a_program_that_cannot_run_is_reported_without_times(command, inputs):
+    Path("bare.mlir").write_text(etymon.load(inputs / "net.v1.mlir").mlir(weights=False))
+    run = command("report", "bare.mlir", "-o", "a.html")
+    assert run.status == 0 and "warning: the report shows no times" in run.err
+    assert read_data(Path("a.html"))["time"] is None
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("-o net.mlir", "cannot write 'net.mlir': expected a .html file"),
+        ("-o none/a.html", "its folder does not exist"),
+        ("-o a.html --model-explorer graph", "expected a .json file"),
+        ("-o a.html --model-explorer d.json --debug-json d.json", "would overwrite"),
+        ("-o a.html --input x.npy", "must have shape [1, 2], but has [3]"),
+        ("-o a.html --input x.npy --no-profile", "--input is for timing"),
+        ("-o a.html --program a.mlir", "the model must be FILE.py:FUNCTION or a .pt2 file"),
+    ],
+)
+def test_bad_arguments_leave_an_old_report_as_it_was(command, inputs, arguments, message):
+    Path("a.html").write_text("old")
+    np.save("x.npy", np.ones(3, "float32"))
+    run = command("report", inputs / "net.v1.mlir", *arguments.split())
+    assert (run.status, run.out) == (2, "") and message in run.err
+    assert sorted(os.listdir()) == ["a.html", "x.npy"] and Path("a.html").read_text() == "old"
