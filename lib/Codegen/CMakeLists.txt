@@ -27,5 +27,6 @@ etymon_add_library(Codegen
   SinkReshapes.cpp
   Stops.cpp
   TileEmitter.cpp
+  TimeKernels.cpp
   VectorTarget.cpp
   LINK Provenance TosaBuilder)

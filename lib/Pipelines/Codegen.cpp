@@ -126,6 +126,7 @@ void etymon::buildLoopPipeline(OpPassManager &pm,
   addBufferization(steps);
   addLoops(steps, options);
   addLLVMConversion(steps);
+  pm.addPass(createTimeKernelsPass());
   steps.add(createLinkRuntimePass());
   if (options.debugInfo)
     pm.addPass(createEmitDebugInfoPass({/*stops=*/options.debug}));

@@ -7,6 +7,7 @@
 #include "etymon/Runtime/Runtime.h"
 
 #include "ThreadPool.h"
+#include "etymon/Runtime/Probes.h"
 
 #include <atomic>
 #include <cmath>
@@ -66,6 +67,8 @@ std::vector<std::pair<const char *, void *>> etymon::runtime::getSymbols() {
           {kReportFault, reinterpret_cast<void *>(&reportFault)},
           {kGetFault, reinterpret_cast<void *>(&getFault)},
           {kParallelFor, reinterpret_cast<void *>(&shareLoop)},
+          {kStartKernel, reinterpret_cast<void *>(&startKernel)},
+          {kStopKernel, reinterpret_cast<void *>(&stopKernel)},
           {"__truncsfbf2", reinterpret_cast<void *>(&truncateToBFloat16)}};
 }
 

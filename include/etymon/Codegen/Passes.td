@@ -174,6 +174,15 @@ def ApproximateMathPass : Pass<"etymon-approximate-math"> {
     "::mlir::arith::ArithDialect", "::mlir::vector::VectorDialect"];
 }
 
+def TimeKernelsPass : Pass<"etymon-time-kernels", "::mlir::ModuleOp"> {
+  let summary = "Put the profiler's probes around each call of a kernel";
+  let description = [{
+    Works on the LLVM dialect. The probes know a call by its site alone, and read
+    the clock only while a run is profiled. So one object serves with profiling
+    on and off, and for every program that has these kernels.
+  }];
+}
+
 def LinkRuntimePass : Pass<"etymon-link-runtime", "::mlir::ModuleOp"> {
   let summary = "Add the entry points and the calls of the runtime";
   let description = [{
