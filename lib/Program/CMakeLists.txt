@@ -1,12 +1,15 @@
 etymon_add_library(Program
   Account.cpp
   ArrayKernel.cpp
+  Attribution.cpp
   Diagnostics.cpp
   Executable.cpp
+  Flops.cpp
   Foreign.cpp
+  Profile.cpp
   Program.cpp
   Reader.cpp
   Signature.cpp
   Snippet.cpp
   Weights.cpp
-  LINK Cache Jit Pipelines)
+  LINK Cache Jit Pipelines Profiler)

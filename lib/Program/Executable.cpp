@@ -8,6 +8,7 @@
 
 #include "etymon/Provenance/Locations.h"
 #include "etymon/Runtime/Runtime.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
 
 using namespace mlir;
 using namespace etymon;
@@ -73,8 +74,11 @@ Executable::create(ModuleOp module, const CodegenOptions &options,
                    function_ref<llvm::Error()> lower) {
   auto self = std::make_unique<Executable>();
   module.walk([&](Operation *op) {
-    if (auto site = op->getAttrOfType<IntegerAttr>(kSiteAttr))
+    if (auto site = op->getAttrOfType<IntegerAttr>(kSiteAttr)) {
       self->sites[site.getInt()] = op->getLoc();
+      if (op->getParentOfType<FunctionOpInterface>().getName() == "prepare")
+        self->prepareSites.push_back(site.getInt());
+    }
   });
   Abi abi = Abi::read(module);
   self->arenaBytes = abi.arenaBytes;
@@ -116,6 +120,13 @@ llvm::Error Executable::prepare() {
   if (llvm::Error error = allocate(prepareArenaBytes).moveInto(arena))
     return error;
   return call(function, {}, arena);
+}
+
+DenseMap<int64_t, LocationAttr> Executable::getSites() const {
+  DenseMap<int64_t, LocationAttr> ofMain = sites;
+  for (int64_t site : prepareSites)
+    ofMain.erase(site);
+  return ofMain;
 }
 
 /// Reads the context without changing it, since other threads may be running.

@@ -34,6 +34,9 @@ public:
   /// values. No run may be under way.
   llvm::Error prepare();
 
+  /// The location of each call of a kernel that `run` may make, by site.
+  llvm::DenseMap<int64_t, mlir::LocationAttr> getSites() const;
+
 private:
   struct Free {
     void operator()(char *memory) const { std::free(memory); }
@@ -49,6 +52,8 @@ private:
   Jit::EntryPoint entry = nullptr;
   /// The location of each call of a kernel, by site.
   llvm::DenseMap<int64_t, mlir::LocationAttr> sites;
+  /// Those that belong to `prepare`.
+  llvm::SmallVector<int64_t> prepareSites;
   llvm::SmallVector<void *> weights;
   /// Weights that MLIR keeps in a more compact form.
   llvm::SmallVector<Buffer> expanded;

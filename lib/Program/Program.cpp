@@ -336,7 +336,8 @@ Error Program::run(ArrayRef<TensorView> inputs, ArrayRef<TensorView> outputs) {
 }
 
 Error Program::execute(ArrayRef<TensorView> inputs,
-                       ArrayRef<TensorView> outputs) {
+                       ArrayRef<TensorView> outputs,
+                       runtime::KernelTimes *times) {
   Expected<const Signature &> expected = getSignature();
   if (!expected)
     return expected.takeError();
@@ -355,5 +356,5 @@ Error Program::execute(ArrayRef<TensorView> inputs,
   for (const TensorView &tensor :
        llvm::concat<const TensorView>(inputs, outputs))
     tensors.push_back(tensor.data);
-  return executable->run(tensors);
+  return launch(tensors, times);
 }

@@ -68,6 +68,7 @@ Error Program::runWith(ArrayRef<Weight> weights, ArrayRef<TensorView> inputs,
     if (Error error = executable ? executable->prepare() : Error::success()) {
       // Its prepared weights are now partly old, so it must not run again.
       executable.reset();
+      attribution.reset();
       return error;
     }
   }

@@ -238,6 +238,20 @@ static void runWith(Program &program, const NamedArrays &arrays,
   check(withoutGil([&] { return program.runWith(weights, in, out); }));
 }
 
+static void runTimed(Program &program, runtime::KernelTimes &times,
+                     const std::vector<InputArray> &inputs,
+                     const std::vector<OutputArray> &outputs) {
+  std::vector<TensorView> in = toViews(inputs), out = toViews(outputs);
+  check(withoutGil([&] { return program.runTimed(in, out, times); }));
+}
+
+/// Returns the seconds and the FLOPs of each op.
+static nb::tuple shareOut(Program &program, const runtime::KernelTimes &times) {
+  return toTuple(
+      withoutGil([&] { return program.shareOut(times); }),
+      [](OpCost cost) { return nb::make_tuple(cost.seconds, cost.flops); });
+}
+
 static std::unique_ptr<Program> parse(nb::handle text,
                                       const NamedArrays &arrays, bool debug) {
   std::string source = fromPython(text);
@@ -249,6 +263,7 @@ static std::unique_ptr<Program> parse(nb::handle text,
 NB_MODULE(_core, m) {
   bindCompiler(m);
   bindCalls(m);
+  bindProfiler(m);
   m.attr("SIGNATURE_VERSION") = kSignatureVersion;
   m.attr("MAX_THREADS") = runtime::kMaxThreads;
   m.def("set_num_threads", runtime::setThreadCount);
@@ -313,6 +328,8 @@ NB_MODULE(_core, m) {
              return toTuple(self.getWarnings(), orNone);
            })
       .def("run_with", runWith)
+      .def("run_timed", runTimed)
+      .def("share_out", shareOut)
       .def("tile_for", &Program::tileFor)
       .def("compile",
            [](Program &self) {

@@ -3,12 +3,14 @@
 Importing the package does not import torch.
 """
 
+from etymon import profiler
 from etymon._api import capture, get_num_threads, load, set_num_threads
 from etymon._cache import cache_info
 from etymon._decompiler import decompile
 from etymon._dynamo.session import CaptureSession
 from etymon._errors import EtymonError, UnsupportedOpError
 from etymon._origin import Frame, Op, Origin
+from etymon._profile import Profile
 from etymon._program import Program
 from etymon._snippets.inline import inline
 from etymon._snippets.jit import jit
@@ -20,6 +22,7 @@ __all__ = [
     "Frame",
     "Op",
     "Origin",
+    "Profile",
     "Program",
     "UnsupportedOpError",
     "cache_info",
@@ -29,6 +32,7 @@ __all__ = [
     "inline",
     "jit",
     "load",
+    "profiler",
     "set_num_threads",
     "timeit",
 ]

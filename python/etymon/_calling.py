@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from torch.utils._pytree import TreeSpec
 
 Tree: TypeAlias = dict[str, Any]
+Arguments: TypeAlias = tuple[tuple[Any, ...], dict[str, Any]]
 
 
 class Caller:
@@ -35,7 +36,13 @@ class Caller:
         if not all(dtype and min(shape, default=0) >= 0 for _, dtype, shape, _ in self._outputs):
             core.compile()  # It says what is wrong with such an output.
 
-    def call(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    def call(
+        self,
+        args: tuple[Any, ...],
+        kwargs: dict[str, Any],
+        rehearse: Callable[[list[Any], list[Any]], None] | None = None,
+    ) -> Any:
+        """``rehearse`` runs the program in the usual way's place, and no input is written back."""
         given: dict[int, tuple[Any, str]] = {}
         for tree, value in self._bind(args, kwargs):
             _match(tree, value, tree["name"], given)
@@ -48,14 +55,14 @@ class Caller:
         outputs = [
             _tensors.allocate(shape, dtype, use_torch) for _, dtype, shape, _ in self._outputs
         ]
-        self._core.run(inputs, outputs)
+        (rehearse or self._core.run)(inputs, outputs)
         for message in _core.take_cache_warnings():
             warnings.warn(message, RuntimeWarning, stacklevel=3)
 
         updates = [
             (spec[3], output)
             for spec, output in zip(self._outputs, outputs, strict=True)
-            if spec[3] is not None
+            if spec[3] is not None and rehearse is None
         ]
         for index, _ in updates:
             _tensors.check_writable(*originals[index])
@@ -65,6 +72,14 @@ class Caller:
         if self._unflatten is not None:
             return self._unflatten(list(_leaves(self._result, outputs)))
         return _nest(self._result, outputs)
+
+    def nest_inputs(self, tensors: list[Any]) -> Arguments:
+        """Returns the arguments of the call that has these input tensors."""
+        trees = self._arguments
+        return (
+            tuple(_nest(tree, tensors) for tree in trees if not tree.get("keyword")),
+            {tree["name"]: _nest(tree, tensors) for tree in trees if tree.get("keyword")},
+        )
 
     def _bind(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Iterator[tuple[Tree, Any]]:
         names = [tree["name"] for tree in self._arguments]

@@ -14,6 +14,7 @@ from etymon._account import Account, Move
 from etymon._calling import Caller
 from etymon._errors import EtymonError
 from etymon._origin import Op, Origin, make_origin
+from etymon._profile import Profile, measure
 
 _STAGES = ("aten", "tosa", "linalg", "llvm")
 
@@ -67,6 +68,13 @@ class Program:
         if stage not in _STAGES:
             raise EtymonError(f"the stage must be one of {', '.join(_STAGES)}, not {stage!r}")
         return self._core.mlir(_STAGES.index(stage), weights)
+
+    def profile(self, /, *args: Any, **kwargs: Any) -> Profile:
+        """Calls the program for about half a second, and tells where a call's time goes.
+
+        It takes the arguments of a call, and writes to none of them.
+        """
+        return measure(self, args, kwargs)
 
     def debug_json(self) -> str:
         """Returns one debug event for each op but constants, in ExecuTorch's Arm layout."""

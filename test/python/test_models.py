@@ -11,6 +11,7 @@ import torchvision
 from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
 from torch.utils._pytree import tree_leaves
+from torch.utils.flop_counter import FlopCounterMode
 
 import bert
 import etymon
@@ -47,6 +48,21 @@ def test_matches_eager(name):
     model, inputs, program = captured(name)
     assert_matches_eager(program, model, inputs)
     assert_matches_eager(program, model, [tensor.flip(-1) for tensor in inputs])
+
+
+@each_model
+def test_a_profile_has_every_layer_with_its_flops(name):
+    model, inputs, program = captured(name)
+    with FlopCounterMode(display=False) as counter, torch.no_grad():
+        model(*inputs)
+    counts, profile = counter.get_flop_counts(), program.profile(*inputs)
+    seconds, flops = profile.by_module(), profile.flops_by_module()
+    assert seconds[""] == pytest.approx(sum(profile.by_op().values()))
+    for path, layer in model.named_modules():
+        if isinstance(layer, torch.nn.Conv2d | torch.nn.Linear):
+            products = sum(counts[f"{type(model).__name__}.{path}"].values())
+            # torch leaves out the sum with the bias.
+            assert seconds[path] > 0 and flops[path] == pytest.approx(products, rel=0.01)
 
 
 def test_pretrained_resnet18_matches_eager():

@@ -11,6 +11,7 @@
 #include "etymon/Pipelines/Pipelines.h"
 #include "etymon/Program/Account.h"
 #include "etymon/Program/Signature.h"
+#include "etymon/Runtime/Probes.h"
 #include "etymon/Support/Unsupported.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/OwningOpRef.h"
@@ -20,6 +21,7 @@
 
 namespace etymon {
 
+class Attribution;
 class Executable;
 
 /// The error for input that is valid but beyond what Etymon does. It lists
@@ -46,6 +48,12 @@ struct TensorView {
   void *data;
   std::string dtype;
   llvm::SmallVector<int64_t> shape;
+};
+
+/// What falls to one TOSA op of the kernels that were timed.
+struct OpCost {
+  double seconds = 0;
+  double flops = 0;
 };
 
 struct LoadOptions {
@@ -125,11 +133,24 @@ public:
                       llvm::ArrayRef<TensorView> inputs,
                       llvm::ArrayRef<TensorView> outputs);
 
+  /// Runs as `run` does, and adds the time of each kernel to `times`.
+  llvm::Error runTimed(llvm::ArrayRef<TensorView> inputs,
+                       llvm::ArrayRef<TensorView> outputs,
+                       runtime::KernelTimes &times);
+  /// Shares such times out, and returns a cost for each of `getOps()`.
+  std::vector<OpCost> shareOut(const runtime::KernelTimes &times);
+
 private:
   explicit Program(bool debug);
   /// Does the work of `run`, for a caller that holds `weightsMutex`.
   llvm::Error execute(llvm::ArrayRef<TensorView> inputs,
-                      llvm::ArrayRef<TensorView> outputs);
+                      llvm::ArrayRef<TensorView> outputs,
+                      runtime::KernelTimes *times = nullptr);
+  /// Runs the executable, timed if `wanted` or a profiling session asks for it.
+  llvm::Error launch(llvm::ArrayRef<void *> tensors,
+                     runtime::KernelTimes *wanted);
+  /// Null until the program is compiled.
+  std::shared_ptr<const Attribution> getAttribution();
   llvm::Error read(llvm::StringRef path, llvm::StringRef debugJson);
   llvm::Error adopt(mlir::OwningOpRef<mlir::ModuleOp> module);
 
@@ -147,6 +168,8 @@ private:
   /// Shared by runs, and held alone to replace weights. Taken before `mutex`.
   std::shared_mutex weightsMutex;
   std::unique_ptr<Executable> executable;
+  /// Made for the first timed run. Sessions keep it beyond the program's end.
+  std::shared_ptr<const Attribution> attribution;
 };
 
 } // namespace etymon

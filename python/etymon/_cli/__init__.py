@@ -9,7 +9,7 @@ import sys
 from collections.abc import Sequence
 from importlib import metadata
 
-from etymon._cli import cache, capture, why
+from etymon._cli import cache, capture, profile, why
 from etymon._errors import EtymonError, UnsupportedOpError
 
 
@@ -21,6 +21,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     capture.add_command(commands)
     why.add_command(commands)
+    profile.add_command(commands)
     cache.add_command(commands)
     options = parser.parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):

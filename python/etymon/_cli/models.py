@@ -14,6 +14,7 @@ from typing import Any
 
 import etymon
 from etymon import EtymonError, Program
+from etymon._calling import Arguments
 from etymon._cli.render import escape_controls
 
 _MODULE_NAME = "__etymon_model__"
@@ -53,6 +54,11 @@ def warn(message: str) -> None:
 
 
 def open_model(options: argparse.Namespace) -> Program:
+    return open_with_examples(options)[0]
+
+
+def open_with_examples(options: argparse.Namespace) -> tuple[Program, Arguments | None]:
+    """Also returns the arguments that a script gives its model."""
     model, debug_json = options.model, options.model_debug_json
     file, _, function = model.rpartition(":")
     if model.endswith(".py"):
@@ -60,13 +66,18 @@ def open_model(options: argparse.Namespace) -> Program:
     # What a model prints must not end up in the command's own output.
     with redirect_stdout(sys.stderr):
         if not file.endswith(".py"):
-            return _load(model, debug_json)
+            return _load(model, debug_json), None
         if debug_json is not None:
             raise EtymonError("a debug.json goes with a .tosa file only")
         with progress("Building the model"):
             built = _run_script(Path(file), function)
         with progress("Capturing"):
-            return etymon.capture(*built)
+            return etymon.capture(*built), _get_examples(*built[1:])
+
+
+def _get_examples(args: Any, kwargs: Any = None) -> Arguments | None:
+    """An exported program needs none."""
+    return (tuple(args or ()), dict(kwargs or {})) if args or kwargs else None
 
 
 def _load(path: str, debug_json: str | None) -> Program:

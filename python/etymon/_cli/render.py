@@ -98,7 +98,7 @@ class Renderer:
         source = max((i for i, f in enumerate(origin.frames) if f == origin.source), default=0)
         for index, frame in enumerate(origin.frames):
             style = _BOLD if index == source else _DIM if index > source else None
-            lines += self._frame(frame if index == source else _shorten(frame), style)
+            lines += self._frame(frame if index == source else shorten_frame(frame), style)
             if index == source and frame.text:
                 lines.append(
                     f"    {'':>6} | " + self._paint("^".ljust(len(frame.text), "~"), _GREEN)
@@ -124,7 +124,7 @@ def escape_controls(text: str) -> str:
     return _CONTROL.sub(lambda match: f"\\x{ord(match[0]):02x}", text)
 
 
-def _shorten(frame: Frame) -> Frame:
+def shorten_frame(frame: Frame) -> Frame:
     """Leaves out where a package is installed."""
     return dataclasses.replace(frame, file=_INSTALLED.sub(".../", frame.file))
 

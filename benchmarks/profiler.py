@@ -1,0 +1,102 @@
+"""Measures how much of a call the profiler accounts for, and what it and a scope cost."""
+
+import argparse
+import contextlib
+import importlib
+import statistics
+import tempfile
+import time
+import timeit
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch.profiler import ProfilerActivity, record_function
+
+import etymon
+from etymon import profiler
+from etymon._profile import measure
+from models import MODELS, seconds
+
+SCOPES = 2000
+
+
+def compare_calls(program: etymon.Program, inputs: Sequence[Any], rounds: int, folder: Path) -> str:
+    """Sets each call with profiling beside one without, so that load falls on both alike."""
+    sessions = [profiler.start(folder / "calls"), profiler.start(folder / "calls", data="trace")]
+    profiler.deactivate()
+    plain, sums, unattributed = [], [], []
+    ratios: dict[int, list[float]] = {session: [] for session in sessions}
+    for _ in range(rounds):
+        profile = measure(program, tuple(inputs), {}, calls=1)
+        plain.append(seconds(program, inputs))
+        sums.append(profile.by_module()[""] / plain[-1])
+        unattributed.append(profile.unattributed / profile.total)
+        for session in sessions:
+            before = seconds(program, inputs)
+            profiler.activate(session)
+            profiled = seconds(program, inputs)
+            profiler.deactivate(session)
+            ratios[session].append(2 * profiled / (before + seconds(program, inputs)))
+    profiler.finalize()
+    tree, trace = (statistics.median(ratios[session]) - 1 for session in sessions)
+    return (
+        f"{statistics.median(plain) * 1e3:>8.1f} {statistics.median(sums):>17.1%} "
+        f"{statistics.median(unattributed):>13.1%} {tree:>+10.1%} {trace:>+11.1%}"
+    )
+
+
+def time_scope(statement: str) -> float:
+    names = {"profiler": profiler, "record_function": record_function}
+    timer = timeit.Timer(f"with {statement}: pass", timer=time.thread_time, globals=names)
+    return timer.timeit(SCOPES) / SCOPES
+
+
+def compare_scopes(statement: str, is_on: bool, folder: Path) -> str:
+    ours, torchs = [], []
+    for _ in range(7):
+        if is_on:
+            profiler.start(folder / "scopes")
+        ours.append(time_scope(f"profiler.{statement}"))
+        profiler.finalize()
+        with contextlib.ExitStack() as stack:
+            if is_on:
+                stack.enter_context(torch.profiler.profile(activities=[ProfilerActivity.CPU]))
+            torchs.append(time_scope("record_function('step')"))
+    return f"{min(ours) * 1e9:>9.0f} {min(torchs) * 1e9:>19.0f} {min(torchs) / min(ours):>6.1f}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--models", nargs="*", choices=MODELS, default=MODELS)
+    parser.add_argument("--threads", nargs="+", type=int, default=[1, 2])
+    parser.add_argument("--rounds", type=int, default=40)
+    options = parser.parse_args()
+
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        print(f"{'with':<28} profiling  etymon ns  record_function ns  ratio")
+        for statement in (
+            "scope('step')",
+            "scope('step', {'bytes': 8})",
+            "cpu_timed_scope('step')",
+        ):
+            for state in ("off", "on"):
+                row = compare_scopes(statement, state == "on", folder)
+                print(f"{statement:<28} {state:>9}  {row}", flush=True)
+
+        print(
+            "\nmodel         threads  call ms  by module / call  unattributed  tree cost  trace cost"
+        )
+        for model_name in options.models:
+            model, inputs = importlib.import_module(model_name).build()
+            program = etymon.capture(model, inputs)
+            for threads in options.threads:
+                etymon.set_num_threads(threads)
+                row = compare_calls(program, inputs, options.rounds, folder)
+                print(f"{model_name:<13} {threads:>7} {row}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

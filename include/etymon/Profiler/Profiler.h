@@ -1,0 +1,139 @@
+//===- Profiler.h - Sessions that record scopes and kernels ---------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ETYMON_PROFILER_PROFILER_H
+#define ETYMON_PROFILER_PROFILER_H
+
+#include "etymon/Runtime/Probes.h"
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/StringRef.h"
+#include "llvm/Support/Error.h"
+
+#include <memory>
+#include <optional>
+#include <variant>
+
+/// Any thread may call these functions at any time. A forked child starts with
+/// no session and no scope.
+namespace etymon::profiler {
+
+//===----------------------------------------------------------------------===//
+// Sessions
+//===----------------------------------------------------------------------===//
+
+using SessionId = int64_t;
+enum class Format : uint8_t { Hatchet, ChromeTrace };
+/// The most scopes and kernels that a trace keeps.
+constexpr size_t kMaxTraceEvents = size_t(1) << 21;
+
+/// Starts a session that will write the file `path`. If there is one already,
+/// it is made active instead.
+SessionId start(llvm::StringRef path, Format format);
+/// Sessions are numbered from 0, and this is the next number.
+SessionId countStartedSessions();
+/// The sessions that have been started and not finalized, oldest first.
+std::vector<SessionId> getSessions();
+/// Pauses or resumes a session. Returns false if it is not among those.
+bool setActive(SessionId session, bool isActive);
+/// Ends a session, unless that is done, and writes its file. If that fails, the
+/// data is kept for another call. Returns how many events there was no room
+/// for.
+llvm::Expected<size_t> finalize(SessionId session);
+
+/// Whether there is a session, be it paused.
+bool isOn();
+/// Whether a session is active.
+bool isRecording();
+
+//===----------------------------------------------------------------------===//
+// Scopes
+//===----------------------------------------------------------------------===//
+
+struct Metric {
+  using Value = std::variant<int64_t, double>;
+  enum class Kind : uint8_t {
+    /// Is added up, and viewers sum it into the scopes around.
+    Inclusive,
+    /// Is added up within its scope only.
+    Exclusive,
+    /// Keeps its last value.
+    Property,
+  };
+
+  /// Takes the kind from a suffix `(exc)` or `(pty)` of `name`. Refuses a
+  /// reserved name and a value that is not finite.
+  static llvm::Expected<Metric> create(llvm::StringRef name, Value value);
+
+  std::string name;
+  Value value;
+  Kind kind = Kind::Inclusive;
+};
+
+/// Is never reused. Functions do nothing for a scope that is not open, and all
+/// scopes end with the last session.
+using ScopeId = int64_t;
+constexpr ScopeId kNoScope = 0;
+
+enum class ScopeKind : uint8_t {
+  Block,
+  /// A block that gets the metric `cpu_time (ns)`.
+  TimedBlock,
+  /// One that `exitManualScope` leaves.
+  Manual,
+};
+
+/// Opens a scope inside this thread's innermost one. It is recorded in the
+/// sessions that are active now. Returns `kNoScope` unless `isOn()`.
+ScopeId enterScope(llvm::StringRef name, llvm::ArrayRef<Metric> metrics,
+                   ScopeKind kind);
+/// Leaves a scope of any thread, innermost or not. With `unwind`, the manual
+/// scopes inside it are left too.
+void exitScope(ScopeId scope, bool unwind);
+/// Adds `metrics` to this thread's innermost manual scope, if any, and leaves
+/// it. Fails, and leaves nothing, if it has another name than `name`.
+llvm::Expected<ScopeId> exitManualScope(std::optional<llvm::StringRef> name,
+                                        llvm::ArrayRef<Metric> metrics);
+/// Takes a scope and those inside it off their thread's stack, and puts them on
+/// this thread's. A coroutine does so when it yields and when it goes on.
+void suspendScope(ScopeId scope);
+void resumeScope(ScopeId scope);
+
+//===----------------------------------------------------------------------===//
+// Kernels
+//===----------------------------------------------------------------------===//
+
+/// Whose work each kernel of a program does.
+struct KernelTable {
+  /// A part of the model, such as one ATen node.
+  struct Owner {
+    /// A dotted path, or empty.
+    std::string module;
+    std::string name;
+    /// `FILE:LINE`, or empty.
+    std::string source;
+  };
+  struct Share {
+    size_t owner;
+    /// Of the kernel's time.
+    double fraction;
+    /// What each run of the kernel computes for the owner.
+    double flops;
+  };
+
+  std::vector<Owner> owners;
+  /// By site, the largest first. Each site that a call can run has one or more.
+  std::vector<std::vector<Share>> shares;
+};
+
+/// Whether an active session needs the spans of kernels.
+bool isTracing();
+/// Files one run of a program under this thread's innermost scope.
+void recordRun(const std::shared_ptr<const KernelTable> &table,
+               const runtime::KernelTimes &times);
+
+} // namespace etymon::profiler
+
+#endif // ETYMON_PROFILER_PROFILER_H

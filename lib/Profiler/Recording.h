@@ -1,0 +1,82 @@
+//===- Recording.h - What one session keeps -------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ETYMON_LIB_PROFILER_RECORDING_H
+#define ETYMON_LIB_PROFILER_RECORDING_H
+
+#include "etymon/Profiler/Profiler.h"
+#include "llvm/ADT/StringMap.h"
+#include "llvm/Support/JSON.h"
+
+namespace etymon::profiler {
+
+/// Numbers each sequence of nested names, a parent before its children.
+class PathTree {
+public:
+  using Id = size_t;
+  static constexpr Id kRoot = 0;
+
+  /// Adds the path if it is new.
+  Id getChild(Id parent, llvm::StringRef name);
+  Id getParent(Id path) const { return nodes[path].parent; }
+  llvm::StringRef getName(Id path) const { return nodes[path].name; }
+  size_t size() const { return nodes.size(); }
+
+private:
+  struct Node {
+    Id parent;
+    std::string name;
+    llvm::StringMap<Id> children;
+  };
+  std::vector<Node> nodes = {{kRoot, "ROOT", {}}};
+};
+
+/// Where something happened: on which thread, and in which scope.
+struct Place {
+  uint64_t thread;
+  PathTree::Id path;
+};
+
+class Recording {
+public:
+  virtual ~Recording() = default;
+
+  /// Adds a stretch of time in the scope at `place`. A metric may come twice.
+  virtual void addScope(Place place, int64_t begin, int64_t end,
+                        llvm::ArrayRef<Metric> metrics) = 0;
+  virtual void addRun(Place place,
+                      const std::shared_ptr<const KernelTable> &table,
+                      const runtime::KernelTimes &times) = 0;
+  virtual void write(llvm::json::OStream &json, PathTree paths) const = 0;
+
+  /// How many events there was no room for.
+  size_t dropped = 0;
+};
+
+std::unique_ptr<Recording> createHatchetRecording();
+std::unique_ptr<Recording> createTraceRecording();
+
+/// Metrics with distinct names.
+class MetricSet {
+public:
+  void add(llvm::ArrayRef<Metric> more);
+  llvm::ArrayRef<Metric> get() const { return metrics; }
+  /// Writes an object.
+  void write(llvm::json::OStream &json) const;
+
+private:
+  std::vector<Metric> metrics;
+};
+
+/// Returns `a`, `a.b` and `a.b.c` for the last of these.
+llvm::SmallVector<llvm::StringRef> getEnclosingModules(llvm::StringRef module);
+
+/// Returns `text` as valid UTF-8.
+std::string toJsonText(llvm::StringRef text);
+
+} // namespace etymon::profiler
+
+#endif // ETYMON_LIB_PROFILER_RECORDING_H

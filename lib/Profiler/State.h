@@ -1,0 +1,65 @@
+//===- State.h - The sessions and scopes of the process -------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ETYMON_LIB_PROFILER_STATE_H
+#define ETYMON_LIB_PROFILER_STATE_H
+
+#include "Recording.h"
+
+#include <atomic>
+#include <map>
+#include <mutex>
+
+namespace etymon::profiler {
+
+struct Session {
+  std::string file;
+  Format format;
+  std::unique_ptr<Recording> recording;
+  bool isActive = true;
+};
+
+struct OpenScope {
+  ScopeId id;
+  ScopeKind kind;
+  Place place;
+  /// When it was entered, and when it was last entered or resumed.
+  int64_t entered, resumed;
+  llvm::SmallVector<Metric, 2> metrics;
+  /// Those that were active when it was entered.
+  llvm::SmallVector<SessionId, 2> sessions;
+};
+
+/// A session that has ended, and whose file is not written yet.
+struct EndedSession {
+  Session session;
+  PathTree paths;
+};
+
+/// The atomic members may be read at any time. All else needs `mutex`.
+struct State {
+  static State &get();
+
+  /// The calling thread and its innermost scope.
+  Place locate() const;
+  /// Gives `session` the scopes that are still open, as if they ended now.
+  void recordOpenScopes(SessionId session);
+
+  std::mutex mutex;
+  std::atomic<bool> isOn{false}, isRecording{false}, isTracing{false};
+  std::map<SessionId, Session> sessions;
+  std::map<SessionId, EndedSession> unwritten;
+  PathTree paths;
+  /// The stacks of all threads in one, since a generator may enter a scope on
+  /// one thread and leave it on another.
+  std::vector<OpenScope> stack;
+  /// By the outermost scope of each part of a stack.
+  std::map<ScopeId, std::vector<OpenScope>> suspended;
+};
+
+} // namespace etymon::profiler
+
+#endif // ETYMON_LIB_PROFILER_STATE_H

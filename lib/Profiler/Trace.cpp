@@ -1,0 +1,175 @@
+//===- Trace.cpp - A session as a Chrome trace ----------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Recording.h"
+
+#include "llvm/Support/Format.h"
+#include "llvm/Support/Process.h"
+
+#include <deque>
+
+using namespace llvm;
+using namespace etymon;
+using namespace etymon::profiler;
+using Span = runtime::KernelTimes::Span;
+
+namespace {
+struct Visit {
+  Place place;
+  int64_t begin, end;
+  MetricSet metrics;
+};
+
+struct Run {
+  uint64_t thread;
+  std::shared_ptr<const KernelTable> table;
+  std::vector<Span> spans;
+
+  const KernelTable::Owner &getOwner(const Span &span) const {
+    return table->owners[table->shares[span.site].front().owner];
+  }
+};
+
+class EventWriter {
+public:
+  EventWriter(json::OStream &json, int64_t epoch) : json(json), epoch(epoch) {}
+
+  void write(const Visit &visit, const PathTree &paths);
+  void write(const Run &run);
+
+private:
+  void writeKernel(const Run &run, const Span &span);
+  void writeEvent(StringRef category, StringRef name, uint64_t thread,
+                  int64_t begin, int64_t end, function_ref<void()> writeArgs);
+
+  json::OStream &json;
+  int64_t epoch;
+  int64_t process = sys::Process::getProcessId();
+};
+
+class TraceRecording : public Recording {
+public:
+  void addScope(Place place, int64_t begin, int64_t end,
+                ArrayRef<Metric> metrics) override {
+    if (takeRoom(1))
+      visits.emplace_back(Visit{place, begin, end, {}}).metrics.add(metrics);
+  }
+
+  void addRun(Place place, const std::shared_ptr<const KernelTable> &table,
+              const runtime::KernelTimes &times) override {
+    if (size_t count = takeRoom(times.spans.size()))
+      runs.push_back(
+          {place.thread, table, ArrayRef(times.spans).take_front(count)});
+    // A run that began before the session has no spans, and lost none.
+    if (times.maxSpans == 0)
+      return;
+    for (const runtime::KernelTimes::Total &total : times.totals)
+      dropped += total.count;
+    dropped -= times.spans.size();
+  }
+
+  void write(json::OStream &json, PathTree paths) const override {
+    EventWriter writer(json, epoch);
+    json.object([&] {
+      json.attribute("displayTimeUnit", "ms");
+      json.attributeArray("traceEvents", [&] {
+        for (const Visit &visit : visits)
+          writer.write(visit, paths);
+        for (const Run &run : runs)
+          writer.write(run);
+      });
+    });
+  }
+
+private:
+  /// Returns how many of `count` more events fit.
+  size_t takeRoom(size_t count) {
+    size_t taken = std::min(count, room);
+    room -= taken;
+    dropped += count - taken;
+    return taken;
+  }
+
+  int64_t epoch = runtime::readClock();
+  size_t room = kMaxTraceEvents;
+  std::deque<Visit> visits;
+  std::deque<Run> runs;
+};
+} // namespace
+
+void EventWriter::writeEvent(StringRef category, StringRef name,
+                             uint64_t thread, int64_t begin, int64_t end,
+                             function_ref<void()> writeArgs) {
+  auto writeMicroseconds = [&](StringRef key, int64_t nanoseconds) {
+    json.attributeBegin(key);
+    json.rawValue([&](raw_ostream &os) {
+      os << nanoseconds / 1000 << format(".%03d", int(nanoseconds % 1000));
+    });
+    json.attributeEnd();
+  };
+  begin = std::max(begin, epoch);
+  json.object([&] {
+    json.attribute("name", toJsonText(name));
+    json.attribute("cat", category);
+    json.attribute("ph", "X");
+    json.attribute("pid", process);
+    json.attribute("tid", thread);
+    writeMicroseconds("ts", begin - epoch);
+    writeMicroseconds("dur", std::max(end, begin) - begin);
+    json.attributeObject("args", writeArgs);
+  });
+}
+
+void EventWriter::write(const Visit &visit, const PathTree &paths) {
+  writeEvent("scope", paths.getName(visit.place.path), visit.place.thread,
+             visit.begin, visit.end, [&] {
+               json.attributeBegin("metrics");
+               visit.metrics.write(json);
+               json.attributeEnd();
+             });
+}
+
+void EventWriter::writeKernel(const Run &run, const Span &span) {
+  auto writeShares = [&] {
+    for (const KernelTable::Share &share : run.table->shares[span.site])
+      json.object([&] {
+        const KernelTable::Owner &owner = run.table->owners[share.owner];
+        json.attribute("name", toJsonText(owner.name));
+        json.attribute("module", toJsonText(owner.module));
+        json.attribute("source", toJsonText(owner.source));
+        json.attribute("fraction", share.fraction);
+        json.attribute("flops", share.flops);
+      });
+  };
+  writeEvent("kernel", run.getOwner(span).name, run.thread, span.begin,
+             span.end, [&] { json.attributeArray("shares", writeShares); });
+}
+
+/// A module's event covers a row of kernels that are mainly its work. It is
+/// written before them, since viewers nest events of equal length in order.
+void EventWriter::write(const Run &run) {
+  SmallVector<StringRef> open;
+  for (auto span = run.spans.begin(); span != run.spans.end(); ++span) {
+    SmallVector<StringRef> modules =
+        getEnclosingModules(run.getOwner(*span).module);
+    for (StringRef module : modules) {
+      if (is_contained(open, module))
+        continue;
+      auto end = std::find_if(span, run.spans.end(), [&](const Span &later) {
+        return !is_contained(getEnclosingModules(run.getOwner(later).module),
+                             module);
+      });
+      writeEvent("module", module, run.thread, span->begin, std::prev(end)->end,
+                 [] {});
+    }
+    open = std::move(modules);
+    writeKernel(run, *span);
+  }
+}
+
+std::unique_ptr<Recording> profiler::createTraceRecording() {
+  return std::make_unique<TraceRecording>();
+}

@@ -1,0 +1,384 @@
+"""Scopes and sessions."""
+
+import asyncio
+import inspect
+import math
+import os
+import random
+import subprocess
+import sys
+import threading
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from types import MappingProxyType
+
+import numpy as np
+import pytest
+
+from etymon import EtymonError, _core, profiler
+from etymon.profiler import cpu_timed_scope, enter_scope, exit_scope, scope
+from profiles import finish, in_empty_folder, read_trace, read_tree  # noqa: F401
+
+ONE = {"n": 1}
+
+
+def mark(name):
+    with scope(name, ONE):
+        pass
+
+
+def run_python(code):
+    command = [sys.executable, "-c", f"from etymon.profiler import *\n{code}"]
+    return subprocess.run(command, capture_output=True, text=True, timeout=120)
+
+
+def test_metrics_add_up_by_kind():
+    profiler.start("p")
+    for step in (1, 2, 3):
+        metrics = {"bytes (B)": step, "loss": step / 2, "own(exc)": step, "last (pty)": step}
+        with scope("outer"), scope("inner", metrics):
+            pass
+    nodes = finish()
+    assert nodes == {"outer": {}, "outer/inner": {"bytes (B)": 6, "loss": 3.0, "own": 6, "last": 3}}
+    assert type(nodes["outer/inner"]["bytes (B)"]) is int
+
+
+def test_numbers_of_any_size_and_from_numpy():
+    profiler.start("p")
+    metrics = {"exact": 2**60 + 1, "wide": 2**62, "vast": 10**30, "most": 1e308}
+    metrics |= {"i": np.int16(3), "f": np.float32(0.5)}
+    for _ in range(2):
+        with scope("s", MappingProxyType(metrics)):
+            pass
+    expected = {"exact": 2**61 + 2, "wide": 2.0**63, "vast": 2e30, "most": sys.float_info.max}
+    assert finish()["s"] == expected | {"i": 6, "f": 1.0}
+
+
+@pytest.mark.parametrize(
+    ("metrics", "error", "message"),
+    [
+        ({"cpu_time": 1}, ValueError, "'cpu_time' has a reserved name"),
+        ({"cpu_time (ns)(exc)": 1}, ValueError, "reserved"),
+        ({"name": 1}, ValueError, "reserved"),
+        ({"(exc)": 1}, ValueError, "has no name"),
+        ({"x": math.nan}, ValueError, "'x' must be finite"),
+        ({"x": 10**400}, ValueError, "'x' must be finite"),
+        ({"x": "1"}, TypeError, "'x' must be an int or a float, not str"),
+        ({"x": [1]}, TypeError, "not list"),
+        ({1: 1}, TypeError, "the name of a metric must be a str, not int"),
+        ([1], TypeError, "metrics must be a dict, not list"),
+    ],
+)
+def test_bad_metrics_are_refused_and_change_no_scope(metrics, error, message):
+    for kind in (scope, cpu_timed_scope):
+        with pytest.raises(error, match=message):
+            kind("s", metrics)
+    profiler.start("p")
+    with pytest.raises(error, match=message):
+        enter_scope("refused", metrics=metrics)
+    entered = enter_scope("s")
+    with pytest.raises(error, match=message):
+        exit_scope(metrics=metrics)
+    assert exit_scope("s") == entered
+    assert finish() == {"s": {}}
+
+
+def test_names_stay_text():
+    names = ['"}]\\', "línea\n\0</script>", ""]
+    profiler.start("p")
+    profiler.start("p", data="trace")
+    for name in names:
+        with scope("in"), scope(name, {name + "m": 1}):
+            pass
+    assert finish() == {"in": {}} | {f"in/{name}": {name + "m": 1} for name in names}
+    assert {event["name"] for event in read_trace()} == {"in", *names}
+    with pytest.raises(TypeError, match="the name of a scope must be a str, not function"):
+        scope(mark)
+
+
+def test_cpu_time_is_wall_time():
+    profiler.start("p")
+    start = time.perf_counter_ns()
+    with scope("plain"), cpu_timed_scope("outer", ONE), cpu_timed_scope("inner"):
+        time.sleep(0.02)
+    elapsed = time.perf_counter_ns() - start
+    nodes = finish()
+    outer, inner = nodes["plain/outer"], nodes["plain/outer/inner"]
+    assert 2e7 <= inner["cpu_time (ns)"] <= outer["cpu_time (ns)"] <= elapsed
+    assert (nodes["plain"], outer["n"]) == ({}, 1)
+
+
+def test_enter_and_exit_give_the_id_and_check_the_name():
+    profiler.start("p")
+    outer, inner = enter_scope("a", metrics=ONE), enter_scope("b")
+    assert outer != inner
+    with pytest.raises(ValueError, match="the scope 'a': the innermost one is 'b'"):
+        exit_scope("a")
+    assert (exit_scope("b"), exit_scope(metrics={"n": 2, "m": 0.5})) == (inner, outer)
+    assert finish() == {"a": {"n": 3, "m": 0.5}, "a/b": {}}
+
+
+def test_a_scope_entered_while_off_is_not_recorded():
+    assert (enter_scope("a"), exit_scope("other"), enter_scope("b")) == (None, None, None)
+    with scope("block"):
+        profiler.start("p")
+    assert exit_scope("b") is None
+    assert finish() == {}
+
+
+def test_no_scope_outlives_the_last_session():
+    profiler.start("first")
+    enter_scope("manual", metrics=ONE)
+    with scope("block", ONE):
+        profiler.finalize()
+        profiler.start("p")
+        mark("later")
+    assert exit_scope("another") is None
+    assert read_tree("first") == {"manual": ONE, "manual/block": ONE}
+    assert finish() == {"later": ONE}
+
+
+def test_a_recursive_function_nests_and_closes_each_scope_once():
+    @cpu_timed_scope("f", ONE)
+    def factorial(n):
+        """Multiplies."""
+        return n * factorial(n - 1) if n else 1
+
+    profiler.start("p")
+    assert (factorial(3), factorial.__name__, factorial.__doc__) == (6, "factorial", "Multiplies.")
+    mark("after")
+    nodes = finish()
+    paths = ["f", "f/f", "f/f/f", "f/f/f/f"]
+    assert {path: each["n"] for path, each in nodes.items()} == dict.fromkeys([*paths, "after"], 1)
+    times = [nodes[path]["cpu_time (ns)"] for path in paths]
+    assert times == sorted(times, reverse=True)
+
+
+def test_methods_of_each_kind_are_decorated():
+    class Owner:
+        plain = scope("plain", ONE)(lambda self: self)
+        static = scope("static", ONE)(staticmethod(lambda x: x))
+        of_class = scope("class", ONE)(classmethod(lambda cls: cls))
+
+    profiler.start("p")
+    owner = Owner()
+    assert (owner.plain(), owner.static(2), owner.of_class()) == (owner, 2, Owner)
+    assert finish() == {"plain": ONE, "static": ONE, "class": ONE}
+
+
+def test_an_exception_closes_scopes_and_those_entered_inside():
+    @scope("function", ONE)
+    def fail():
+        enter_scope("forgotten", metrics=ONE)
+        raise KeyError
+
+    profiler.start("p")
+    enter_scope("outer")
+    with pytest.raises(KeyError), cpu_timed_scope("block"):
+        fail()
+    exit_scope("outer")
+    mark("after")
+    nodes = finish()
+    assert nodes.pop("outer/block")["cpu_time (ns)"] > 0
+    inside = dict.fromkeys(["outer/block/function", "outer/block/function/forgotten"], ONE)
+    assert nodes == {"outer": {}, "after": ONE} | inside
+
+
+def test_eight_threads_have_a_stack_each():
+    shared, barrier = scope("shared", ONE), threading.Barrier(8)
+
+    def work(number):
+        for _ in range(50):
+            entered = enter_scope(f"t{number}")
+            with shared:
+                barrier.wait(60)
+                mark("leaf")
+            assert exit_scope(f"t{number}") == entered
+        return threading.get_native_id()
+
+    profiler.start("p")
+    profiler.start("p", data="trace")
+    with scope("main"), ThreadPoolExecutor(8) as pool:
+        threads = list(pool.map(work, range(8)))
+    expected = {"main": {}}
+    for top in (f"t{number}" for number in range(8)):
+        expected |= {top: {}, f"{top}/shared": {"n": 50}, f"{top}/shared/leaf": {"n": 50}}
+    assert finish() == expected
+    leaves = Counter((e["tid"], e["path"]) for e in read_trace() if e["name"] == "leaf")
+    assert leaves == {(thread, f"t{n}/shared/leaf"): 50 for n, thread in enumerate(threads)}
+
+
+def test_a_block_may_end_on_another_thread():
+    def stream():
+        with scope("stream", ONE):
+            yield
+
+    profiler.start("p")
+    steps = stream()
+    next(steps)
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(list, steps).result()
+    mark("after")
+    assert finish() == {"stream": ONE, "after": ONE}
+
+
+def test_a_generator_is_in_its_scope_only_while_it_runs():
+    @scope("generator", ONE)
+    def echo():
+        with scope("held"):
+            try:
+                mark((yield 1))
+                yield 2
+            except KeyError:
+                mark("caught")
+        return "result"
+
+    profiler.start("p")
+    profiler.start("p", data="trace")
+    steps, abandoned = echo(), echo()
+    assert inspect.isgeneratorfunction(echo) and next(steps) == next(abandoned) == 1
+    mark("between")
+    assert steps.send("sent") == 2
+    with pytest.raises(StopIteration, match="result"):
+        steps.throw(KeyError())
+    abandoned.close()
+    mark("after")
+    marks = ["between", "after", "generator/held/sent", "generator/held/caught"]
+    assert finish() == {"generator": {"n": 2}, "generator/held": {}} | dict.fromkeys(marks, ONE)
+    assert {event["path"] for event in read_trace()} == set(read_tree())
+
+
+def test_tasks_that_take_turns_do_not_nest():
+    @scope("numbers", ONE)
+    async def numbers():
+        for number in range(2):
+            await asyncio.sleep(0)
+            mark("made")
+            yield number
+
+    @cpu_timed_scope("task")
+    async def task(name):
+        with scope(name):
+            await asyncio.sleep(0.01)
+            return [(mark("used"), number)[1] async for number in numbers()]
+
+    async def main():
+        cancelled = asyncio.create_task(task("c"))
+        await asyncio.sleep(0)
+        cancelled.cancel()
+        return await asyncio.gather(task("a"), task("b"))
+
+    profiler.start("p")
+    assert inspect.iscoroutinefunction(task) and inspect.isasyncgenfunction(numbers)
+    assert asyncio.run(main()) == [[0, 1], [0, 1]]
+    nodes = finish()
+    assert nodes.pop("task")["cpu_time (ns)"] >= 2e7
+    inside = {"": {}, "/used": {"n": 2}, "/numbers": ONE, "/numbers/made": {"n": 2}}
+    assert nodes == {"task/c": {}} | {
+        f"task/{name}{path}": metrics for name in "ab" for path, metrics in inside.items()
+    }
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_sessions_are_independent(seed):
+    """Random steps, beside a model of what each session must hold."""
+    rng, stack = random.Random(seed), []
+    names, active, expected = {}, set(), {}
+    profiler.deactivate(profiler.start("paused"))
+    for step in range(300):
+        action, session = rng.randrange(12), rng.choice([*names, None])
+        if action == 0:
+            session = profiler.start(f"s{step}")
+            names[session], expected[session] = f"s{step}", Counter()
+            active.add(session)
+        elif action < 6:
+            stack.append(rng.choice("ab"))
+            enter_scope(stack[-1], metrics=ONE)
+            for each in active:
+                expected[each]["/".join(stack)] += 1
+        elif action < 10 and stack:
+            exit_scope(stack.pop())
+        elif session in active:
+            profiler.deactivate(session)
+            active.remove(session)
+        elif session is not None and action == 10:
+            profiler.activate(session)
+            active.add(session)
+        elif session is not None:
+            profiler.finalize(session)
+            nodes = read_tree(names.pop(session))
+            assert {path: each["n"] for path, each in nodes.items() if each} == expected[session]
+    profiler.finalize()
+    for session, name in names.items():
+        assert {path: m["n"] for path, m in read_tree(name).items() if m} == expected[session]
+    assert read_tree("paused") == {}
+
+
+def test_bad_sessions_are_refused():
+    with pytest.raises(ValueError, match="data must be 'tree' or 'trace', not 'flame'"):
+        profiler.start("p", data="flame")
+    with pytest.raises(EtymonError, match=r"'none/p\.hatchet': its folder does not exist"):
+        profiler.start("none/p")
+    session = profiler.start("p")
+    assert profiler.start(Path("p").absolute()) == session
+    for function in (profiler.activate, profiler.deactivate, profiler.finalize):
+        with pytest.raises(ValueError, match=f"there is no session {session + 1}"):
+            function(session + 1)
+    profiler.finalize(session)
+    profiler.finalize(session)
+    with pytest.raises(ValueError, match=f"session {session} has ended"):
+        profiler.activate(session)
+
+
+def test_a_file_that_cannot_be_written_loses_nothing():
+    os.mkdir("gone")
+    session = profiler.start("gone/p")
+    profiler.start("p")
+    mark("kept")
+    os.rmdir("gone")
+    with pytest.raises(EtymonError, match=rf"cannot write '.*gone/p.hatchet'.*\({session}\)"):
+        profiler.finalize()
+    assert enter_scope("off") is None
+    os.mkdir("gone")
+    os.chdir("gone")
+    profiler.finalize(session)
+    assert read_tree("p") == read_tree("../p") == {"kept": ONE}
+    assert os.listdir() == ["p.hatchet"]
+
+
+def test_a_forked_child_starts_afresh_and_exit_writes_what_is_open():
+    done = run_python("""
+import os, sys
+parent = start("p")
+with scope("parent", {"n": 1}):
+    if os.fork() == 0:
+        assert enter_scope("off") is None
+        finalize(parent)
+        start("child")
+        enter_scope("own", metrics={"n": 1})
+        sys.exit()
+    assert os.wait()[1] == 0 and not os.path.exists("p.hatchet")
+""")
+    assert (done.returncode, done.stderr) == (0, "")
+    assert (read_tree("p"), read_tree("child")) == ({"parent": ONE}, {"own": ONE})
+
+
+def test_scopes_nest_to_any_depth():
+    profiler.start("p")
+    for _ in range(100_000):
+        enter_scope("deep")
+    profiler.finalize()
+    assert Path("p.hatchet").read_text().count('"deep"') == 100_000
+
+
+def test_a_full_trace_says_so():
+    os.symlink(os.devnull, "p.chrome_trace")
+    profiler.start("p", data="trace")
+    step = scope("s")
+    for _ in range(_core.MAX_TRACE_EVENTS + 3):
+        with step:
+            pass
+    with pytest.warns(RuntimeWarning, match="the trace lacks 3 events"):
+        profiler.finalize()
