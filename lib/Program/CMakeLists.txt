@@ -1,6 +1,7 @@
 etymon_add_library(Program
   Account.cpp
   ArrayKernel.cpp
+  Derive.cpp
   Diagnostics.cpp
   Executable.cpp
   Foreign.cpp

@@ -37,9 +37,7 @@ static Error runPasses(ModuleOp module,
   return collectErrors(*module.getContext(), [&] { return pm.run(module); });
 }
 
-Program::Program(bool debug)
-    : context(MLIRContext::Threading::DISABLED),
-      options{debug, /*debugInfo=*/debug} {
+Program::Program(bool debug) : options{debug, /*debugInfo=*/debug} {
   DialectRegistry registry;
   registerDialects(registry);
   context.appendDialectRegistry(registry);

@@ -39,6 +39,7 @@ auto withoutGil(Work work) {
 
 void bindCompiler(nb::module_ &module);
 void bindCalls(nb::module_ &module);
+void bindDiverge(nb::module_ &module);
 
 } // namespace etymon::bindings
 

@@ -249,6 +249,7 @@ static std::unique_ptr<Program> parse(nb::handle text,
 NB_MODULE(_core, m) {
   bindCompiler(m);
   bindCalls(m);
+  bindDiverge(m);
   m.attr("SIGNATURE_VERSION") = kSignatureVersion;
   m.attr("MAX_THREADS") = runtime::kMaxThreads;
   m.def("set_num_threads", runtime::setThreadCount);

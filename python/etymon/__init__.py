@@ -6,6 +6,8 @@ Importing the package does not import torch.
 from etymon._api import capture, get_num_threads, load, set_num_threads
 from etymon._cache import cache_info
 from etymon._decompiler import decompile
+from etymon._diverge import diverge
+from etymon._diverge.result import Divergence
 from etymon._dynamo.session import CaptureSession
 from etymon._errors import EtymonError, UnsupportedOpError
 from etymon._origin import Frame, Op, Origin
@@ -16,6 +18,7 @@ from etymon._snippets.timing import timeit
 
 __all__ = [
     "CaptureSession",
+    "Divergence",
     "EtymonError",
     "Frame",
     "Op",
@@ -25,6 +28,7 @@ __all__ = [
     "cache_info",
     "capture",
     "decompile",
+    "diverge",
     "get_num_threads",
     "inline",
     "jit",

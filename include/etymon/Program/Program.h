@@ -125,15 +125,32 @@ public:
                       llvm::ArrayRef<TensorView> inputs,
                       llvm::ArrayRef<TensorView> outputs);
 
+  /// Calls `action` with the entry function, which it must not change, while no
+  /// other thread uses the context. Returns the errors that it emits.
+  llvm::Error
+  inspect(llvm::function_ref<mlir::LogicalResult(mlir::func::FuncOp)> action);
+  /// Makes a program of `module`, which `inspect` built in this one's context.
+  /// The two share their weights, and either may outlive the other.
+  llvm::Expected<std::unique_ptr<Program>>
+  derive(mlir::OwningOpRef<mlir::ModuleOp> module);
+
 private:
+  /// What a program has in common with those derived from it.
+  struct Shared {
+    mlir::MLIRContext context{mlir::MLIRContext::Threading::DISABLED};
+    std::mutex mutex;
+  };
+
   explicit Program(bool debug);
+  explicit Program(std::shared_ptr<Shared> shared);
   /// Does the work of `run`, for a caller that holds `weightsMutex`.
   llvm::Error execute(llvm::ArrayRef<TensorView> inputs,
                       llvm::ArrayRef<TensorView> outputs);
   llvm::Error read(llvm::StringRef path, llvm::StringRef debugJson);
   llvm::Error adopt(mlir::OwningOpRef<mlir::ModuleOp> module);
 
-  mlir::MLIRContext context;
+  std::shared_ptr<Shared> shared = std::make_shared<Shared>();
+  mlir::MLIRContext &context = shared->context;
   /// Null unless the program came from the aten dialect.
   mlir::OwningOpRef<mlir::ModuleOp> aten;
   mlir::OwningOpRef<mlir::ModuleOp> tosa;
@@ -143,7 +160,7 @@ private:
   std::optional<Signature> signature;
   std::vector<std::string> warnings;
   /// Guards the context, which is single-threaded, and `executable`.
-  std::mutex mutex;
+  std::mutex &mutex = shared->mutex;
   /// Shared by runs, and held alone to replace weights. Taken before `mutex`.
   std::shared_mutex weightsMutex;
   std::unique_ptr<Executable> executable;

@@ -62,6 +62,13 @@ class Renderer:
             blocks.append("\n".join(lines + self._place(call[0].origin)))
         return "\n\n".join(blocks)
 
+    def value(self, op: Op | None, origin: Origin, error: list[str]) -> str:
+        """Shows the op and the origin of a wrong value, with some lines on its error."""
+        lines = ([self._headline(op)] if op else []) + self._node(origin)
+        for index, line in enumerate(error):
+            lines.append(self._paint(f"  {'' if index else 'error:':<8}{line}", _CYAN))
+        return "\n".join(lines + self._place(origin))
+
     def _fate(self, account: Account) -> list[str]:
         lines = _shorten_list([_describe_move(move) for move in account.moves], _MOST_MOVES)
         if account.other_ops:

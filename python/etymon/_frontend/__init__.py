@@ -30,6 +30,17 @@ def capture(
     kwargs: Mapping[str, Any] | None,
     debug: bool,
 ) -> Program:
+    decomposed, writer = export(model, args, kwargs)
+    core = _core.parse(writer.write(), writer.weights, debug)
+    return Program(core, decomposed.call_spec.out_spec.unflatten)
+
+
+def export(
+    model: torch.nn.Module | ExportedProgram,
+    args: Sequence[Any] | None,
+    kwargs: Mapping[str, Any] | None,
+) -> tuple[ExportedProgram, GraphWriter]:
+    """Returns the model in Core ATen, and a writer for it."""
     if not isinstance(model, torch.nn.Module | ExportedProgram):
         raise EtymonError(f"expected an nn.Module or an ExportedProgram, not {_name(model)}")
     if args is not None and not isinstance(args, tuple | list):
@@ -46,14 +57,15 @@ def capture(
     except Exception as error:
         raise EtymonError(_describe_failure(error)) from error
     if isinstance(model, ExportedProgram):
-        writer = GraphWriter(decomposed, model, positional=[])
-    else:
-        writer = GraphWriter(decomposed, exported, _get_positional_names(model))
-    core = _core.parse(writer.write(), writer.weights, debug)
-    return Program(core, decomposed.call_spec.out_spec.unflatten)
+        return decomposed, GraphWriter(decomposed, model, positional=[])
+    return decomposed, GraphWriter(decomposed, exported, _get_positional_names(model))
 
 
 def load(path: Path, debug: bool) -> Program:
+    return capture(read_archive(path), None, None, debug)
+
+
+def read_archive(path: Path) -> ExportedProgram:
     try:
         with path.open("rb") as file:
             if not zipfile.is_zipfile(file):
@@ -62,11 +74,10 @@ def load(path: Path, debug: bool) -> Program:
                 if any(name.endswith("/data.pkl") for name in archive.namelist()):
                     raise ValueError("it was not written by torch.export.save")
             file.seek(0)
-            exported = torch.export.load(file)
+            return torch.export.load(file)
     except Exception as error:
         reason = error.strerror if isinstance(error, OSError) else error
         raise EtymonError(f"cannot load '{path}': {reason}") from error
-    return capture(exported, None, None, debug)
 
 
 def _export(

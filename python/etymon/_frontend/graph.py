@@ -126,7 +126,7 @@ class GraphWriter:
             examples = [example] if example is not None or node.users else []
         name = self._new_name()
         results = [Value(f"{name}#{i}", type_of(item)) for i, item in enumerate(examples)]
-        arguments = _bind(node)
+        arguments = bind_arguments(node)
         if node.target is operator.getitem and isinstance(source := self._get(node.args[0]), list):
             arguments = {"self": source[arguments["1"]]}
         if "storage_offset" in arguments and isinstance(base := arguments.get("self"), Node):
@@ -184,7 +184,7 @@ class GraphWriter:
         return self._values[argument] if isinstance(argument, Node) else argument
 
 
-def _bind(node: Node) -> dict[str, Any]:
+def bind_arguments(node: Node) -> dict[str, Any]:
     """Names each argument as the operator's schema does, and fills in the defaults."""
     schema = getattr(node.target, "_schema", None)
     if not isinstance(schema, torch.FunctionSchema):

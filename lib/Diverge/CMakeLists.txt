@@ -1,0 +1,5 @@
+etymon_add_library(Diverge
+  Deviation.cpp
+  PassSteps.cpp
+  Taps.cpp
+  LINK Program)

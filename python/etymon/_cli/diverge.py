@@ -1,0 +1,171 @@
+"""``etymon diverge``: the first op whose numbers go wrong."""
+
+from __future__ import annotations
+
+import argparse
+import dataclasses
+import json
+import math
+import os
+import shlex
+import sys
+import tempfile
+from collections import defaultdict
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Any
+
+import etymon
+from etymon import Divergence, _api
+from etymon._cli import models
+from etymon._cli.render import Renderer, escape_controls
+from etymon._diverge.result import Comparison, Finding, Skipped, Value
+
+_MOST_LISTED = 8
+
+
+def add_command(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
+    summary = "name the first op that gives a wrong value or a NaN"
+    parser = commands.add_parser("diverge", help=summary, description=summary)
+    add = parser.add_argument
+    add("model", metavar="MODEL", help="FILE.py:FUNCTION, or a .pt2 file with example inputs")
+    add("--program", metavar="FILE", help="the model's saved TOSA (default: capture it now)")
+    add("--debug-json", metavar="FILE", help="the origins of a .tosa program")
+    add("--passes", metavar="PIPELINE", help="run these, and name the first to change the result")
+    add(
+        "--load-pass-plugin",
+        action="append",
+        default=[],
+        dest="plugins",
+        metavar="FILE",
+        help="let --passes use the passes of this mlir-opt plugin; may be repeated",
+    )
+    add("--rtol", type=float, help="the relative tolerance of all float types")
+    add("--atol", type=float, help="the absolute tolerance of all float types")
+    add("--reproducer", metavar="DIR", help="where to write it (default: a new temporary folder)")
+    add("--json", action="store_true", help="print JSON, for scripts")
+    parser.set_defaults(run=run)
+
+
+def run(options: argparse.Namespace) -> int:
+    if options.debug_json is not None and options.program is None:
+        raise etymon.EtymonError("--debug-json needs a .tosa file as --program")
+    program = None if options.program is None else models._load(options.program, options.debug_json)
+    settings = {key: getattr(options, key) for key in ("passes", "rtol", "atol", "plugins")}
+    built = _open_model(options.model)
+    with redirect_stdout(sys.stderr), models.progress("Comparing"):
+        result = etymon.diverge(*built, program=program, **settings)
+    command, failure = None, None
+    if not result.ok:
+        folder = options.reproducer or tempfile.mkdtemp(prefix="etymon-reproducer-")
+        try:
+            with models.progress("Writing the reproducer"):
+                command = result.save_reproducer(folder)
+        except etymon.EtymonError as error:
+            failure = error  # The finding is still worth printing.
+    if options.json:
+        print(json.dumps(_to_json(result) | {"reproducer": command}, indent=2))
+    else:
+        print(_render(result, command, has_passes=options.passes is not None))
+    if failure:
+        raise failure
+    return 0 if result.ok else 1
+
+
+def _open_model(model: str) -> tuple[Any, ...]:
+    """Returns the model itself and its inputs, which a file of TOSA lacks."""
+    file, _, function = model.rpartition(":")
+    with redirect_stdout(sys.stderr), models.progress("Building the model"):
+        if file.endswith(".py"):
+            return models._run_script(Path(file), function)
+        if model.lower().endswith(".pt2"):
+            return (_api._import_frontend().read_archive(Path(model)),)
+    raise etymon.EtymonError(
+        f"cannot run '{model}' in eager: the model must be FILE.py:FUNCTION or a .pt2 file, "
+        "and its TOSA goes after --program"
+    )
+
+
+def _to_json(result: Divergence) -> dict[str, Any]:
+    def convert(value: Value) -> dict[str, Any]:
+        # JSON has no numbers for infinity and NaN.
+        fields = {
+            key: str(item) if isinstance(item, float) and not math.isfinite(item) else item
+            for key, item in vars(value).items()
+        }
+        origin = dataclasses.asdict(value.origin)
+        brief = {key: origin[key] for key in ("kind", "node", "target", "module", "source")}
+        fields["origin"] = origin if isinstance(value, Finding) else brief
+        if isinstance(value, Comparison):
+            fields["op"] = value.op and {"index": value.op.index, "name": value.op.name}
+            fields["ops"] = [op.index for op in value.ops]
+        return fields
+
+    lists = {key: getattr(result, key) for key in ("findings", "compared", "skipped")}
+    return {"ok": result.ok, "first": result.first and convert(result.first)} | {
+        key: list(map(convert, values)) for key, values in lists.items()
+    }
+
+
+def _render(result: Divergence, command: list[str] | None, has_passes: bool) -> str:
+    renderer = Renderer(color=sys.stdout.isatty() and not os.environ.get("NO_COLOR"))
+    if first := result.first:
+        lines = [
+            escape_controls(_state(first, has_passes)),
+            renderer.value(first.op, first.origin, _describe_error(first)),
+        ]
+    else:
+        after = " after each pass" if has_passes else ""
+        lines = [f"No divergence: each op is right{after}, and so is the fused build."]
+
+    notes = []
+    if later := result.findings[1:]:
+        notes.append(f"Also wrong: {_list(later)}")
+    notes.append(f"Compared {len(result.compared)} values.")
+    if result.ok and (worst := max(result.compared, key=lambda each: each.ratio, default=None)):
+        notes[-1] += f" The largest error is {worst.ratio:.2g} of its tolerance, at {_name(worst)}."
+    by_reason: dict[tuple[str, bool], list[Skipped]] = defaultdict(list)
+    for each in result.skipped:
+        by_reason[each.reason, each.is_view].append(each)
+    for (reason, is_view), values in by_reason.items():
+        noun = ("view" if is_view else "value") + "s" * (len(values) > 1)
+        notes.append(f"Not compared, {len(values)} {noun} ({reason}): {_list(values)}")
+    if command:
+        notes += ["To reproduce it, and compare with expected.npy:", f"  {shlex.join(command)}"]
+    return "\n".join([*lines, *map(escape_controls, notes)])
+
+
+def _state(finding: Finding, has_passes: bool) -> str:
+    if finding.kind == "fused":
+        what = "Each op is right by itself, but the fused build gives a wrong output"
+    elif finding.kind == "nan":
+        too = ", as in eager" if math.isnan(finding.expected) else ""
+        what = f"The first NaN is made in {finding.origin.module or 'the model'}{too}"
+    else:
+        what = f"The first wrong value is in {finding.origin.module or 'the model'}"
+    if finding.pass_name:
+        return f"Pass {finding.pass_number}, {finding.pass_name}, changes the result. {what}:"
+    return f"{what}, before any pass:" if has_passes else f"{what}:"
+
+
+def _describe_error(finding: Finding) -> list[str]:
+    count = f"{finding.wrong_elements} of {finding.elements} elements"
+    worst = f"at {list(finding.index)} it is {finding.actual:.8g}"
+    if finding.kind == "nan" and math.isnan(finding.expected):
+        return [f"NaN in {count}, the first at {list(finding.index)}"]
+    size = f"up to {finding.max_abs_error:.3g}, {finding.ratio:.3g} times the tolerance, "
+    return [
+        f"{size if math.isfinite(finding.ratio) else ''}in {count}",
+        f"{worst}, and should be {finding.expected:.8g}",
+    ]
+
+
+def _name(value: Value) -> str:
+    module = value.origin.module
+    return f"{value.origin.node}{f' in {module}' if module else ''}"
+
+
+def _list(values: list[Finding] | list[Skipped]) -> str:
+    more = len(values) - _MOST_LISTED
+    names = ", ".join(map(_name, values[:_MOST_LISTED]))
+    return f"{names} and {more} more; --json lists all" if more > 0 else names

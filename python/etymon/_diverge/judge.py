@@ -1,0 +1,232 @@
+"""The walk over the model's nodes that judges the program's value for each."""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch.fx import Node
+
+from etymon._diverge.blame import Blame
+from etymon._diverge.evaluation import Span, Term, call, only_moves
+from etymon._diverge.probe import Probe, Tap, as_node
+from etymon._diverge.reference import Reference, is_tensor
+from etymon._diverge.result import Comparison, Divergence, Finding, Skipped
+from etymon._diverge.tolerance import Tolerance, Verdict, measure_drift
+from etymon._errors import EtymonError
+from etymon._program import Program
+
+# Within how many nodes a value must turn right again for its mark to count as misplaced.
+_MOST_DISTANCE = 6
+_NO_MARK = "no op is marked as holding it"
+_MISPLACED = "its mark is on another value: a later node is right without it, and wrong with it"
+_UNSPECIFIED = "its contents are unspecified"
+# Stands for the source of a NaN that no op made.
+_GIVEN = -1
+
+
+class Judge:
+    """Judges one program. Its records are keyed by the position of a node in the walk."""
+
+    def __init__(self, reference: Reference, program: Program, tolerance: Tolerance) -> None:
+        self._reference = reference
+        self._program = program
+        self._tolerance = tolerance
+        self._probe = Probe(reference, program)
+        self._blame = Blame(reference, program, self._probe)
+        self._compared: dict[int, Comparison] = {}
+        self._skipped: dict[int, Skipped] = {}
+        self._findings: dict[int, Finding] = {}
+        self._reproducers: dict[int, Callable[[Path], list[str]]] = {}
+        self._excused: set[int] = set()
+        self._confirmed: set[int] = set()
+        # A NaN that eager makes too is a finding only if it reaches an output.
+        self._nan_sources: dict[Node, int] = {}
+        self._nans: dict[int, Finding] = {}
+        # The value of each output, and how far it is from eager's.
+        self._outputs: list[tuple[torch.Tensor, float]] = []
+
+    @torch.no_grad()
+    @torch.autocast("cpu", enabled=False)
+    def judge_ops(self) -> None:
+        nodes, taps = self._reference.nodes, self._probe.taps
+        run = self._probe.start(self._probe.order)
+        uses = Counter(each for node in nodes for each in node.all_input_nodes)
+        uses.update(self._reference.outputs)
+        terms: dict[Node, Term] = {}
+        eager: dict[Node, Any] = {}
+        for position, node in enumerate(nodes):
+            term = terms[node] = Term(node, position, [terms[i] for i in node.all_input_nodes])
+            try:
+                eager[node] = self._run_eager(node, eager)
+                actual = run.take(taps[node].value) if node in taps else None
+            except EtymonError:
+                if not self._findings:
+                    raise
+                for later, each in enumerate(nodes[position:], position):
+                    self._skip(later, each, "the program stopped with an error before it")
+                return
+            self._visit(term, actual, eager[node])
+            for operand in node.all_input_nodes:
+                uses[operand] -= 1
+                if not uses[operand]:
+                    del terms[operand], eager[operand]
+
+        # An output may have ops of its own, which give it PyTorch's layout.
+        for position, (node, tap) in enumerate(self._probe.outputs, len(nodes)):
+            actual = as_node(run.take(tap.value), tap, node)
+            self._outputs.append((actual, measure_drift(actual, eager[node])))
+            verdict = self._tolerance.judge(actual, Span(terms[node], self._reference.leaves))
+            if verdict.is_right or not self._is_excused(terms[node], actual):
+                self._confirmed |= terms[node].suspects
+                if not verdict.is_right:
+                    self._add_finding(position, terms[node], tap, actual, verdict, eager[node])
+            if (source := self._nan_sources.get(node)) in self._nans:
+                self._findings.setdefault(source, self._nans[source])
+        for position in self._excused - self._confirmed:
+            del self._findings[position], self._compared[position]
+            self._skip(position, nodes[position], _MISPLACED)
+
+    def judge_build(self) -> None:
+        """Checks the normal build, whose kernels fuse ops, unless an op is wrong by itself."""
+        if self.has_wrong_op():
+            return
+        outputs = zip(self._probe.outputs, self._probe.run_whole(), self._outputs, strict=True)
+        for position, ((node, tap), tensor, (right, drift)) in enumerate(
+            outputs, len(self._reference.nodes)
+        ):
+            actual = as_node(tensor, tap, node)
+            verdict = self._tolerance.judge_build(actual, right, drift)
+            if not verdict.is_right:
+                comparison = self._blame.describe(node, tap, verdict, drift)
+                finding = _make_finding(comparison, actual, verdict)
+                self._findings[position] = dataclasses.replace(finding, kind="fused")
+                self._reproducers[position] = self._probe.reproduce_whole
+
+    def has_wrong_op(self) -> bool:
+        """Whether anything was found but a NaN of the model's own."""
+        return bool(self._findings.keys() - self._nans.keys())
+
+    def report(self, pass_name: str | None = None, pass_number: int | None = None) -> Divergence:
+        # What a pass broke comes before a NaN that was there already.
+        order = sorted(self._findings, key=lambda at: (bool(pass_name) and at in self._nans, at))
+        cause = partial(dataclasses.replace, pass_name=pass_name, pass_number=pass_number)
+        return Divergence(
+            self._program,
+            list(self._compared.values()),
+            [self._skipped[at] for at in sorted(self._skipped)],
+            [self._nans.get(at) or cause(self._findings[at]) for at in order],
+            self._reproducers[order[0]] if order else None,
+        )
+
+    def _run_eager(self, node: Node, values: dict[Node, Any]) -> Any:
+        if node in self._reference.leaves:
+            return self._reference.leaves[node]
+        try:
+            return call(node, values)
+        except (RuntimeError, IndexError, ValueError) as error:
+            raise EtymonError(f"{self._blame.place(node)} fails in eager: {error}") from error
+
+    def _visit(self, term: Term, tensor: torch.Tensor | None, eager: Any) -> None:
+        node, position = term.node, term.position
+        for operand in term.operands:
+            term.suspects |= operand.suspects
+            term.distance = max(term.distance, operand.distance)
+        term.distance += bool(term.suspects) and not only_moves(node)
+        sources = [self._nan_sources[i] for i in node.all_input_nodes if i in self._nan_sources]
+        if tensor is None:
+            self._skip(position, node, _NO_MARK)
+            if sources or (node in self._reference.inputs and eager.isnan().any()):
+                self._nan_sources[node] = min(sources, default=_GIVEN)
+            return
+
+        tap = self._probe.taps[node]
+        actual = as_node(tensor, tap, node)
+        verdict = self._judge(term, tap, actual, eager)
+        if actual.is_floating_point() and (is_nan := actual.isnan()).any():
+            self._nan_sources[node] = min(sources, default=position)
+            if not sources and verdict and verdict.is_right:
+                self._note_nan(position, tap, actual, is_nan, verdict)
+        # A copy that is nearly right must not hide a small change of a weight from its user.
+        is_copy = verdict and verdict.is_right and not Span(term, self._reference.leaves).steps
+        term.known = verdict.expected if verdict and is_copy else actual
+        if term.distance > _MOST_DISTANCE:
+            self._confirmed |= term.suspects
+            term.suspects = frozenset()
+        if not term.suspects:
+            term.operands, term.distance = [], 0
+
+    def _judge(self, term: Term, tap: Tap, actual: torch.Tensor, eager: Any) -> Verdict | None:
+        node, position = term.node, term.position
+        if "empty" in getattr(node.target, "__name__", "").replace(".", "_").split("_"):
+            self._skip(position, node, _UNSPECIFIED)
+            return None
+        try:
+            verdict = self._tolerance.judge(actual, Span(term, self._reference.leaves))
+        except (RuntimeError, IndexError) as error:
+            self._skip(position, node, f"its node fails on the program's values: {error}")
+            return None
+        if not verdict.is_right:
+            verdict = self._is_excused(term, actual) or verdict
+        drift = measure_drift(actual, eager)
+        self._compared[position] = self._blame.describe(node, tap, verdict, drift)
+        if not verdict.is_right:
+            self._add_finding(position, term, tap, actual, verdict, eager)
+            term.suspects |= {position}
+        return verdict
+
+    def _is_excused(self, term: Term, actual: torch.Tensor) -> Verdict | None:
+        """Tells if ``actual`` is right for what the suspects should be. If so, they are not wrong.
+
+        A pass that moves a factor into a weight leaves the marks between on other values.
+        """
+        if not term.suspects:
+            return None
+        verdict = self._tolerance.judge(actual, Span(term, self._reference.leaves, distrust=True))
+        if not verdict.is_right:
+            return None
+        self._excused |= term.suspects
+        term.suspects = frozenset()
+        return verdict
+
+    def _add_finding(
+        self, position: int, term: Term, tap: Tap, actual: Any, verdict: Verdict, eager: Any
+    ) -> None:
+        comparison = self._blame.describe(term.node, tap, verdict, measure_drift(actual, eager))
+        comparison = self._blame.narrow(comparison, tap, Span(term, self._reference.leaves))
+        self._findings[position] = _make_finding(comparison, actual, verdict)
+        expected = verdict.expected.to(actual.dtype)
+        self._reproducers[position] = partial(self._probe.reproduce, tap, expected)
+
+    def _note_nan(
+        self, position: int, tap: Tap, actual: torch.Tensor, is_nan: torch.Tensor, verdict: Verdict
+    ) -> None:
+        first, count = int(is_nan.flatten().byte().argmax()), int(is_nan.sum())
+        verdict = verdict._replace(worst=first, wrong_elements=count)
+        comparison = dataclasses.replace(self._compared[position], ratio=math.inf)
+        self._nans[position] = _make_finding(comparison, actual, verdict)
+        self._reproducers[position] = partial(self._probe.reproduce, tap, actual)
+
+    def _skip(self, position: int, node: Node, reason: str) -> None:
+        if is_tensor(node) and node.meta["val"].numel() and node not in self._reference.inputs:
+            self._skipped[position] = Skipped(*self._blame.identify(node), reason)
+
+
+def _make_finding(comparison: Comparison, actual: torch.Tensor, verdict: Verdict) -> Finding:
+    index = tuple(map(int, np.unravel_index(verdict.worst, actual.shape)))
+    return Finding(
+        **vars(comparison),
+        kind="nan" if actual[index].isnan() else "wrong",
+        index=index,
+        actual=actual[index].item(),
+        expected=verdict.expected[index].item(),
+        wrong_elements=verdict.wrong_elements,
+        elements=actual.numel(),
+    )

@@ -1,0 +1,180 @@
+"""The program's side of the comparison: which of its values is which node's, and running it."""
+
+from __future__ import annotations
+
+import warnings
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import torch
+from torch.fx import Node
+
+from etymon import _core, _tensors
+from etymon._diverge.reference import Reference, get_maker, is_tensor
+from etymon._errors import EtymonError
+from etymon._frontend.meta import target_name
+from etymon._frontend.syntax import dtype_name
+from etymon._program import Program, encode_path
+
+
+class Tap(NamedTuple):
+    """A value of the program that is a node's, once it is permuted and reshaped."""
+
+    value: int
+    permutation: Sequence[int] = ()
+
+
+class Probe:
+    def __init__(self, reference: Reference, program: Program) -> None:
+        self.core = _core.Taps(program._core)
+        self._program = program
+        self._inputs = _match_inputs(reference, program)
+        self.taps = _match_marks(reference, self.core)
+        self.has_marks = bool(self.taps)
+        self.outputs = list(zip(reference.outputs, map(Tap, self.core.outputs()), strict=True))
+        for node, tap in self.outputs:
+            if node not in reference.inputs:
+                self.taps.setdefault(node, tap)
+        # The values in the order in which they will be asked for.
+        self.order = [self.taps[node].value for node in reference.nodes if node in self.taps]
+        self.order += [tap.value for _, tap in self.outputs]
+        self._stages = self.core.select(self.order)
+
+    def start(self, wanted: Iterable[int]) -> Run:
+        return Run(self.core, self._stages, self._inputs, wanted)
+
+    def run_whole(self) -> list[torch.Tensor]:
+        """Runs the program's normal build."""
+        return _run(self._program._core, self._inputs)
+
+    def reproduce(self, tap: Tap, expected: torch.Tensor, folder: Path) -> list[str]:
+        """Writes the ops behind ``tap``. ``expected`` is in PyTorch's layout."""
+        part = self.core.slice(tap.value)
+        run = self.start(part.inputs)
+        inputs = [run.take(value) for value in part.inputs]
+        core = self.core.extract(part)
+        ((_, _, shape, _),) = core.signature()[1]
+        order = tap.permutation or range(len(shape))
+        inverse = sorted(range(len(order)), key=order.__getitem__)
+        expected = expected.reshape([shape[axis] for axis in order]).permute(inverse)
+        return _write_reproducer(folder, core, inputs, [expected])
+
+    def reproduce_whole(self, folder: Path) -> list[str]:
+        outputs = [tap.value for _, tap in self.outputs]
+        run = self.start(outputs)
+        expected = [run.take(value) for value in outputs]
+        return _write_reproducer(folder, self._program._core, self._inputs, expected)
+
+
+class Run:
+    """Runs stages as their values are asked for, and keeps each value while it is needed."""
+
+    def __init__(
+        self,
+        taps: _core.Taps,
+        stages: list[_core.Slice],
+        inputs: list[torch.Tensor],
+        wanted: Iterable[int],
+    ) -> None:
+        self._taps = taps
+        self._stages = iter(stages)
+        self._values = dict(enumerate(inputs))
+        self._uses = Counter([*wanted, *(value for stage in stages for value in stage.inputs)])
+
+    def take(self, value: int) -> torch.Tensor:
+        while value not in self._values:
+            stage = next(self._stages)
+            outputs = _run(self._taps.extract(stage), list(map(self.take, stage.inputs)))
+            made = zip(stage.outputs, outputs, strict=True)
+            self._values.update((each, tensor) for each, tensor in made if self._uses[each])
+        self._uses[value] -= 1
+        return self._values[value] if self._uses[value] else self._values.pop(value)
+
+
+def as_node(tensor: torch.Tensor, tap: Tap, node: Node) -> torch.Tensor:
+    """Gives a value of the program the layout and the dtype that it has in eager."""
+    example = node.meta["val"]
+    tensor = tensor.permute(*tap.permutation) if tap.permutation else tensor
+    return tensor.reshape(example.shape).view(example.dtype)
+
+
+def _run(core: _core.Program, inputs: list[torch.Tensor]) -> list[torch.Tensor]:
+    takes, gives, _, _ = core.signature()
+    if not all(dtype and min(shape, default=0) >= 0 for _, dtype, shape, _ in (*takes, *gives)):
+        core.compile()  # It says what is wrong with such a tensor.
+    outputs = [_tensors.allocate(shape, dtype, use_torch=True) for _, dtype, shape, _ in gives]
+    core.run(_as_declared(inputs, takes), outputs)
+    for message in _core.take_cache_warnings():
+        warnings.warn(message, RuntimeWarning, stacklevel=1)
+    return outputs
+
+
+def _as_declared(tensors: list[torch.Tensor], specs: Sequence[_core._Tensor]) -> list[torch.Tensor]:
+    """TOSA cannot tell uint8 from int8, so a part of a program takes the latter for both."""
+    return [each.view(getattr(torch, spec[1])) for each, spec in zip(tensors, specs, strict=True)]
+
+
+def _write_reproducer(
+    folder: Path, core: _core.Program, inputs: list[torch.Tensor], expected: list[torch.Tensor]
+) -> list[str]:
+    def name(stem: str, count: int) -> list[Path]:
+        return [folder / f"{stem}{index if count > 1 else ''}.npy" for index in range(count)]
+
+    takes, gives, _, _ = core.signature()
+    tensors = _as_declared(inputs, takes) + _as_declared(expected, gives)
+    given, actual = name("input", len(inputs)), name("actual", len(expected))
+    for path, tensor in zip(given + name("expected", len(expected)), tensors, strict=True):
+        data = tensor.contiguous().view(-1).view(torch.uint8).numpy()
+        _core.save_npy(encode_path(path), dtype_name(tensor.dtype), tensor.shape, data)
+    core.save(encode_path(folder / "reproducer.mlir"), False)
+    words = [folder / "reproducer.mlir", *(["--input", *given] if given else []), "--output"]
+    return ["etymon-run", *map(str, words + actual)]
+
+
+def _refuse(reason: str) -> EtymonError:
+    return EtymonError(f"the program was not made from this model and these inputs: {reason}")
+
+
+def _get_stored_dtype(name: str) -> str:
+    return "int8" if name == "uint8" else name
+
+
+def _match_inputs(reference: Reference, program: Program) -> list[torch.Tensor]:
+    """Checks the program's signature against the model's, and returns its inputs."""
+    takes, gives, _, _ = program._core.signature()
+    inputs, names = reference.inputs, [name for name, *_ in takes]
+    if sorted(names) == sorted(node.name for node in inputs):
+        inputs = [reference.by_name[name] for name in names]
+    for role, specs, nodes in (("input", takes, inputs), ("output", gives, reference.outputs)):
+        if len(specs) != len(nodes):
+            raise _refuse(f"the number of its {role}s is {len(specs)}, not {len(nodes)}")
+        for (name, dtype, shape, _), node in zip(specs, nodes, strict=True):
+            wanted, size = dtype_name(node.meta["val"].dtype), tuple(node.meta["val"].shape)
+            if (_get_stored_dtype(dtype), shape) != (_get_stored_dtype(wanted), size):
+                found = f"{dtype}{list(shape)}, not {wanted}{list(size)}"
+                raise _refuse(f"its {role} '{name}' is {found}")
+    return [reference.leaves[node] for node in inputs]
+
+
+def _match_marks(reference: Reference, core: _core.Taps) -> dict[Node, Tap]:
+    # One result may be picked by several nodes, and be marked as theirs or as its maker's.
+    pickers = defaultdict(list)
+    for node in filter(is_tensor, reference.nodes):
+        pickers[get_maker(node)].append(node)
+    taps = {}
+    for graph, name, target, result, value, dtype, permutation, shape in core.marks():
+        if graph != "main":
+            continue
+        marked = reference.by_name.get(name)
+        if marked is None or (marked.op == "call_function" and target_name(marked) != target):
+            raise _refuse(f"the model has no node '{name}' of {target}")
+        for node in pickers[(marked, result) if result else get_maker(marked)]:
+            example = node.meta["val"]
+            if shape != list(example.shape):
+                raise _refuse(f"its node '{name}' has the shape {shape}, not {list(example.shape)}")
+            # An op that is added with another's location has its mark too. Users see the last.
+            if dtype == _get_stored_dtype(dtype_name(example.dtype)):
+                taps[node] = Tap(value, permutation)
+    return taps
