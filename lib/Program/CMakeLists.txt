@@ -2,6 +2,7 @@ etymon_add_library(Program
   Account.cpp
   ArrayKernel.cpp
   Attribution.cpp
+  Derive.cpp
   Diagnostics.cpp
   Executable.cpp
   Flops.cpp

@@ -40,6 +40,7 @@ auto withoutGil(Work work) {
 void bindCompiler(nb::module_ &module);
 void bindCalls(nb::module_ &module);
 void bindProfiler(nb::module_ &module);
+void bindDiverge(nb::module_ &module);
 
 } // namespace etymon::bindings
 

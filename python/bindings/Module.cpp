@@ -283,6 +283,7 @@ NB_MODULE(_core, m) {
   bindCompiler(m);
   bindCalls(m);
   bindProfiler(m);
+  bindDiverge(m);
   m.attr("SIGNATURE_VERSION") = kSignatureVersion;
   m.attr("MAX_THREADS") = runtime::kMaxThreads;
   m.def("set_num_threads", runtime::setThreadCount);

@@ -7,6 +7,8 @@ from etymon import profiler
 from etymon._api import capture, get_num_threads, load, set_num_threads
 from etymon._cache import cache_info
 from etymon._decompiler import decompile
+from etymon._diverge import diverge
+from etymon._diverge.result import Divergence
 from etymon._dynamo.session import CaptureSession
 from etymon._errors import EtymonError, UnsupportedOpError
 from etymon._origin import Frame, Op, Origin
@@ -18,6 +20,7 @@ from etymon._snippets.timing import timeit
 
 __all__ = [
     "CaptureSession",
+    "Divergence",
     "EtymonError",
     "Frame",
     "Op",
@@ -28,6 +31,7 @@ __all__ = [
     "cache_info",
     "capture",
     "decompile",
+    "diverge",
     "get_num_threads",
     "inline",
     "jit",
