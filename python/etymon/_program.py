@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import cached_property
 from itertools import starmap
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from etymon import _core
 from etymon._account import Account, Move
@@ -15,6 +15,9 @@ from etymon._calling import Caller
 from etymon._errors import EtymonError
 from etymon._origin import Op, Origin, make_origin
 from etymon._profile import Profile, measure
+
+if TYPE_CHECKING:
+    from etymon._diverge.result import Divergence
 
 _STAGES = ("aten", "tosa", "linalg", "llvm")
 

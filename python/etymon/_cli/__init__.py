@@ -9,7 +9,7 @@ import sys
 from collections.abc import Sequence
 from importlib import metadata
 
-from etymon._cli import cache, capture, diverge, profile, why
+from etymon._cli import cache, capture, diverge, profile, report, why
 from etymon._errors import EtymonError, UnsupportedOpError
 
 
@@ -23,6 +23,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     why.add_command(commands)
     profile.add_command(commands)
     diverge.add_command(commands)
+    report.add_command(commands)
     cache.add_command(commands)
     options = parser.parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -82,26 +82,27 @@ def _agrees(lines: list[str], number: int, text: str | None) -> bool:
 
 
 def _widen(lines: list[str], numbers: set[int]) -> set[int]:
-    """Adds the function around each line, less its docstring, and the head of its class."""
+    """Adds the function around each line, less its docstring, and the heads around that."""
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse("\n".join(lines))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         tree = ast.parse("")
-    shown: set[int] = set()
-    for definition in ast.walk(tree):
+    shown, left = set(numbers), set(numbers)
+    # Inner definitions come first, so the function around a closure shows only its head.
+    for definition in reversed(list(ast.walk(tree))):
         if not isinstance(definition, ast.ClassDef | ast.FunctionDef):
             continue
-        span = _get_span(definition)
-        if numbers.isdisjoint(span):
-            continue
-        shown.add(definition.lineno)
-        if not isinstance(definition, ast.ClassDef):
+        span = set(_get_span(definition))
+        if span & numbers:
+            shown.add(definition.lineno)
+        if span & left and isinstance(definition, ast.FunctionDef):
             has_docstring = ast.get_docstring(definition) is not None
-            shown |= set(span).difference(_get_span(definition.body[0]) if has_docstring else ())
-    for number in numbers - shown:
+            shown |= span.difference(_get_span(definition.body[0]) if has_docstring else ())
+            left -= span
+    for number in left:
         shown.update(range(number - _CONTEXT, number + _CONTEXT + 1))
-    return shown | numbers
+    return shown
 
 
 def _get_span(node: ast.stmt) -> range:

@@ -12,7 +12,7 @@ from torch import nn
 import etymon
 
 X = torch.linspace(-1, 1, 16 * 64).reshape(16, 64)
-UNITS = {"s": 1, "ms": 1e-3, "µs": 1e-6}
+UNITS = {"s": 1, "ms": 1e-3, "µs": 1e-6, "ns": 1e-9}
 
 
 class Net(nn.Module):
@@ -61,7 +61,7 @@ def heat(element):
 
 def seconds(element):
     number, unit = heat(element).split()
-    return pytest.approx(float(number) * UNITS[unit], rel=0.01, abs=1e-8)
+    return pytest.approx(float(number) * UNITS[unit], rel=0.01)
 
 
 def test_the_page_has_the_times_of_the_profile(show, program, profile, place):
@@ -103,7 +103,9 @@ def test_a_nan_is_shown_as_one(show, tmp_path):
 
 def test_overlays_name_the_nodes_of_the_graph(program, profile, divergence, tmp_path):
     graph = tmp_path / "net.json"
-    program.report(tmp_path / "a.html", profile=profile, divergence=divergence, model_explorer=graph)
+    program.report(
+        tmp_path / "a.html", profile=profile, divergence=divergence, model_explorer=graph
+    )
     (graph,) = json.loads(graph.read_text())["graphs"]
     nodes = {node["id"]: node for node in graph["nodes"]}
     for name, values, unit in (("time", profile.by_op(), 1e6), ("error", divergence.by_op(), 1)):

@@ -34,7 +34,7 @@ SCRIPT = "# coding: {}\nKEY = 1\ndef f(x):\n\f\n    return x  # é\nOTHER = 2\n"
 
 @pytest.mark.parametrize(
     ("encoding", "declared", "newline"),
-    [("utf-8", "utf-8", "\n"), ("utf-8-sig", "utf-8", "\r\n"), ("latin-1", "latin-1", "\r")],
+    [("utf-8", "utf-8", "\r"), ("utf-8-sig", "utf-8", "\r\n"), ("latin-1", "latin-1", "\n")],
 )
 def test_source_is_read_as_python_reads_it(tmp_path, encoding, declared, newline):
     (tmp_path / "a.py").write_text(SCRIPT.format(declared), encoding, newline=newline)
@@ -117,7 +117,10 @@ def test_a_wrong_program_is_a_finding(command, inputs):
     run = command(*arguments, "--no-profile")
     assert run.status == 1 and "First wrong value: abs_1" in run.out
     data = read_data(Path("a.html"))
-    assert (etymon.load("net.mlir").ops[data["firstWrong"]].name, data["time"]) == ("tosa.exp", None)
+    assert (etymon.load("net.mlir").ops[data["firstWrong"]].name, data["time"]) == (
+        "tosa.exp",
+        None,
+    )
     assert command(*arguments, "--no-diverge").status == 0
     assert read_data(Path("a.html"))["error"] is None
 

@@ -193,6 +193,17 @@ def test_the_theme_follows_the_system_until_it_is_switched(page):
     expect(body).to_have_css("background-color", white)
 
 
+def test_dragging_an_edge_resizes_the_panes(page):
+    before = page.locator("#source").bounding_box()
+    edge = before["x"] + before["width"]
+    page.mouse.move(edge, 300)
+    page.mouse.down()
+    page.mouse.move(edge + 100, 300)
+    page.mouse.up()
+    width = page.locator("#source").bounding_box()["width"]
+    assert width == pytest.approx(before["width"] + 100, abs=2)
+
+
 @pytest.mark.parametrize("name", ["net.v1.mlir", "net.v1.tosa"])
 def test_a_loaded_program_shows_what_its_origins_hold(show, inputs, name):
     page = show(etymon.load(inputs / name))

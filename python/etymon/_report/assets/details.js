@@ -100,6 +100,7 @@ function rankOps(title, rows, kind) {
       "div",
       "entry",
       span(isWrong ? "figure bad" : "figure", value),
+      " ",
       linkRow(row),
       " ",
       span("faint", place),
@@ -138,7 +139,7 @@ function describeProgram() {
   ];
   const drawKind = ([name, items]) => {
     const group = { title: name, items, origins: items.flatMap((row) => row.origins.slice(0, 1)) };
-    return make("div", "entry", span("figure", items.length), link(group, shortName(name)));
+    return make("div", "entry", span("figure", items.length), " ", link(group, shortName(name)));
   };
   const dead = origins.filter((origin) => origin.dead);
   return [

@@ -20,8 +20,10 @@ const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number 
 
 const joined = (items, separator) => items.flatMap((item, i) => (i ? [separator, item] : [item]));
 
+const TIME_UNITS = Object.entries({ s: 1, ms: 1e3, µs: 1e6, ns: 1e9 });
+
 function formatTime(seconds) {
-  const [scale, unit] = seconds >= 1 ? [1, "s"] : seconds >= 1e-3 ? [1e3, "ms"] : [1e6, "µs"];
+  const [unit, scale] = TIME_UNITS.find(([, each]) => seconds * each >= 1) ?? TIME_UNITS.at(-1);
   const value = seconds * scale;
   return `${value.toFixed(value >= 100 ? 0 : value >= 10 ? 1 : 2)} ${unit}`;
 }

@@ -5,7 +5,7 @@ const LABEL_WIDTH = 15;
 /** How hot an item is, from 0 to 1. Errors span orders of magnitude, and 1 is their tolerance. */
 function getWarmth(item, longest) {
   if (view.heat === "time") return longest ? (item.time ?? 0) / longest : 0;
-  return item.error > 0 ? Math.max(0, Math.min(1, 1 + Math.log10(item.error) / 3)) : 0;
+  return item.error > 0 ? Math.max(0, Math.min(1, 1 + Math.log10(item.error) / 2)) : 0;
 }
 
 function drawHeat(item, longest) {
@@ -13,7 +13,9 @@ function drawHeat(item, longest) {
   if (value === undefined) return span("heat");
   const cell = span(`heat ${view.heat}`, (view.heat === "time" ? formatTime : formatError)(value));
   cell.classList.toggle("wrong", view.heat === "error" && value > 1);
-  cell.style.setProperty("--warmth", `${100 * getWarmth(item, longest)}%`);
+  const warmth = getWarmth(item, longest);
+  cell.classList.toggle("faint", warmth < 0.01);
+  cell.style.setProperty("--warmth", `${100 * warmth}%`);
   return cell;
 }
 
