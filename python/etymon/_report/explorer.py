@@ -17,7 +17,8 @@ Record = dict[str, Any]
 
 def make_graph(rows: list[Row], title: str) -> Record:
     functions = sum(row.kind == Kind.HEADING for row in rows)
-    nodes, outer = [], []
+    nodes = []
+    outer: list[str] = []
     for number, row in enumerate(rows):
         if row.kind != Kind.HEADING:
             nodes.append(_make_node(rows, number, outer))

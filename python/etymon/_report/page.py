@@ -46,9 +46,7 @@ def make_page(program: Program, tosa: list[Row], heat: Heat, title: str) -> str:
         "tosa": [_describe_row(row, numbers) for row in tosa],
         "time": heat.time,
         "total": heat.total,
-        # JSON has no infinity, and JavaScript's Number reads this.
-        "error": heat.error
-        and {i: e if e < math.inf else "Infinity" for i, e in heat.error.items()},
+        "error": None if heat.error is None else _describe_errors(heat.error),
         "verdict": heat.verdict,
         "firstWrong": heat.first_wrong,
     }
@@ -137,6 +135,11 @@ def _describe_origin(origin: Origin, account: Account | None) -> Record:
 
 def _describe_row(row: Row, numbers: dict[Origin, int]) -> Record:
     return row._asdict() | {"origins": [numbers[origin] for origin in row.origins]}
+
+
+def _describe_errors(errors: dict[int, float]) -> dict[int, float | str]:
+    """JSON has no infinity, and JavaScript's ``Number`` reads this word."""
+    return {op: error if error < math.inf else "Infinity" for op, error in errors.items()}
 
 
 def _read_asset(name: str) -> str:

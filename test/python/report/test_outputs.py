@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 
 import etymon
 
@@ -57,6 +58,36 @@ def test_only_plain_files_of_code_are_read(tmp_path):
     names = ["notes.txt", "binary.py", "empty.py", "large.py", "folder.py", "pipe.py", "a\\00.py"]
     for name in [*names, "x" * 5000 + ".py"]:
         assert report_on_line(tmp_path, tmp_path / name, 1) == {1: None}
+
+
+def test_aten_rows_have_their_arguments_and_operands(tmp_path):
+    class Picker(torch.nn.Module):
+        def forward(self, x, index):
+            return x[:, index].clamp(max=0.25).max(1).indices
+
+    program = etymon.capture(Picker(), (torch.ones(2, 3), torch.tensor([0, 2])))
+    program.report(tmp_path / "a.html")
+    rows = read_data(tmp_path / "a.html")["aten"]
+    named = {row["name"]: row for row in reversed(rows)}
+    assert named["aten.index.Tensor"]["attributes"] == [["indices", "[None, index]"]]
+    assert named["aten.clamp.default"]["attributes"] == [["max", "0.25"], ["min", "None"]]
+    assert named["aten.max.dim"]["types"] == ["tensor<2xf32>", "tensor<2xi64>"]
+    assert named["operator.getitem"]["operands"] == [[rows.index(named["aten.max.dim"]), 1]]
+
+
+def test_the_values_of_large_constants_are_left_out(tmp_path):
+    constants = [
+        f'%{size} = "tosa.const"() <{{values = dense<{list(range(size))}> : tensor<{size}xi8>}}> '
+        f": () -> tensor<{size}xi8> loc(unknown)"
+        for size in (2, 17)
+    ]
+    (tmp_path / "a.mlir").write_text("\n".join(["func.func @main() {", *constants, "return", "}"]))
+    etymon.load(tmp_path / "a.mlir").report(tmp_path / "a.html")
+    rows = read_data(tmp_path / "a.html")["tosa"]
+    assert [row["attributes"] for row in rows if row["op"] is not None] == [
+        [["values", "dense<[0, 1]>"]],
+        [["values", "dense<...>"]],
+    ]
 
 
 def test_a_module_that_is_nested_too_deep_is_refused(inputs, tmp_path):
