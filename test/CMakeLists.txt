@@ -1,4 +1,5 @@
 add_subdirectory(CAPI)
+add_subdirectory(Plugin)
 add_subdirectory(unit)
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 # The Python tests run stock mlir-opt too.

@@ -99,17 +99,56 @@ private:
 };
 } // namespace
 
+/// Splits `text` at the commas outside brackets and quotes.
+static SmallVector<StringRef> splitPipeline(StringRef text) {
+  SmallVector<StringRef> elements;
+  size_t start = 0;
+  int depth = 0;
+  for (size_t at = 0; at < text.size(); ++at) {
+    char c = text[at];
+    if (c == '"' || c == '\'')
+      at = std::min(text.find(c, at + 1), text.size());
+    depth += (c == '(' || c == '{') - (c == ')' || c == '}');
+    if (c == ',' && depth == 0)
+      elements.push_back(text.slice(std::exchange(start, at + 1), at).trim());
+  }
+  if (StringRef last = text.substr(start).trim(); !last.empty())
+    elements.push_back(last);
+  return elements;
+}
+
+static bool runsOnModules(StringRef element, MLIRContext *context) {
+  // Only this tells of a pass that needs an interface, as `tosa-to-linalg`
+  // does.
+  struct Opened : Pass {
+    using Pass::canScheduleOn;
+  };
+  bool (Pass::*canScheduleOn)(RegisteredOperationName) const =
+      &Opened::canScheduleOn;
+  auto name =
+      OperationName(ModuleOp::getOperationName(), context).getRegisteredInfo();
+  OpPassManager trial(ModuleOp::getOperationName());
+  return name && succeeded(parsePassPipeline(element, trial, llvm::nulls())) &&
+         llvm::all_of(trial.getPasses(),
+                      [&](Pass &pass) { return (pass.*canScheduleOn)(*name); });
+}
+
 static LogicalResult parse(StringRef pipeline, PassManager &pm) {
-  StringRef text = pipeline.trim();
-  if (text.ends_with(")") && text.consume_front("builtin.module("))
-    text = text.drop_back();
-  std::string message;
-  llvm::raw_string_ostream os(message);
+  SmallVector<StringRef> elements = splitPipeline(pipeline);
+  if (StringRef only = elements.size() == 1 ? elements.front() : "";
+      only.consume_front("builtin.module(") && only.consume_back(")"))
+    elements = splitPipeline(only);
   std::unique_lock lock = lockRegistry();
-  if (succeeded(parsePassPipeline(text, pm, os)))
-    return success();
-  return emitError(UnknownLoc::get(pm.getContext()))
-         << "cannot parse the passes: " << StringRef(message).trim();
+  for (StringRef element : elements) {
+    std::string message;
+    llvm::raw_string_ostream os(message);
+    OpPassManager &target =
+        runsOnModules(element, pm.getContext()) ? pm : pm.nest<func::FuncOp>();
+    if (failed(parsePassPipeline(element, target, os)))
+      return emitError(UnknownLoc::get(pm.getContext()))
+             << "cannot parse the passes: " << StringRef(message).trim();
+  }
+  return success();
 }
 
 llvm::Expected<std::vector<PassStep>> etymon::runPassSteps(Program &program,
@@ -117,7 +156,7 @@ llvm::Expected<std::vector<PassStep>> etymon::runPassSteps(Program &program,
   std::vector<State> states;
   auto run = [&](func::FuncOp entry) {
     OwningOpRef<ModuleOp> module = entry->getParentOfType<ModuleOp>().clone();
-    PassManager pm(module.get()->getName(), PassManager::Nesting::Implicit);
+    PassManager pm(module.get()->getName());
     // The first instrumentation is the last to hear that a pass is over, so the
     // copies have their origins repaired.
     pm.addInstrumentation(std::make_unique<Recorder>(*module, states));

@@ -66,11 +66,11 @@ static nb::list listMarks(const Taps &taps) {
     mlir::Type type =
         llvm::cast<mlir::ShapedType>(taps.getValue(value).getType())
             .getElementType();
-    marks.append(nb::make_tuple(
-        toPython(info.graph), toPython(info.node), toPython(info.target),
-        layout.nodeResult, value, toPython(aten::getDtypeName(type)),
-        llvm::ArrayRef(layout.permutation).vec(),
-        llvm::ArrayRef(layout.shape).vec()));
+    marks.append(nb::make_tuple(toPython(info.graph), toPython(info.node),
+                                toPython(info.target), layout.nodeResult, value,
+                                toPython(aten::getDtypeName(type)),
+                                llvm::ArrayRef(layout.permutation).vec(),
+                                llvm::ArrayRef(layout.shape).vec()));
   }
   return marks;
 }

@@ -23,9 +23,9 @@ struct PassStep {
   std::unique_ptr<Program> program;
 };
 
-/// Runs `pipeline` on a copy of `program`, with tracking, and returns a step for
-/// each pass that changed the IR. The text is that of `--pass-pipeline`, but
-/// needs no `builtin.module` around it, and passes on functions nest by
+/// Runs `pipeline` on a copy of `program`, with tracking, and returns a step
+/// for each pass that changed the IR. The text is that of `--pass-pipeline`,
+/// but needs no `builtin.module` around it, and passes on functions nest by
 /// themselves. It may name upstream's passes, Etymon's and those of plugins.
 llvm::Expected<std::vector<PassStep>> runPassSteps(Program &program,
                                                    llvm::StringRef pipeline);

@@ -15,6 +15,7 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
+#include "mlir/IR/Matchers.h"
 #include "llvm/ADT/MapVector.h"
 
 namespace etymon {
@@ -49,6 +50,7 @@ private:
   void convertReturn();
   void define(OpResult result, const LoweredValue &lowered);
   void mark(OpResult result, const LoweredValue &lowered);
+  void markScalars(Operation *previous, OperatorOp op);
   bool followsFromRefusal(Operation *op) const;
   void refuse(Operation *op, StringRef name, const Twine &why);
   void standIn(Value value);
@@ -120,6 +122,32 @@ void FunctionConverter::mark(OpResult result, const LoweredValue &lowered) {
                  invertPermutationVector(lowered.layout),
                  Shape(getShape(result))};
   marks[holder.getOwner()].push_back(addValueMark(result.getLoc(), held));
+}
+
+static DenseElementsAttr getScalar(Value value) {
+  DenseElementsAttr scalar;
+  if (value && matchPattern(value, m_Constant(&scalar)) && scalar.size() == 1)
+    return scalar.reshape(scalar.getType().clone(ArrayRef<int64_t>()));
+  return nullptr;
+}
+
+/// A node's constant of one element is built again with the rank of its user
+/// `op`, after `previous`. That copy is what stays, so it holds the value too.
+void FunctionConverter::markScalars(Operation *previous, OperatorOp op) {
+  for (Value operand : op->getOperands()) {
+    LoweredValue lowered = values.lookup(operand);
+    DenseElementsAttr scalar = getScalar(lowered.value);
+    if (!scalar || !lowered.value.use_empty())
+      continue;
+    for (Operation *built = previous->getNextNode(); built != op;
+         built = built->getNextNode()) {
+      if (isa<tosa::ConstOp>(built) && !built->use_empty() &&
+          getScalar(built->getResult(0)) == scalar) {
+        mark(cast<OpResult>(operand), {built->getResult(0), {}});
+        break;
+      }
+    }
+  }
 }
 
 void FunctionConverter::convertArguments() {
@@ -195,6 +223,7 @@ std::string FunctionConverter::lower(OperatorOp op) {
       }))
     return "an operand does not come from the aten dialect";
 
+  Operation *previous = op->getPrevNode();
   Node node(op, *arguments, values);
   if (failed(entry->second.lower(node)) || !node.getRefusal().empty())
     return node.getRefusal().str();
@@ -205,6 +234,7 @@ std::string FunctionConverter::lower(OperatorOp op) {
   for (auto [result, lowered] : llvm::zip(op->getResults(), node.getResults()))
     if (lowered.value)
       define(result, lowered);
+  markScalars(previous, op);
   if (node.getGuard())
     guards.push_back(node.getGuard());
   return "";

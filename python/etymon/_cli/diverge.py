@@ -124,12 +124,11 @@ def _render(result: Divergence, command: list[str] | None, has_passes: bool) -> 
     notes.append(f"Compared {len(result.compared)} values.")
     if result.ok and (worst := max(result.compared, key=lambda each: each.ratio, default=None)):
         notes[-1] += f" The largest error is {worst.ratio:.2g} of its tolerance, at {_name(worst)}."
-    by_reason: dict[tuple[str, bool], list[Skipped]] = defaultdict(list)
+    by_reason: dict[str, list[Skipped]] = defaultdict(list)
     for each in result.skipped:
-        by_reason[each.reason, each.is_view].append(each)
-    for (reason, is_view), values in by_reason.items():
-        noun = ("view" if is_view else "value") + "s" * (len(values) > 1)
-        notes.append(f"Not compared, {len(values)} {noun} ({reason}): {_list(values)}")
+        by_reason[each.reason].append(each)
+    for reason, values in by_reason.items():
+        notes.append(f"Could not compare {len(values)} ({reason}): {_list(values)}")
     if command:
         notes += ["To reproduce it, and compare with expected.npy:", f"  {shlex.join(command)}"]
     return "\n".join([*lines, *map(escape_controls, notes)])

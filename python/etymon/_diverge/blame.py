@@ -30,11 +30,11 @@ class Blame:
             if origin.graph == "main" and origin.kind != "location"
         }
 
-    def identify(self, node: Node) -> tuple[Origin, int, bool]:
+    def identify(self, node: Node) -> tuple[Origin, int]:
         """Returns the fields of a ``Value``."""
         maker, result = get_maker(node)
         origin = self._on_ops.get(maker.name) or self._reference.find_origin(maker)
-        return origin, result, is_view(node)
+        return origin, result
 
     def place(self, node: Node) -> str:
         origin = self.identify(node)[0]
@@ -44,7 +44,7 @@ class Blame:
     def describe(self, node: Node, tap: Tap, verdict: Verdict, drift: float) -> Comparison:
         core = self._probe.core
         ops = tuple(self._ops[index] for index in core.ops(core.slice(tap.value)))
-        origin, result, view = self.identify(node)
+        (origin, result), view = self.identify(node), is_view(node)
         error, ratio = verdict.max_abs_error, verdict.ratio
         return Comparison(origin, result, view, _pick(ops, origin), ops, error, ratio, drift)
 
@@ -56,13 +56,14 @@ class Blame:
         if index is None:
             return wrong
         wrong = dataclasses.replace(wrong, op=self._ops[index])
+        taps = self._probe.taps
         # It takes the place of a node that has no op left, or else changes the value that it reads.
         nodes = [n for n in span.nodes if not only_moves(n) and n.name not in self._on_ops]
-        nodes += [node for node, other in self._probe.taps.items() if other.value == intercepted]
+        nodes += [n for n in self._reference.nodes if n in taps and taps[n].value == intercepted]
         if not nodes:
             return wrong
-        origin, result, view = self.identify(nodes[0])
-        return dataclasses.replace(wrong, origin=origin, result=result, is_view=view)
+        origin, result = self.identify(nodes[0])
+        return dataclasses.replace(wrong, origin=origin, result=result, is_view=is_view(nodes[0]))
 
 
 def _pick(ops: tuple[Op, ...], origin: Origin) -> Op | None:

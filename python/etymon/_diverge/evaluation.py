@@ -29,6 +29,8 @@ _COPIES = (
 )
 # The program's values lack eager's strides, so a view of them may need a copy.
 _STAND_INS = {aten.view.default: aten.reshape.default}
+# Eager leaves what was in the memory, and programs give zeros.
+_UNFILLED = (aten.empty, aten.empty_permuted, aten.empty_strided, aten.new_empty_strided)
 
 Change = Callable[[torch.Tensor], torch.Tensor]
 
@@ -134,7 +136,8 @@ def call(node: Node, values: Mapping[Node, Any], dtype: torch.dtype | None = Non
         args, kwargs = args[:4], {**kwargs, "sorted": True}
     if "storage_offset" in (arguments := bind_arguments(node)):
         args = (_restore_strides(args[0], arguments["self"].meta["val"]), *args[1:])
-    return target(*args, **kwargs)
+    result = target(*args, **kwargs)
+    return result.zero_() if getattr(target, "overloadpacket", None) in _UNFILLED else result
 
 
 def _call_widened(node: Node, values: dict[Node, Any], change: Change) -> Any:

@@ -15,7 +15,7 @@ import torch
 from torch.fx import Node
 
 from etymon._diverge.blame import Blame
-from etymon._diverge.evaluation import Span, Term, call, only_moves
+from etymon._diverge.evaluation import Span, Term, call, is_view, only_moves
 from etymon._diverge.probe import Probe, Tap, as_node
 from etymon._diverge.reference import Reference, is_tensor
 from etymon._diverge.result import Comparison, Divergence, Finding, Skipped
@@ -27,7 +27,6 @@ from etymon._program import Program
 _MOST_DISTANCE = 6
 _NO_MARK = "no op is marked as holding it"
 _MISPLACED = "its mark is on another value: a later node is right without it, and wrong with it"
-_UNSPECIFIED = "its contents are unspecified"
 # Stands for the source of a NaN that no op made.
 _GIVEN = -1
 
@@ -165,9 +164,6 @@ class Judge:
 
     def _judge(self, term: Term, tap: Tap, actual: torch.Tensor, eager: Any) -> Verdict | None:
         node, position = term.node, term.position
-        if "empty" in getattr(node.target, "__name__", "").replace(".", "_").split("_"):
-            self._skip(position, node, _UNSPECIFIED)
-            return None
         try:
             verdict = self._tolerance.judge(actual, Span(term, self._reference.leaves))
         except (RuntimeError, IndexError) as error:
@@ -215,7 +211,9 @@ class Judge:
         self._reproducers[position] = partial(self._probe.reproduce, tap, actual)
 
     def _skip(self, position: int, node: Node, reason: str) -> None:
-        if is_tensor(node) and node.meta["val"].numel() and node not in self._reference.inputs:
+        # A view has no numbers of its own.
+        has_numbers = is_tensor(node) and node.meta["val"].numel() and not is_view(node)
+        if has_numbers and node not in self._reference.inputs:
             self._skipped[position] = Skipped(*self._blame.identify(node), reason)
 
 

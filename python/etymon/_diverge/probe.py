@@ -12,11 +12,28 @@ import torch
 from torch.fx import Node
 
 from etymon import _core, _tensors
+from etymon._diverge.evaluation import call
 from etymon._diverge.reference import Reference, get_maker, is_tensor
 from etymon._errors import EtymonError
+from etymon._frontend.graph import bind_arguments
 from etymon._frontend.meta import target_name
 from etymon._frontend.syntax import dtype_name
 from etymon._program import Program, encode_path
+
+
+aten = torch.ops.aten
+# With as many elements as their operand, these hold all of it; and but for the first, in order.
+_LOSSLESS = (
+    aten.permute.default,
+    aten._unsafe_view.default,
+    aten.alias.default,
+    aten.clone.default,
+    aten.expand.default,
+    aten.squeeze.dim,
+    aten.squeeze.dims,
+    aten.unsqueeze.default,
+    aten.view.default,
+)
 
 
 class Tap(NamedTuple):
@@ -24,6 +41,8 @@ class Tap(NamedTuple):
 
     value: int
     permutation: Sequence[int] = ()
+    views: tuple[Node, ...] = ()
+    """If the node has no mark, the views that lead from it to one that has, losing nothing."""
 
 
 class Probe:
@@ -37,6 +56,7 @@ class Probe:
         for node, tap in self.outputs:
             if node not in reference.inputs:
                 self.taps.setdefault(node, tap)
+        _look_through_views(reference, self.taps)
         # The values in the order in which they will be asked for.
         self.order = [self.taps[node].value for node in reference.nodes if node in self.taps]
         self.order += [tap.value for _, tap in self.outputs]
@@ -56,9 +76,10 @@ class Probe:
         inputs = [run.take(value) for value in part.inputs]
         core = self.core.extract(part)
         ((_, _, shape, _),) = core.signature()[1]
+        for view in tap.views:
+            expected = call(view, {view.all_input_nodes[0]: expected})
         order = tap.permutation or range(len(shape))
-        inverse = sorted(range(len(order)), key=order.__getitem__)
-        expected = expected.reshape([shape[axis] for axis in order]).permute(inverse)
+        expected = expected.reshape([shape[axis] for axis in order]).permute(_invert(order))
         return _write_reproducer(folder, core, inputs, [expected])
 
     def reproduce_whole(self, folder: Path) -> list[str]:
@@ -95,9 +116,16 @@ class Run:
 
 def as_node(tensor: torch.Tensor, tap: Tap, node: Node) -> torch.Tensor:
     """Gives a value of the program the layout and the dtype that it has in eager."""
-    example = node.meta["val"]
     tensor = tensor.permute(*tap.permutation) if tap.permutation else tensor
-    return tensor.reshape(example.shape).view(example.dtype)
+    for view in reversed(tap.views):
+        if view.target is aten.permute.default:
+            order = bind_arguments(view)["dims"]
+            tensor = tensor.reshape(view.meta["val"].shape).permute(_invert(order))
+    return tensor.reshape(node.meta["val"].shape).view(node.meta["val"].dtype)
+
+
+def _invert(order: Sequence[int]) -> list[int]:
+    return sorted(range(len(order)), key=lambda axis: order[axis] % len(order))
 
 
 def _run(core: _core.Program, inputs: list[torch.Tensor]) -> list[torch.Tensor]:
@@ -178,3 +206,13 @@ def _match_marks(reference: Reference, core: _core.Taps) -> dict[Node, Tap]:
             if dtype == _get_stored_dtype(dtype_name(example.dtype)):
                 taps[node] = Tap(value, permutation)
     return taps
+
+
+def _look_through_views(reference: Reference, taps: dict[Node, Tap]) -> None:
+    """Merging two reshapes drops the mark between them, but the second has the same numbers."""
+    for view in reversed(reference.nodes):
+        if view in taps and view.target in _LOSSLESS:
+            node, tap = view.all_input_nodes[0], taps[view]
+            is_whole = node.meta["val"].numel() == view.meta["val"].numel()
+            if is_whole and node not in reference.inputs:
+                taps.setdefault(node, tap._replace(views=(view, *tap.views)))

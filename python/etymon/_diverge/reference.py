@@ -69,7 +69,14 @@ class Reference:
         """For a node that a program has lost. An input has no facts but its name."""
         facts = dict.fromkeys(("module", "module_class", "call", "torch_fn", "source"))
         return self._origins.get(node.name) or Origin(
-            "fx", "main", node.name, target_name(node), **facts, frames=(), module_stack=(), from_node=()
+            "fx",
+            "main",
+            node.name,
+            target_name(node),
+            **facts,
+            frames=(),
+            module_stack=(),
+            from_node=(),
         )
 
     @cached_property

@@ -20,7 +20,6 @@ class Value:
     origin: Origin
     result: int
     """Which of the node's results it is."""
-    is_view: bool
 
 
 @dataclass(frozen=True)
@@ -34,6 +33,7 @@ class Skipped(Value):
 class Comparison(Value):
     """A value of the program beside what its node gives on the program's own inputs."""
 
+    is_view: bool
     op: Op | None
     """The op to look at first. An input that is returned as it is has none."""
     ops: tuple[Op, ...] = field(repr=False)
