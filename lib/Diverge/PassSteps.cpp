@@ -151,29 +151,32 @@ static LogicalResult parse(StringRef pipeline, PassManager &pm) {
   return success();
 }
 
-llvm::Expected<std::vector<PassStep>> etymon::runPassSteps(Program &program,
-                                                           StringRef pipeline) {
+llvm::Expected<PassSteps> etymon::runPassSteps(Program &program,
+                                               StringRef pipeline) {
   std::vector<State> states;
-  auto run = [&](func::FuncOp entry) {
+  bool isParsed = false;
+  llvm::Error error = program.inspect([&](func::FuncOp entry) {
     OwningOpRef<ModuleOp> module = entry->getParentOfType<ModuleOp>().clone();
     PassManager pm(module.get()->getName());
     // The first instrumentation is the last to hear that a pass is over, so the
     // copies have their origins repaired.
     pm.addInstrumentation(std::make_unique<Recorder>(*module, states));
     enableTracking(pm);
-    return success(succeeded(parse(pipeline, pm)) &&
-                   succeeded(pm.run(*module)));
-  };
-  if (llvm::Error error = program.inspect(run))
+    isParsed = succeeded(parse(pipeline, pm));
+    return isParsed ? pm.run(*module) : failure();
+  });
+  if (!isParsed)
     return error;
 
-  std::vector<PassStep> steps;
+  PassSteps result = {{}, toString(std::move(error))};
   for (State &state : states) {
     auto derived = program.derive(std::move(state.module));
-    if (!derived)
-      return llvm::createStringError("after the pass '" + state.pass +
-                                     "': " + toString(derived.takeError()));
-    steps.push_back({state.pass, state.number, std::move(*derived)});
+    if (!derived) {
+      result.failure = "after the pass '" + state.pass +
+                       "': " + toString(derived.takeError());
+      break;
+    }
+    result.steps.push_back({state.pass, state.number, std::move(*derived)});
   }
-  return steps;
+  return result;
 }

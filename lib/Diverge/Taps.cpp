@@ -34,6 +34,35 @@ static bool fits(const ValueMark &mark, Operation *op) {
              static_cast<double>(countElements(result));
 }
 
+/// Whether `user` belongs to no node, or to one that `holder` has finished.
+static bool isAddedAfter(Operation *user, Operation *holder) {
+  if (user->getBlock() != holder->getBlock() || isa<func::ReturnOp>(user))
+    return false;
+  std::optional<Origin> primary = getPrimaryOrigin(user->getLoc());
+  if (!primary || primary->getInfo().kind == OriginKind::Location)
+    return true;
+  // Lowering itself adds a transpose, to give an output PyTorch's layout.
+  return !isa<tosa::TransposeOp>(user) &&
+         llvm::any_of(getMarkedOrigins(holder->getLoc()),
+                      [&](const MarkedOrigin &each) {
+                        return each.mark && each.origin == primary;
+                      });
+}
+
+/// Follows `value` through added ops to the one tensor like it that they give.
+static Value skipAddedOps(Value value) {
+  llvm::SetVector<Value> reached, seen;
+  reached.insert(value);
+  for (size_t next = 0; next < reached.size() && !seen.contains(value); ++next)
+    for (Operation *user : reached[next].getUsers())
+      if (isAddedAfter(user, value.getDefiningOp()))
+        reached.insert_range(user->getResults());
+      else
+        seen.insert(reached[next]);
+  return seen.size() == 1 && seen[0].getType() == value.getType() ? seen[0]
+                                                                  : value;
+}
+
 llvm::Expected<Taps> Taps::create(Program &program) {
   Taps taps(program);
   if (llvm::Error error =
@@ -60,10 +89,15 @@ LogicalResult Taps::read(func::FuncOp entry) {
   for (Value output : entry.front().getTerminator()->getOperands())
     outputs.push_back(ids.at(output));
 
-  for (Operation *op : trace(outputs, [](ValueId) { return false; }).ops)
-    for (auto &[origin, mark] : getMarkedOrigins(op->getLoc()))
-      if (mark && fits(*mark, op))
-        marks.push_back({origin, *mark, ids.at(op->getResult(mark->opResult))});
+  for (Operation *op : trace(outputs, [](ValueId) { return false; }).ops) {
+    for (auto &[origin, mark] : getMarkedOrigins(op->getLoc())) {
+      if (!mark || !fits(*mark, op))
+        continue;
+      Value value = op->getResult(mark->opResult);
+      marks.push_back(
+          {origin, *mark, ids.at(value), ids.at(skipAddedOps(value))});
+    }
+  }
   return success();
 }
 
@@ -136,40 +170,6 @@ std::vector<Slice> Taps::select(ArrayRef<ValueId> order) {
   }
   endStage();
   return stages;
-}
-
-static bool isFromModel(Operation *op) {
-  return llvm::any_of(getOrigins(op->getLoc()), [](Origin origin) {
-    return origin.getInfo().kind != OriginKind::Location;
-  });
-}
-
-/// Whether `user` belongs to no node, or to one whose result is `value`.
-static bool intercepts(Operation *user, Value value) {
-  if (isa<func::ReturnOp>(user))
-    return false;
-  std::optional<Origin> primary = getPrimaryOrigin(user->getLoc());
-  return !isFromModel(user) ||
-         llvm::any_of(getMarkedOrigins(value.getLoc()),
-                      [&](const MarkedOrigin &each) {
-                        return each.mark && each.origin == primary;
-                      });
-}
-
-std::optional<Taps::Stray> Taps::findStray(const Slice &slice) const {
-  std::optional<Stray> stray;
-  for (Operation *op : slice.ops) {
-    for (Value operand : op->getOperands())
-      if (selected.contains(ids.at(operand)) &&
-          llvm::all_of(operand.getUsers(), [&](Operation *user) {
-            return intercepts(user, operand);
-          }))
-        return Stray{op, ids.at(operand)};
-    if (!isFromModel(op) &&
-        (!stray || (isConstant(stray->op) && !isConstant(op))))
-      stray = {op, std::nullopt};
-  }
-  return stray;
 }
 
 llvm::Expected<std::unique_ptr<Program>>

@@ -58,17 +58,18 @@ static void saveNpy(const nb::bytes &path, const std::string &dtype,
   }));
 }
 
-/// Returns the fields of each `Mark` of `etymon._diverge.probe`.
+/// Returns each mark's graph, node, target and result; its two values and their
+/// dtype; and its permutation and shape.
 static nb::list listMarks(const Taps &taps) {
   nb::list marks;
-  for (const auto &[origin, layout, value] : taps.getMarks()) {
+  for (const auto &[origin, layout, value, seen] : taps.getMarks()) {
     OriginInfo info = origin.getInfo();
     mlir::Type type =
         llvm::cast<mlir::ShapedType>(taps.getValue(value).getType())
             .getElementType();
     marks.append(nb::make_tuple(toPython(info.graph), toPython(info.node),
                                 toPython(info.target), layout.nodeResult, value,
-                                toPython(aten::getDtypeName(type)),
+                                seen, toPython(aten::getDtypeName(type)),
                                 llvm::ArrayRef(layout.permutation).vec(),
                                 llvm::ArrayRef(layout.shape).vec()));
   }
@@ -83,21 +84,15 @@ static nb::list listOps(const Taps &taps, const Slice &slice) {
   return indices;
 }
 
-static nb::tuple findStray(const Taps &taps, const Slice &slice) {
-  std::optional<Taps::Stray> stray = taps.findStray(slice);
-  if (!stray)
-    return nb::make_tuple(nb::none(), nb::none());
-  return nb::make_tuple(taps.getIndex(stray->op), stray->intercepted);
-}
-
-static nb::list runPasses(Program &program, nb::handle pipeline) {
+static nb::tuple runPasses(Program &program, nb::handle pipeline) {
   std::string text = fromPython(pipeline);
+  PassSteps ran =
+      check(withoutGil([&] { return runPassSteps(program, text); }));
   nb::list steps;
-  for (PassStep &step :
-       check(withoutGil([&] { return runPassSteps(program, text); })))
+  for (PassStep &step : ran.steps)
     steps.append(nb::make_tuple(toPython(step.name), step.number,
                                 std::move(step.program)));
-  return steps;
+  return nb::make_tuple(steps, toPython(ran.failure));
 }
 
 void bindings::bindDiverge(nb::module_ &module) {
@@ -132,7 +127,6 @@ void bindings::bindDiverge(nb::module_ &module) {
            })
       .def("slice", &Taps::getSlice)
       .def("ops", listOps)
-      .def("find_stray", findStray)
       .def("extract", [](const Taps &self, const Slice &slice) {
         return check(withoutGil([&] { return self.extract(slice); }));
       });

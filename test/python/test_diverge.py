@@ -325,7 +325,10 @@ class TestPasses:
     @pytest.mark.parametrize(
         ("passes", "message"),
         [
-            ("cse,tosa-to-linalg", "pass 2, tosa-to-linalg, leaves.*the JIT takes TOSA alone"),
+            (
+                "cse,tosa-to-linalg-named,tosa-to-linalg",
+                "before pass 2, tosa-to-linalg-named, .*TOSA alone",
+            ),
             ("cse,no-such-pass", "'no-such-pass' does not refer to a registered pass"),
             ("func.func(cse", "cannot parse the passes"),
             ("always-fail", "the pass 'always-fail' failed"),

@@ -77,7 +77,7 @@ def make_faults(model, program, values, saved, rng):
         and values[node].is_floating_point()
         and 0 < values[node].abs().max() < 1e6
     ]
-    swaps = {"tosa.erf": "tosa.tanh", "tosa.rsqrt": "tosa.reciprocal", "tosa.exp": "tosa.sigmoid"}
+    swaps = {"tosa.erf": "tosa.tanh", "tosa.rsqrt": "tosa.exp", "tosa.exp": "tosa.tanh"}
     inner = [op for op in program.ops if op.name in (*swaps, "tosa.clamp")]
     weights = [(name, each) for name, each in model.state_dict().items() if each.dtype in RTOL]
     weights = [(name, each) for name, each in weights if each.any()]
@@ -137,7 +137,8 @@ def test_names_the_module_of_each_seeded_fault(build, dtype, tmp_path):
     ratios = check_faults(*cast(*build(), dtype), tmp_path / "model.mlir", seed=str(dtype))
     assert len(ratios) == PLACES
     # But for a swapped operator, each fault is as small as it was meant to be.
-    assert all(8 < ratio < 12 for what, ratio in ratios.items() if not what.startswith("inner"))
+    for what, ratio in ratios.items():
+        assert ratio > 9 and (ratio < 11 or what.startswith("inner")), what
 
 
 @pytest.mark.parametrize(

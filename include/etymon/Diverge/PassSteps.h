@@ -23,12 +23,19 @@ struct PassStep {
   std::unique_ptr<Program> program;
 };
 
-/// Runs `pipeline` on a copy of `program`, with tracking, and returns a step
-/// for each pass that changed the IR. The text is that of `--pass-pipeline`,
-/// but needs no `builtin.module` around it, and passes on functions nest by
-/// themselves. It may name upstream's passes, Etymon's and those of plugins.
-llvm::Expected<std::vector<PassStep>> runPassSteps(Program &program,
-                                                   llvm::StringRef pipeline);
+struct PassSteps {
+  /// One for each pass that changed the IR.
+  std::vector<PassStep> steps;
+  /// If the next pass failed, why. An earlier one may be to blame.
+  std::string failure;
+};
+
+/// Runs `pipeline` on a copy of `program`, with tracking. The text is that of
+/// `--pass-pipeline`, but needs no `builtin.module` around it, and passes on
+/// functions nest by themselves. It may name upstream's passes, Etymon's and
+/// those of plugins.
+llvm::Expected<PassSteps> runPassSteps(Program &program,
+                                       llvm::StringRef pipeline);
 
 } // namespace etymon
 

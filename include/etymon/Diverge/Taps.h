@@ -32,12 +32,9 @@ public:
     Origin origin;
     ValueMark layout;
     ValueId value;
-  };
-  /// An op that was probably added to the program after it was lowered.
-  struct Stray {
-    mlir::Operation *op;
-    /// The selected value that only such ops read, if it reads one.
-    std::optional<ValueId> intercepted;
+    /// What the model's other ops get in its place, if someone has put ops in
+    /// between that have no origin or this one. Otherwise `value`.
+    ValueId seen;
   };
 
   /// Fails if the entry function holds anything but TOSA and calls.
@@ -60,9 +57,6 @@ public:
   std::vector<Slice> select(llvm::ArrayRef<ValueId> order);
   /// The ops between `value` and the selected values that it depends on.
   Slice getSlice(ValueId value) const;
-  /// Finds the first op of `slice` that has no origin in a model, or that goes
-  /// on with a node whose result is there already.
-  std::optional<Stray> findStray(const Slice &slice) const;
   /// Makes a program of `slice`, which shares the weights.
   llvm::Expected<std::unique_ptr<Program>> extract(const Slice &slice) const;
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+from collections.abc import Sequence
 
 from torch.fx import Node
 
@@ -23,17 +24,11 @@ class Blame:
         self._reference = reference
         self._probe = probe
         self._ops = program._ops
-        self._on_ops = {
-            origin.node: origin
-            for op in self._ops
-            for origin in op.origins
-            if origin.graph == "main" and origin.kind != "location"
-        }
 
     def identify(self, node: Node) -> tuple[Origin, int]:
         """Returns the fields of a ``Value``."""
         maker, result = get_maker(node)
-        origin = self._on_ops.get(maker.name) or self._reference.find_origin(maker)
+        origin = self._probe.origins.get(maker.name) or self._reference.find_origin(maker)
         return origin, result
 
     def place(self, node: Node) -> str:
@@ -48,25 +43,20 @@ class Blame:
         error, ratio = verdict.max_abs_error, verdict.ratio
         return Comparison(origin, result, view, _pick(ops, origin), ops, error, ratio, drift)
 
-    def narrow(self, wrong: Comparison, tap: Tap, span: Span) -> Comparison:
-        """Looks among the ops of a wrong value for one that someone has added."""
-        if not self._probe.has_marks:
+    def narrow(self, wrong: Comparison, span: Span) -> Comparison:
+        """Blames an op without an origin among those of a wrong value, and the node it replaced."""
+        held = self._probe.origins
+        added = [op for op in wrong.ops if all(each.kind == "location" for each in op.origins)]
+        if not added or not held:
             return wrong
-        index, intercepted = self._probe.core.find_stray(self._probe.core.slice(tap.value))
-        if index is None:
+        wrong = dataclasses.replace(wrong, op=_pick(added, wrong.origin))
+        lost = next((n for n in span.nodes if n.name not in held and not only_moves(n)), None)
+        if lost is None:
             return wrong
-        wrong = dataclasses.replace(wrong, op=self._ops[index])
-        taps = self._probe.taps
-        # It takes the place of a node that has no op left, or else changes the value that it reads.
-        nodes = [n for n in span.nodes if not only_moves(n) and n.name not in self._on_ops]
-        nodes += [n for n in self._reference.nodes if n in taps and taps[n].value == intercepted]
-        if not nodes:
-            return wrong
-        origin, result = self.identify(nodes[0])
-        return dataclasses.replace(wrong, origin=origin, result=result, is_view=is_view(nodes[0]))
+        return dataclasses.replace(wrong, origin=self.identify(lost)[0], result=0, is_view=False)
 
 
-def _pick(ops: tuple[Op, ...], origin: Origin) -> Op | None:
+def _pick(ops: Sequence[Op], origin: Origin) -> Op | None:
     """Returns the op that does the main work of a node."""
 
     def rank(op: Op) -> tuple[bool, bool, bool, int]:

@@ -28,7 +28,7 @@ _COPIES = (
     aten.index_select.default,
 )
 # The program's values lack eager's strides, so a view of them may need a copy.
-_STAND_INS = {aten.view.default: aten.reshape.default}
+_STAND_INS: dict[object, Any] = {aten.view.default: aten.reshape.default}
 # Eager leaves what was in the memory, and programs give zeros.
 _UNFILLED = (aten.empty, aten.empty_permuted, aten.empty_strided, aten.new_empty_strided)
 
@@ -127,7 +127,8 @@ def only_moves(node: Node) -> bool:
 
 def call(node: Node, values: Mapping[Node, Any], dtype: torch.dtype | None = None) -> Any:
     """Calls the node's operator. ``dtype`` replaces the float types that it asks for."""
-    args, kwargs = map_arg(node.args, values.__getitem__), map_arg(node.kwargs, values.__getitem__)
+    args: Any = map_arg(node.args, values.__getitem__)
+    kwargs: Any = map_arg(node.kwargs, values.__getitem__)
     target: Any = _STAND_INS.get(node.target, node.target)
     if dtype and getattr(kwargs.get("dtype"), "is_floating_point", False):
         kwargs = {**kwargs, "dtype": dtype}

@@ -52,9 +52,11 @@ class Judge:
         # The value of each output, and how far it is from eager's.
         self._outputs: list[tuple[torch.Tensor, float]] = []
 
-    @torch.no_grad()
-    @torch.autocast("cpu", enabled=False)
     def judge_ops(self) -> None:
+        with torch.autocast("cpu", enabled=False):
+            self._walk()
+
+    def _walk(self) -> None:
         nodes, taps = self._reference.nodes, self._probe.taps
         run = self._probe.start(self._probe.order)
         uses = Counter(each for node in nodes for each in node.all_input_nodes)
@@ -93,10 +95,8 @@ class Judge:
             del self._findings[position], self._compared[position]
             self._skip(position, nodes[position], _MISPLACED)
 
-    def judge_build(self) -> None:
-        """Checks the normal build, whose kernels fuse ops, unless an op is wrong by itself."""
-        if self.has_wrong_op():
-            return
+    def judge_build(self) -> bool:
+        """Once each op is known to be right, tells if the normal build is, which fuses them."""
         outputs = zip(self._probe.outputs, self._probe.run_whole(), self._outputs, strict=True)
         for position, ((node, tap), tensor, (right, drift)) in enumerate(
             outputs, len(self._reference.nodes)
@@ -108,6 +108,7 @@ class Judge:
                 finding = _make_finding(comparison, actual, verdict)
                 self._findings[position] = dataclasses.replace(finding, kind="fused")
                 self._reproducers[position] = self._probe.reproduce_whole
+        return not self.has_wrong_op()
 
     def has_wrong_op(self) -> bool:
         """Whether anything was found but a NaN of the model's own."""
@@ -117,11 +118,15 @@ class Judge:
         # What a pass broke comes before a NaN that was there already.
         order = sorted(self._findings, key=lambda at: (bool(pass_name) and at in self._nans, at))
         cause = partial(dataclasses.replace, pass_name=pass_name, pass_number=pass_number)
+        # An op whose value was not compared is blamed by each of its users.
+        findings: dict[object, Finding] = {}
+        for each in (self._nans.get(at) or cause(self._findings[at]) for at in order):
+            findings.setdefault((each.origin, each.result, each.op), each)
         return Divergence(
             self._program,
             list(self._compared.values()),
             [self._skipped[at] for at in sorted(self._skipped)],
-            [self._nans.get(at) or cause(self._findings[at]) for at in order],
+            list(findings.values()),
             self._reproducers[order[0]] if order else None,
         )
 
@@ -155,7 +160,7 @@ class Judge:
                 self._note_nan(position, tap, actual, is_nan, verdict)
         # A copy that is nearly right must not hide a small change of a weight from its user.
         is_copy = verdict and verdict.is_right and not Span(term, self._reference.leaves).steps
-        term.known = verdict.expected if verdict and is_copy else actual
+        term.known = verdict.expected.to(actual.dtype) if verdict and is_copy else actual
         if term.distance > _MOST_DISTANCE:
             self._confirmed |= term.suspects
             term.suspects = frozenset()
@@ -196,10 +201,12 @@ class Judge:
         self, position: int, term: Term, tap: Tap, actual: Any, verdict: Verdict, eager: Any
     ) -> None:
         comparison = self._blame.describe(term.node, tap, verdict, measure_drift(actual, eager))
-        comparison = self._blame.narrow(comparison, tap, Span(term, self._reference.leaves))
+        comparison = self._blame.narrow(comparison, Span(term, self._reference.leaves))
         self._findings[position] = _make_finding(comparison, actual, verdict)
-        expected = verdict.expected.to(actual.dtype)
-        self._reproducers[position] = partial(self._probe.reproduce, tap, expected)
+        # Only the first finding is reproduced, and each of these holds a tensor.
+        if position <= min(self._confirmed, default=position):
+            expected = verdict.expected.to(actual.dtype)
+            self._reproducers[position] = partial(self._probe.reproduce, tap, expected)
 
     def _note_nan(
         self, position: int, tap: Tap, actual: torch.Tensor, is_nan: torch.Tensor, verdict: Verdict

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,14 +12,13 @@ import torch
 from torch.fx import Node
 
 from etymon import _core, _tensors
-from etymon._diverge.evaluation import call
+from etymon._diverge.evaluation import call, only_moves
 from etymon._diverge.reference import Reference, get_maker, is_tensor
 from etymon._errors import EtymonError
 from etymon._frontend.graph import bind_arguments
 from etymon._frontend.meta import target_name
 from etymon._frontend.syntax import dtype_name
 from etymon._program import Program, encode_path
-
 
 aten = torch.ops.aten
 # With as many elements as their operand, these hold all of it; and but for the first, in order.
@@ -50,8 +49,14 @@ class Probe:
         self.core = _core.Taps(program._core)
         self._program = program
         self._inputs = _match_inputs(reference, program)
-        self.taps = _match_marks(reference, self.core)
-        self.has_marks = bool(self.taps)
+        # The origin of each node that still has an op.
+        self.origins = {
+            origin.node: origin
+            for op in program._ops
+            for origin in op.origins
+            if origin.graph == "main" and origin.kind != "location"
+        }
+        self.taps = _match_marks(reference, self.core, self.origins)
         self.outputs = list(zip(reference.outputs, map(Tap, self.core.outputs()), strict=True))
         for node, tap in self.outputs:
             if node not in reference.inputs:
@@ -186,13 +191,20 @@ def _match_inputs(reference: Reference, program: Program) -> list[torch.Tensor]:
     return [reference.leaves[node] for node in inputs]
 
 
-def _match_marks(reference: Reference, core: _core.Taps) -> dict[Node, Tap]:
+def _match_marks(
+    reference: Reference, core: _core.Taps, held: Container[str | None]
+) -> dict[Node, Tap]:
+    # An op without an origin may stand for a user that has no op left.
+    before_lost: set[Node] = set()
+    for node in reversed(reference.nodes):
+        if node.name not in held or (node in before_lost and only_moves(node)):
+            before_lost.update(node.all_input_nodes)
     # One result may be picked by several nodes, and be marked as theirs or as its maker's.
     pickers = defaultdict(list)
     for node in filter(is_tensor, reference.nodes):
         pickers[get_maker(node)].append(node)
     taps = {}
-    for graph, name, target, result, value, dtype, permutation, shape in core.marks():
+    for graph, name, target, result, value, seen, dtype, permutation, shape in core.marks():
         if graph != "main":
             continue
         marked = reference.by_name.get(name)
@@ -204,7 +216,7 @@ def _match_marks(reference: Reference, core: _core.Taps) -> dict[Node, Tap]:
                 raise _refuse(f"its node '{name}' has the shape {shape}, not {list(example.shape)}")
             # An op that is added with another's location has its mark too. Users see the last.
             if dtype == _get_stored_dtype(dtype_name(example.dtype)):
-                taps[node] = Tap(value, permutation)
+                taps[node] = Tap(value if node in before_lost else seen, permutation)
     return taps
 
 

@@ -14,36 +14,39 @@ from etymon._program import Program
 def check_program(reference: Reference, program: Program, tolerance: Tolerance) -> Divergence:
     judge = Judge(reference, program, tolerance)
     judge.judge_ops()
-    judge.judge_build()
+    if not judge.has_wrong_op():
+        judge.judge_build()
     return judge.report()
 
 
 def check_passes(
     reference: Reference, program: Program, tolerance: Tolerance, pipeline: str
 ) -> Divergence:
-    steps: list[tuple[str | None, int | None, _core.Program]] = [(None, None, program._core)]
-    steps += _core.run_passes(program._core, pipeline)
-    judges = []
-    for name, number, core in steps:
+    ran, failure = _core.run_passes(program._core, pipeline)
+    steps = [(None, None, program)] + [
+        (name, number, Program(core, program._unflatten)) for name, number, core in ran
+    ]
+    judges: list[Judge] = []
+    for name, number, state in steps:
         try:
-            state = Program(core, program._unflatten) if name else program
-            judges.append(Judge(reference, state, tolerance))
-            judges[-1].judge_ops()
-            if number == steps[-1][1]:
-                judges[-1].judge_build()
+            judge = Judge(reference, state, tolerance)
+            judge.judge_ops()
         except EtymonError as error:
             if name is None:
                 raise
+            reason = str(error).partition("\n")[0]
             raise EtymonError(
-                f"cannot check what pass {number}, {name}, leaves; all is right before it: "
-                + str(error).partition("\n")[0]
+                f"all is right before pass {number}, {name}, but its result cannot be checked: "
+                f"{reason}"
             ) from error
-        if judges[-1].has_wrong_op():
-            break
+        if judge.has_wrong_op():
+            return judge.report(name, number)
+        judges.append(judge)
+    if failure:
+        raise EtymonError(failure)
 
-    # A normal build is compiled whole, so earlier ones are tried only if the last is wrong.
-    if any(finding.kind == "fused" for finding in judges[-1].report().findings):
-        for judge in judges[:-1]:
-            judge.judge_build()
-    guilty = next((at for at, judge in enumerate(judges) if judge.has_wrong_op()), None)
-    return judges[-1].report() if guilty is None else judges[guilty].report(*steps[guilty][:2])
+    # A normal build is compiled whole, so the earlier ones are tried only if the last is wrong.
+    if judges[-1].judge_build():
+        return judges[-1].report()
+    guilty = next((at for at, judge in enumerate(judges[:-1]) if not judge.judge_build()), -1)
+    return judges[guilty].report(*steps[guilty][:2])
