@@ -33,6 +33,7 @@ class Caller:
             self._arguments = [{"name": str(i), "tensor": i} for i in range(len(self._inputs))]
             items = [{"tensor": i} for i in range(len(self._outputs))]
             self._result = items[0] if len(items) == 1 else {"kind": "tuple", "items": items}
+        self._positions = sum(not tree.get("keyword") for tree in self._arguments)
         if not all(dtype and min(shape, default=0) >= 0 for _, dtype, shape, _ in self._outputs):
             core.compile()  # It says what is wrong with such an output.
 
@@ -42,7 +43,7 @@ class Caller:
         kwargs: dict[str, Any],
         rehearse: Callable[[list[Any], list[Any]], None] | None = None,
     ) -> Any:
-        """``rehearse`` runs the program in the usual way's place, and no input is written back."""
+        """If ``rehearse`` is given, it runs the program, and no input is written back."""
         given: dict[int, tuple[Any, str]] = {}
         for tree, value in self._bind(args, kwargs):
             _match(tree, value, tree["name"], given)
@@ -55,7 +56,7 @@ class Caller:
         outputs = [
             _tensors.allocate(shape, dtype, use_torch) for _, dtype, shape, _ in self._outputs
         ]
-        (rehearse or self._core.run)(inputs, outputs)
+        (rehearse or self._core.run)(_tensors.lend(inputs), _tensors.lend(outputs))
         for message in _core.take_cache_warnings():
             warnings.warn(message, RuntimeWarning, stacklevel=3)
 
@@ -82,8 +83,10 @@ class Caller:
         )
 
     def _bind(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Iterator[tuple[Tree, Any]]:
+        positions = self._positions
+        if len(args) == positions == len(self._arguments) and not kwargs:
+            return zip(self._arguments, args, strict=True)
         names = [tree["name"] for tree in self._arguments]
-        positions = sum(not tree.get("keyword") for tree in self._arguments)
         expected = _count(len(names), "input")
         if self._is_ours and names:
             expected += f" ({', '.join(names)})"

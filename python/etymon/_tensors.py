@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import sys
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,11 @@ def is_torch(value: object) -> bool:
     return torch is not None and isinstance(value, torch.Tensor)
 
 
+@cache
+def _is_plain_dtype(dtype: object) -> bool:
+    return bool(_PLAIN_DTYPE.fullmatch(str(dtype).removeprefix("torch.")))
+
+
 def make_dense(value: Any, where: str) -> Any:
     """Returns ``value``, or a copy of it, as row-major memory that the extension can read."""
     if is_torch(value):
@@ -25,14 +31,18 @@ def make_dense(value: Any, where: str) -> Any:
         # A subclass that takes over dispatch, such as a fake tensor, has no memory to read.
         has_memory = type(value).__torch_dispatch__ is torch.Tensor.__torch_dispatch__
         is_plain = has_memory and value.layout == torch.strided and not value.is_nested
-        if value.device.type != "cpu" or not is_plain or value.is_quantized:
+        if not value.is_cpu or not is_plain or value.is_quantized:
             raise EtymonError(
                 f"{where} must be a plain dense tensor on the CPU, but is a "
                 f"{type(value).__name__} of {value.dtype}, {value.layout}, on {value.device}"
             )
-        dtype = str(value.dtype).removeprefix("torch.")
-        if not _PLAIN_DTYPE.fullmatch(dtype):
+        if not _is_plain_dtype(value.dtype):
+            dtype = str(value.dtype).removeprefix("torch.")
             raise EtymonError(f"{where} has the dtype {dtype}, which no program takes")
+        # Each op of torch's takes tens of microseconds when a model has emptied the CPU's caches.
+        is_bare = type(value) is torch.Tensor and not value.requires_grad
+        if is_bare and value.is_contiguous() and not (value.is_conj() or value.is_neg()):
+            return value
         return value.detach().resolve_conj().resolve_neg().contiguous()
     if not isinstance(value, np.ndarray | np.generic):
         raise EtymonError(f"{where} must be a tensor or an array, not {type(value).__name__}")
@@ -41,6 +51,14 @@ def make_dense(value: Any, where: str) -> Any:
     if value.dtype.kind not in "biufc" or value.dtype.char in "gG":
         raise EtymonError(f"{where} has the dtype {value.dtype}, which no program takes")
     return np.require(value, value.dtype.newbyteorder("="), ["C", "A"])
+
+
+def lend(values: list[Any]) -> list[Any]:
+    """Readies dense values for one call of the extension, faster than torch's ``__dlpack__``."""
+    torch = sys.modules.get("torch")
+    if torch is None:
+        return values
+    return [torch.to_dlpack(each) if type(each) is torch.Tensor else each for each in values]
 
 
 def allocate(shape: tuple[int, ...], dtype: str, use_torch: bool) -> Any:
