@@ -3,10 +3,12 @@
 import argparse
 import contextlib
 import importlib
+import os
 import statistics
 import tempfile
 import time
 import timeit
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -17,33 +19,44 @@ from torch.profiler import ProfilerActivity, record_function
 import etymon
 from etymon import profiler
 from etymon._profile import measure
-from models import MODELS, seconds
+from models import MODELS
 
 SCOPES = 2000
 
 
+def time_call(program: etymon.Program, inputs: Sequence[Any]) -> float:
+    """The calling thread does all the profiler's work, and never sleeps during a call."""
+    start = time.thread_time()
+    program(*inputs)
+    return time.thread_time() - start
+
+
 def compare_calls(program: etymon.Program, inputs: Sequence[Any], rounds: int, folder: Path) -> str:
-    """Sets each call with profiling beside one without, so that load falls on both alike."""
-    sessions = [profiler.start(folder / "calls"), profiler.start(folder / "calls", data="trace")]
+    """Sets each profiled call between two plain ones, so that load falls on both alike."""
+    sessions = {
+        "tree": profiler.start(folder / "p"),
+        "trace": profiler.start(folder / "p", "trace"),
+    }
     profiler.deactivate()
-    plain, sums, unattributed = [], [], []
-    ratios: dict[int, list[float]] = {session: [] for session in sessions}
+    samples: dict[str, list[float]] = defaultdict(list)
     for _ in range(rounds):
         profile = measure(program, tuple(inputs), {}, calls=1)
-        plain.append(seconds(program, inputs))
-        sums.append(profile.by_module()[""] / plain[-1])
-        unattributed.append(profile.unattributed / profile.total)
-        for session in sessions:
-            before = seconds(program, inputs)
+        call = profile.total + profile.overhead
+        samples["call"].append(call)
+        samples["modules"].append(profile.by_module()[""] / call)
+        samples["python"].append(profile.overhead / call)
+        samples["unattributed"].append(profile.unattributed / profile.total)
+        for name, session in sessions.items():
+            before = time_call(program, inputs)
             profiler.activate(session)
-            profiled = seconds(program, inputs)
+            profiled = time_call(program, inputs)
             profiler.deactivate(session)
-            ratios[session].append(2 * profiled / (before + seconds(program, inputs)))
+            samples[name].append(2 * profiled / (before + time_call(program, inputs)) - 1)
     profiler.finalize()
-    tree, trace = (statistics.median(ratios[session]) - 1 for session in sessions)
+    call, modules, python, unattributed, tree, trace = map(statistics.median, samples.values())
     return (
-        f"{statistics.median(plain) * 1e3:>8.1f} {statistics.median(sums):>17.1%} "
-        f"{statistics.median(unattributed):>13.1%} {tree:>+10.1%} {trace:>+11.1%}"
+        f"{call * 1e3:>8.1f} {modules:>10.1%} {python:>7.1%} {unattributed:>13.1%} "
+        f"{tree:>+10.1%} {trace:>+11.1%}"
     )
 
 
@@ -73,6 +86,8 @@ def main() -> None:
     parser.add_argument("--threads", nargs="+", type=int, default=[1, 2])
     parser.add_argument("--rounds", type=int, default=40)
     options = parser.parse_args()
+    # torch's profiler would log each start and stop.
+    os.environ.setdefault("KINETO_LOG_LEVEL", "6")
 
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -86,9 +101,8 @@ def main() -> None:
                 row = compare_scopes(statement, state == "on", folder)
                 print(f"{statement:<28} {state:>9}  {row}", flush=True)
 
-        print(
-            "\nmodel         threads  call ms  by module / call  unattributed  tree cost  trace cost"
-        )
+        print(f"\n{'model':<13} threads  call ms  by module  Python  unattributed", end="")
+        print("  tree cost  trace cost")
         for model_name in options.models:
             model, inputs = importlib.import_module(model_name).build()
             program = etymon.capture(model, inputs)

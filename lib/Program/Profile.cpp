@@ -41,8 +41,11 @@ Error Program::launch(ArrayRef<void *> tensors, KernelTimes *wanted) {
 
 Error Program::runTimed(ArrayRef<TensorView> inputs,
                         ArrayRef<TensorView> outputs, KernelTimes &times) {
+  int64_t begin = runtime::readClock();
   std::shared_lock lock(weightsMutex);
-  return execute(inputs, outputs, &times);
+  Error error = execute(inputs, outputs, &times);
+  times.elapsed += runtime::readClock() - begin;
+  return error;
 }
 
 std::vector<OpCost> Program::shareOut(const KernelTimes &times) {

@@ -42,6 +42,7 @@ void runtime::stopKernel(int32_t site) {
 }
 
 void KernelTimes::add(const KernelTimes &other) {
+  elapsed += other.elapsed;
   totals.resize(std::max(totals.size(), other.totals.size()));
   for (size_t site = 0; site < other.totals.size(); ++site) {
     totals[site].time += other.totals[site].time;

@@ -209,5 +209,6 @@ void bindings::bindProfiler(nb::module_ &m) {
   });
   nb::class_<runtime::KernelTimes>(m, "KernelTimes")
       .def(nb::init<>())
+      .def_ro("elapsed", &runtime::KernelTimes::elapsed)
       .def("add", &runtime::KernelTimes::add);
 }

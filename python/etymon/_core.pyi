@@ -52,6 +52,8 @@ _Metrics: TypeAlias = Mapping[str, float] | None
 MAX_TRACE_EVENTS: int
 
 class KernelTimes:
+    @property
+    def elapsed(self) -> int: ...
     def add(self, other: KernelTimes, /) -> None: ...
 
 class scope:

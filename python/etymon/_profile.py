@@ -28,10 +28,14 @@ class Profile:
 
     __module__ = "etymon"
 
-    def __init__(self, costs: Sequence[tuple[Op, Cost]], total: float, calls: int) -> None:
+    def __init__(
+        self, costs: Sequence[tuple[Op, Cost]], total: float, overhead: float, calls: int
+    ) -> None:
         self._costs = costs
         self.total = total
-        """The wall time of a call from Python."""
+        """The wall time of the program: its checks, its kernels and what lies between them."""
+        self.overhead = overhead
+        """What Python adds to ``total``: passing tensors, allocating and nesting the results."""
         self.calls = calls
         """How many calls were timed."""
         self.flops = sum(cost.flops for _, cost in costs)
@@ -111,7 +115,9 @@ def measure(
         for op, (seconds, flops) in zip(program._ops, program._core.share_out(kernels), strict=True)
         if seconds or flops
     ]
-    return Profile(costs, sum(seconds for seconds, _ in kept) / len(kept), len(samples))
+    total = kernels.elapsed * 1e-9 / len(kept)
+    overhead = sum(seconds for seconds, _ in kept) / len(kept) - total
+    return Profile(costs, total, overhead, len(samples))
 
 
 def _get_seconds(costs: dict[_Key, Cost]) -> dict[_Key, float]:

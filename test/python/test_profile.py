@@ -94,7 +94,7 @@ def test_the_heavy_layer_and_its_line_rank_first(net, place):
 def test_every_view_adds_up_to_the_call(net):
     profile = net[3]
     modules = profile.by_module()
-    assert 0 < profile.unattributed < profile.total
+    assert 0 < profile.unattributed < profile.total and profile.overhead > 0
     for total in (modules[""], sum(profile.by_line().values()), sum(profile.by_op().values())):
         assert total + profile.unattributed == pytest.approx(profile.total)
     assert modules["blocks"] == pytest.approx(sum(modules[f"blocks.{i}"] for i in range(3)))
@@ -132,6 +132,35 @@ def test_flops_follow_loops_and_inlined_calls():
         assert profile.flops == pytest.approx(rounds * (2 * 2 * 8**3 + 1) + rounds + 1)
     assert profile.by_module() == {}
     assert profile.flops_by_line()["model.mlir:5"] == pytest.approx(5 * 2 * 2 * 8**3)
+
+
+def test_flops_of_windows_reductions_and_moves():
+    program = load("""!z = tensor<1xf32> !w = tensor<3x2x2x5xf32> !y = tensor<1x8x8x3xf32>
+    !p = tensor<1x4x4x3xf32> !s = tensor<1x4x4x1xf32>
+    func.func @main(%x: tensor<1x4x4x5xf32>, %w: !w, %b: tensor<3xf32>) -> !s {
+      %z = "tosa.const"() <{values = dense<0.0> : !z}> : () -> !z
+      %y = tosa.transpose_conv2d %x, %w, %b, %z, %z {acc_type = f32, stride = array<i64: 2, 2>,
+        out_pad = array<i64: 0, 0, 0, 0>} : (tensor<1x4x4x5xf32>, !w, tensor<3xf32>, !z, !z) -> !y
+      %p = tosa.max_pool2d %y {kernel = array<i64: 2, 2>, stride = array<i64: 2, 2>,
+        pad = array<i64: 0, 0, 0, 0>} : (!y) -> !p
+      %s = tosa.reduce_sum %p {axis = 3 : i32} : (!p) -> !s
+      %r = tosa.reverse %s {axis = 1 : i32} : (!s) -> !s
+      return %r : !s
+    }""")
+    profile = program.profile(*(np.ones(s, np.float32) for s in [(1, 4, 4, 5), (3, 2, 2, 5), 3]))
+    expected = {5: 2 * 80 * 12, 7: 48 * 4, 9: 48, 10: 0}
+    assert profile.flops_by_line() == pytest.approx(
+        {f"model.mlir:{line}": flops for line, flops in expected.items()}
+    )
+
+
+def test_a_scope_around_a_layer_is_no_part_of_its_origins(place):
+    class Scoped(nn.Module):
+        def forward(self, x):
+            return scope("sine")(torch.sin)(x)
+
+    x = torch.ones(3)
+    assert list(etymon.capture(Scoped(), (x,)).profile(x).by_line()) == [place(Scoped, "sine")]
 
 
 def test_a_kernel_without_origins_is_unattributed():

@@ -34,9 +34,11 @@ struct KernelTimes {
     int64_t begin, end;
   };
 
-  /// Adds the totals of `other`.
+  /// Adds all of `other` but its spans.
   void add(const KernelTimes &other);
 
+  /// Of the whole runs, with what lies between the kernels.
+  int64_t elapsed = 0;
   /// By site. Sites past the end have not run.
   std::vector<Total> totals;
   /// The first `maxSpans` calls of kernels, in order.

@@ -109,6 +109,7 @@ def _to_json(profile: Profile) -> dict[str, Any]:
 
     return {
         "total": profile.total,
+        "overhead": profile.overhead,
         "unattributed": profile.unattributed,
         "flops": profile.flops,
         "calls": profile.calls,

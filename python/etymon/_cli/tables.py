@@ -21,9 +21,10 @@ def render_profile(profile: Profile, threshold: float = DEFAULT_THRESHOLD) -> st
         tables = {"op": list(ops.items())}
 
     lines = [
-        f"{total * 1e3:.3f} ms a call, over {profile.calls} calls; "
+        f"{total * 1e3:.3f} ms a call, and {profile.overhead * 1e3:.3f} ms in Python around it "
+        f"({profile.calls} calls timed)",
         f"{profile.flops / 1e6:.1f} MFLOP at {profile.flops / total / 1e9:.1f} GFLOP/s; "
-        f"{profile.unattributed / total:.1%} unattributed"
+        f"{profile.unattributed / total:.1%} unattributed",
     ]
     for title, rows in tables.items():
         shown = [row for row in rows if 100 * row[1].seconds >= threshold * total]

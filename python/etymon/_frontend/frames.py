@@ -19,6 +19,8 @@ import torch
 from torch.fx import traceback as fx_traceback
 from torch.overrides import TorchFunctionMode
 
+from etymon import _decorate
+
 STACK_KEY = "etymon.stack_trace"
 TORCH_ROOT = os.path.dirname(torch.__file__) + os.sep
 _LAYERS_ROOT = os.path.join(TORCH_ROOT, "nn", "modules", "")
@@ -29,7 +31,7 @@ def _is_shown(file: str) -> bool:
     """Of torch's frames, those of its layers tell something; dispatch and tracing do not."""
     if file.startswith(TORCH_ROOT):
         return file.startswith(_LAYERS_ROOT) and file != _MODULE_PLUMBING
-    return file != __file__
+    return file not in (__file__, _decorate.__file__)
 
 
 class _FrameRecorder(TorchFunctionMode):
