@@ -115,7 +115,8 @@ Attribution::divideKernel(ArrayRef<size_t> carried) const {
   for (Share &part : parts)
     part.fraction /= total;
   llvm::sort(parts, [](const Share &lhs, const Share &rhs) {
-    return std::tie(rhs.fraction, lhs.owner) < std::tie(lhs.fraction, rhs.owner);
+    return std::tie(rhs.fraction, lhs.owner) <
+           std::tie(lhs.fraction, rhs.owner);
   });
   return parts;
 }

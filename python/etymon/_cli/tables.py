@@ -8,7 +8,6 @@ from etymon._cli.render import escape_controls, shorten_frame
 from etymon._profile import Cost, Profile
 
 DEFAULT_THRESHOLD = 1.0
-_HEADER = f"{'ms':>9} {'%':>6} {'MFLOP':>10} {'GFLOP/s':>8}  "
 
 
 def render_profile(profile: Profile, threshold: float = DEFAULT_THRESHOLD) -> str:
@@ -20,23 +19,27 @@ def render_profile(profile: Profile, threshold: float = DEFAULT_THRESHOLD) -> st
         ops = profile._group(lambda op: [f"op {op.index}: {op.name} : {op.type}"])
         tables = {"op": list(ops.items())}
 
+    unit, flop_unit, scale = ("ms", "MFLOP", 1e3) if total >= 1e-3 else ("us", "kFLOP", 1e6)
+    flop_scale = scale / 1e9
+    header = f"{unit:>9} {'%':>6} {flop_unit:>10} {'GFLOP/s':>8}  "
     lines = [
-        f"{total * 1e3:.3f} ms a call, and {profile.overhead * 1e3:.3f} ms in Python around it "
-        f"({profile.calls} calls timed)",
-        f"{profile.flops / 1e6:.1f} MFLOP at {profile.flops / total / 1e9:.1f} GFLOP/s; "
-        f"{profile.unattributed / total:.1%} unattributed",
+        f"{total * scale:.3f} {unit} a call, and {profile.overhead * scale:.3f} {unit} in Python "
+        f"around it; {profile.calls} timed",
+        f"{profile.flops * flop_scale:.1f} {flop_unit} at {profile.flops / total / 1e9:.1f} "
+        f"GFLOP/s; {profile.unattributed / total:.1%} unattributed",
     ]
     for title, rows in tables.items():
         shown = [row for row in rows if 100 * row[1].seconds >= threshold * total]
         if rows:
-            lines += ["", _HEADER + title]
+            lines += ["", header + title]
         for label, (seconds, flops) in shown:
+            rate = flops / seconds / 1e9 if seconds else 0
             lines.append(
-                f"{seconds * 1e3:>9.3f} {100 * seconds / total:>6.1f} {flops / 1e6:>10.1f} "
-                f"{flops / seconds / 1e9 if seconds else 0:>8.1f}  {escape_controls(label)}"
+                f"{seconds * scale:>9.3f} {100 * seconds / total:>6.1f} "
+                f"{flops * flop_scale:>10.1f} {rate:>8.1f}  {escape_controls(label)}"
             )
         if hidden := len(rows) - len(shown):
-            lines.append(f"{'':{len(_HEADER)}}and {hidden} more, each under {threshold:g}%")
+            lines.append(f"{'':{len(header)}}and {hidden} more, each under {threshold:g}%")
     return "\n".join(lines)
 
 
