@@ -31,6 +31,7 @@ etymon_add_library(Codegen
   SinkReshapes.cpp
   Stops.cpp
   TileEmitter.cpp
+  TimeKernels.cpp
   VectorTarget.cpp
   View.cpp
   LINK Provenance TosaBuilder)

@@ -118,6 +118,7 @@ static void addLoopPipeline(const Steps &steps, const CodegenOptions &options) {
   addBufferization(steps);
   addLoops(steps, options);
   addLLVMConversion(steps);
+  steps.pm.addPass(createTimeKernelsPass());
   steps.add(createLinkRuntimePass());
   if (options.debugInfo)
     steps.pm.addPass(createEmitDebugInfoPass({/*stops=*/options.debug}));

@@ -9,6 +9,7 @@
 #include "WeightStore.h"
 #include "etymon/Provenance/Locations.h"
 #include "etymon/Runtime/Runtime.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
 
 using namespace mlir;
 using namespace etymon;
@@ -67,8 +68,11 @@ Executable::create(ModuleOp module, const CodegenOptions &options,
   auto self = std::make_unique<Executable>();
   self->store = store;
   module.walk([&](Operation *op) {
-    if (auto site = op->getAttrOfType<IntegerAttr>(kSiteAttr))
+    if (auto site = op->getAttrOfType<IntegerAttr>(kSiteAttr)) {
       self->sites[site.getInt()] = op->getLoc();
+      if (op->getParentOfType<FunctionOpInterface>().getName() == "prepare")
+        self->prepareSites.push_back(site.getInt());
+    }
   });
   Abi abi = Abi::read(module);
   self->arenaBytes = abi.arenaBytes;
@@ -118,6 +122,13 @@ llvm::Error Executable::prepare() {
   llvm::Error error = call(function, {}, arena, evict);
   evict();
   return error;
+}
+
+DenseMap<int64_t, LocationAttr> Executable::getSites() const {
+  DenseMap<int64_t, LocationAttr> ofMain = sites;
+  for (int64_t site : prepareSites)
+    ofMain.erase(site);
+  return ofMain;
 }
 
 /// Reads the context without changing it, since other threads may be running.

@@ -37,6 +37,9 @@ public:
   /// values. No run may be under way.
   llvm::Error prepare();
 
+  /// The location of each call of a kernel that `run` may make, by site.
+  llvm::DenseMap<int64_t, mlir::LocationAttr> getSites() const;
+
 private:
   llvm::Error addWeight(mlir::ElementsAttr weight);
   llvm::Error call(Jit::EntryPoint entry, llvm::ArrayRef<void *> tensors,
@@ -48,6 +51,8 @@ private:
   Jit::EntryPoint entry = nullptr;
   /// The location of each call of a kernel, by site.
   llvm::DenseMap<int64_t, mlir::LocationAttr> sites;
+  /// Those that belong to `prepare`.
+  llvm::SmallVector<int64_t> prepareSites;
   llvm::SmallVector<void *> weights;
   /// Weights that MLIR keeps in a more compact form.
   llvm::SmallVector<Buffer> expanded;

@@ -33,9 +33,7 @@ static Error runPasses(ModuleOp module,
   return collectErrors(*module.getContext(), [&] { return pm.run(module); });
 }
 
-Program::Program(bool debug)
-    : context(MLIRContext::Threading::DISABLED),
-      options{debug, /*debugInfo=*/debug} {
+Program::Program(bool debug) : options{debug, /*debugInfo=*/debug} {
   DialectRegistry registry;
   registerDialects(registry);
   context.appendDialectRegistry(registry);
@@ -213,6 +211,20 @@ Expected<std::string> Program::print(Stage stage, bool weights) {
   return text;
 }
 
+Expected<std::vector<ListingRow>> Program::list(bool atenStage) {
+  std::lock_guard lock(mutex);
+  if (!atenStage)
+    return listModule(*tosa, ops);
+  if (!aten)
+    return std::vector<ListingRow>();
+  OwningOpRef<ModuleOp> module = aten->clone();
+  if (Error error = runPasses(*module, [](OpPassManager &pm) {
+        pm.addPass(createAttachProvenancePass());
+      }))
+    return error;
+  return listModule(*module, {});
+}
+
 std::string Program::getDebugJson() {
   std::string text;
   llvm::raw_string_ostream os(text);
@@ -325,7 +337,8 @@ Error Program::run(ArrayRef<TensorView> inputs, ArrayRef<TensorView> outputs) {
 }
 
 Error Program::execute(ArrayRef<TensorView> inputs,
-                       ArrayRef<TensorView> outputs) {
+                       ArrayRef<TensorView> outputs,
+                       runtime::KernelTimes *times) {
   Expected<const Signature &> expected = getSignature();
   if (!expected)
     return expected.takeError();
@@ -344,5 +357,5 @@ Error Program::execute(ArrayRef<TensorView> inputs,
   for (const TensorView &tensor :
        llvm::concat<const TensorView>(inputs, outputs))
     tensors.push_back(tensor.data);
-  return executable->run(tensors);
+  return launch(tensors, times);
 }

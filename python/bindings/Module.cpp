@@ -7,6 +7,7 @@
 #include "Bindings.h"
 #include "etymon/Program/Program.h"
 #include "etymon/Runtime/Runtime.h"
+#include "etymon/Support/OutputFile.h"
 
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
@@ -171,6 +172,24 @@ static nb::tuple listAccounts(llvm::ArrayRef<Account> accounts,
   });
 }
 
+/// Returns the fields of each `Row` of `etymon._report.rows`, in their order.
+static nb::tuple listRows(Program &program, bool atenStage,
+                          const nb::callable &make) {
+  OriginMaker maker(make);
+  auto describeAttribute = [](const auto &attribute) {
+    return nb::make_tuple(toPython(attribute.first),
+                          toPython(attribute.second));
+  };
+  auto rows = check(withoutGil([&] { return program.list(atenStage); }));
+  return toTuple(rows, [&](const ListingRow &row) {
+    return nb::make_tuple(static_cast<int>(row.kind), row.depth,
+                          toPython(row.label), toPython(row.name), row.index,
+                          row.operands,
+                          toTuple(row.attributes, describeAttribute), row.types,
+                          toTuple(row.origins, std::ref(maker)));
+  });
+}
+
 static OriginQuery makeQuery(nb::handle line, nb::handle module,
                              nb::handle node) {
   OriginQuery query;
@@ -238,6 +257,20 @@ static void runWith(Program &program, const NamedArrays &arrays,
   check(withoutGil([&] { return program.runWith(weights, in, out); }));
 }
 
+static void runTimed(Program &program, runtime::KernelTimes &times,
+                     const std::vector<InputArray> &inputs,
+                     const std::vector<OutputArray> &outputs) {
+  std::vector<TensorView> in = toViews(inputs), out = toViews(outputs);
+  check(withoutGil([&] { return program.runTimed(in, out, times); }));
+}
+
+/// Returns the seconds and the FLOPs of each op.
+static nb::tuple shareOut(Program &program, const runtime::KernelTimes &times) {
+  return toTuple(
+      withoutGil([&] { return program.shareOut(times); }),
+      [](OpCost cost) { return nb::make_tuple(cost.seconds, cost.flops); });
+}
+
 static std::unique_ptr<Program> parse(nb::handle text,
                                       const NamedArrays &arrays, bool debug) {
   std::string source = fromPython(text);
@@ -249,10 +282,18 @@ static std::unique_ptr<Program> parse(nb::handle text,
 NB_MODULE(_core, m) {
   bindCompiler(m);
   bindCalls(m);
+  bindProfiler(m);
+  bindDiverge(m);
   m.attr("SIGNATURE_VERSION") = kSignatureVersion;
   m.attr("MAX_THREADS") = runtime::kMaxThreads;
   m.def("set_num_threads", runtime::setThreadCount);
   m.def("get_num_threads", runtime::getThreadCount);
+  m.def("write_file", [](const nb::bytes &path, const nb::bytes &content) {
+    check(writeFile(toPath(path), [&](llvm::raw_ostream &os) {
+      os.write(content.c_str(), content.size());
+      return llvm::Error::success();
+    }));
+  });
   m.def("parse", parse);
   m.def("load", [](const nb::bytes &path, bool debug,
                    const nb::bytes &debugJson, nb::handle entry) {
@@ -283,6 +324,7 @@ NB_MODULE(_core, m) {
            [](const Program &self, int64_t index, const nb::callable &make) {
              return listAccounts(check(self.explain(index)), make);
            })
+      .def("rows", listRows)
       .def("signature", describeSignature)
       .def("mlir",
            [](Program &self, int stage, bool weights) {
@@ -313,6 +355,8 @@ NB_MODULE(_core, m) {
              return toTuple(self.getWarnings(), orNone);
            })
       .def("run_with", runWith)
+      .def("run_timed", runTimed)
+      .def("share_out", shareOut)
       .def("tile_for", &Program::tileFor)
       .def("compile",
            [](Program &self) {

@@ -3,12 +3,16 @@
 Importing the package does not import torch.
 """
 
+from etymon import profiler
 from etymon._api import capture, get_num_threads, load, set_num_threads
 from etymon._cache import cache_info
 from etymon._decompiler import decompile
+from etymon._diverge import diverge
+from etymon._diverge.result import Divergence
 from etymon._dynamo.session import CaptureSession
 from etymon._errors import EtymonError, UnsupportedOpError
 from etymon._origin import Frame, Op, Origin
+from etymon._profile import Profile
 from etymon._program import Program
 from etymon._snippets.inline import inline
 from etymon._snippets.jit import jit
@@ -16,19 +20,23 @@ from etymon._snippets.timing import timeit
 
 __all__ = [
     "CaptureSession",
+    "Divergence",
     "EtymonError",
     "Frame",
     "Op",
     "Origin",
+    "Profile",
     "Program",
     "UnsupportedOpError",
     "cache_info",
     "capture",
     "decompile",
+    "diverge",
     "get_num_threads",
     "inline",
     "jit",
     "load",
+    "profiler",
     "set_num_threads",
     "timeit",
 ]

@@ -7,13 +7,17 @@ from collections.abc import Callable
 from functools import cached_property
 from itertools import starmap
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from etymon import _core
 from etymon._account import Account, Move
 from etymon._calling import Caller
 from etymon._errors import EtymonError
 from etymon._origin import Op, Origin, make_origin
+from etymon._profile import Profile, measure
+
+if TYPE_CHECKING:
+    from etymon._diverge.result import Divergence
 
 _STAGES = ("aten", "tosa", "linalg", "llvm")
 
@@ -68,6 +72,13 @@ class Program:
             raise EtymonError(f"the stage must be one of {', '.join(_STAGES)}, not {stage!r}")
         return self._core.mlir(_STAGES.index(stage), weights)
 
+    def profile(self, /, *args: Any, **kwargs: Any) -> Profile:
+        """Calls the program for about half a second, and tells where a call's time goes.
+
+        It takes the arguments of a call, and writes to none of them.
+        """
+        return measure(self, args, kwargs)
+
     def debug_json(self) -> str:
         """Returns one debug event for each op but constants, in ExecuTorch's Arm layout."""
         return self._core.debug_json()
@@ -98,6 +109,25 @@ class Program:
             if Path(os.fsdecode(events)).resolve() == Path(path).resolve():
                 raise EtymonError("the program and its debug.json cannot be the same file")
         self._core.save_flatbuffer(encode_path(path), events, narrow_int64)
+
+    def report(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        profile: Profile | None = None,
+        divergence: Divergence | None = None,
+        title: str | None = None,
+        model_explorer: str | os.PathLike[str] | None = None,
+    ) -> None:
+        """Writes one HTML page with the source, the ATen nodes and the TOSA ops side by side.
+
+        ``profile`` and ``divergence``, which must be of this program, give the heat for time and
+        for error. ``model_explorer`` names a ``.json`` file for Model Explorer's graph; its
+        overlays are written beside it.
+        """
+        from etymon._report import write_report
+
+        write_report(self, path, profile, divergence, title, model_explorer)
 
     def _save_debug_json(self, path: str | os.PathLike[str]) -> None:
         self._core.save_debug_json(encode_path(path))

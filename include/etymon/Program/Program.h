@@ -10,7 +10,9 @@
 #include "etymon/Cache/Cache.h"
 #include "etymon/Pipelines/Pipelines.h"
 #include "etymon/Program/Account.h"
+#include "etymon/Program/Listing.h"
 #include "etymon/Program/Signature.h"
+#include "etymon/Runtime/Probes.h"
 #include "etymon/Support/Unsupported.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/OwningOpRef.h"
@@ -20,6 +22,7 @@
 
 namespace etymon {
 
+class Attribution;
 class Executable;
 class WeightStore;
 
@@ -47,6 +50,12 @@ struct TensorView {
   void *data;
   std::string dtype;
   llvm::SmallVector<int64_t> shape;
+};
+
+/// What falls to one TOSA op of the kernels that were timed.
+struct OpCost {
+  double seconds = 0;
+  double flops = 0;
 };
 
 struct LoadOptions {
@@ -100,6 +109,8 @@ public:
 
   /// MLIR text with locations. Only the first two stages hold `weights`.
   llvm::Expected<std::string> print(Stage stage, bool weights);
+  /// The rows of the TOSA, or of the aten stage: none, if there is no such.
+  llvm::Expected<std::vector<ListingRow>> list(bool atenStage);
   std::string getDebugJson();
   llvm::Error saveDebugJson(llvm::StringRef path);
   llvm::Error save(llvm::StringRef path, bool bytecode);
@@ -126,15 +137,45 @@ public:
                       llvm::ArrayRef<TensorView> inputs,
                       llvm::ArrayRef<TensorView> outputs);
 
+  /// Runs as `run` does, and adds the time of each kernel to `times`.
+  llvm::Error runTimed(llvm::ArrayRef<TensorView> inputs,
+                       llvm::ArrayRef<TensorView> outputs,
+                       runtime::KernelTimes &times);
+  /// Shares such times out, and returns a cost for each of `getOps()`.
+  std::vector<OpCost> shareOut(const runtime::KernelTimes &times);
+
+  /// Calls `action` with the entry function, which it must not change, while no
+  /// other thread uses the context. Returns the errors that it emits.
+  llvm::Error
+  inspect(llvm::function_ref<mlir::LogicalResult(mlir::func::FuncOp)> action);
+  /// Makes a program of `module`, which `inspect` built in this one's context.
+  /// The two share their weights, and either may outlive the other.
+  llvm::Expected<std::unique_ptr<Program>>
+  derive(mlir::OwningOpRef<mlir::ModuleOp> module);
+
 private:
+  /// What a program has in common with those derived from it.
+  struct Shared {
+    mlir::MLIRContext context{mlir::MLIRContext::Threading::DISABLED};
+    std::mutex mutex;
+  };
+
   explicit Program(bool debug);
+  explicit Program(std::shared_ptr<Shared> shared);
   /// Does the work of `run`, for a caller that holds `weightsMutex`.
   llvm::Error execute(llvm::ArrayRef<TensorView> inputs,
-                      llvm::ArrayRef<TensorView> outputs);
+                      llvm::ArrayRef<TensorView> outputs,
+                      runtime::KernelTimes *times = nullptr);
+  /// Runs the executable, timed if `wanted` or a profiling session asks for it.
+  llvm::Error launch(llvm::ArrayRef<void *> tensors,
+                     runtime::KernelTimes *wanted);
+  /// Null until the program is compiled.
+  std::shared_ptr<const Attribution> getAttribution();
   llvm::Error read(llvm::StringRef path, llvm::StringRef debugJson);
   llvm::Error adopt(mlir::OwningOpRef<mlir::ModuleOp> module);
 
-  mlir::MLIRContext context;
+  std::shared_ptr<Shared> shared = std::make_shared<Shared>();
+  mlir::MLIRContext &context = shared->context;
   /// Null unless the program came from the aten dialect.
   mlir::OwningOpRef<mlir::ModuleOp> aten;
   mlir::OwningOpRef<mlir::ModuleOp> tosa;
@@ -144,12 +185,14 @@ private:
   std::optional<Signature> signature;
   std::vector<std::string> warnings;
   /// Guards the context, which is single-threaded, and `executable`.
-  std::mutex mutex;
+  std::mutex &mutex = shared->mutex;
   /// Shared by runs, and held alone to replace weights. Taken before `mutex`.
   std::shared_mutex weightsMutex;
   /// May be null.
   std::shared_ptr<WeightStore> store;
   std::unique_ptr<Executable> executable;
+  /// Made for the first timed run. Sessions keep it beyond the program's end.
+  std::shared_ptr<const Attribution> attribution;
 };
 
 } // namespace etymon
