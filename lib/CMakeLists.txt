@@ -1,5 +1,6 @@
 add_subdirectory(Support)
 add_subdirectory(Provenance)
+add_subdirectory(Schema)
 add_subdirectory(Dialect/Aten)
 add_subdirectory(Dialect/Snippet)
 add_subdirectory(Dialect/Tosa)

@@ -37,6 +37,7 @@ auto withoutGil(Work work) {
   return work();
 }
 
+void bindSchemas(nb::module_ &module);
 void bindCompiler(nb::module_ &module);
 void bindCalls(nb::module_ &module);
 

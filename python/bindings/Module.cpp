@@ -7,6 +7,7 @@
 #include "Bindings.h"
 #include "etymon/Program/Program.h"
 #include "etymon/Runtime/Runtime.h"
+#include "etymon/Support/OutputFile.h"
 
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
@@ -247,12 +248,19 @@ static std::unique_ptr<Program> parse(nb::handle text,
 }
 
 NB_MODULE(_core, m) {
+  bindSchemas(m);
   bindCompiler(m);
   bindCalls(m);
   m.attr("SIGNATURE_VERSION") = kSignatureVersion;
   m.attr("MAX_THREADS") = runtime::kMaxThreads;
   m.def("set_num_threads", runtime::setThreadCount);
   m.def("get_num_threads", runtime::getThreadCount);
+  m.def("write_file", [](const nb::bytes &path, const nb::bytes &content) {
+    check(writeFile(toPath(path), [&](llvm::raw_ostream &os) {
+      os.write(content.c_str(), content.size());
+      return llvm::Error::success();
+    }));
+  });
   m.def("parse", parse);
   m.def("load", [](const nb::bytes &path, bool debug,
                    const nb::bytes &debugJson, nb::handle entry) {

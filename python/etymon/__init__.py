@@ -3,6 +3,7 @@
 Importing the package does not import torch.
 """
 
+from etymon import compat
 from etymon._api import capture, get_num_threads, load, set_num_threads
 from etymon._cache import cache_info
 from etymon._decompiler import decompile
@@ -24,6 +25,7 @@ __all__ = [
     "UnsupportedOpError",
     "cache_info",
     "capture",
+    "compat",
     "decompile",
     "get_num_threads",
     "inline",

@@ -9,6 +9,7 @@
 
 #include "Lowerings.h"
 #include "Refusals.h"
+#include "Signatures.h"
 #include "etymon/Conversion/Passes.h"
 #include "etymon/Provenance/Locations.h"
 #include "etymon/Support/Unsupported.h"
@@ -171,6 +172,8 @@ std::string FunctionConverter::lower(OperatorOp op) {
   auto entry = table.find(op.getTarget());
   if (entry == table.end())
     return explainMissingLowering(op);
+  if (std::string problem = checkSignature(op); !problem.empty())
+    return problem;
   if (entry->second.parameters.empty())
     return op->getNumResults() ? "it has a result" : "";
   if (op->getNumResults() == 0 && !op.getTarget().starts_with("aten._assert"))

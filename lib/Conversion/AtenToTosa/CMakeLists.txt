@@ -24,9 +24,17 @@ etymon_add_library(AtenToTosa
   Rows.cpp
   Scatter.cpp
   Shape.cpp
+  Signatures.cpp
   Sort.cpp
   Strided.cpp
   Term.cpp
   Transcendental.cpp
   Window.cpp
-  LINK AtenDialect Provenance TosaBuilder)
+  LINK AtenDialect Provenance Schema TosaBuilder)
+
+# Signatures.cpp includes Signatures.txt as a string.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS Signatures.txt)
+file(READ Signatures.txt signatures)
+file(CONFIGURE OUTPUT Signatures.inc CONTENT "R\"text(@signatures@)text\"" @ONLY)
+set_source_files_properties(Signatures.cpp PROPERTIES
+  INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})

@@ -1,4 +1,4 @@
-"""The ``etymon`` command. It exits with 0, or with 2 on bad input."""
+"""The ``etymon`` command. It exits with 0, with 1 on a finding, or with 2 on bad input."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import sys
 from collections.abc import Sequence
 from importlib import metadata
 
-from etymon._cli import cache, capture, why
+from etymon._cli import api, cache, capture, why
 from etymon._errors import EtymonError, UnsupportedOpError
 
 
@@ -22,11 +22,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     capture.add_command(commands)
     why.add_command(commands)
     cache.add_command(commands)
+    api.add_command(commands)
     options = parser.parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    status = 0
     try:
-        options.run(options)
+        status = options.run(options) or 0
         sys.stdout.flush()
     except EtymonError as error:
         is_list = isinstance(error, UnsupportedOpError)
@@ -38,4 +40,4 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except KeyboardInterrupt:
         return 130
-    return 0
+    return status

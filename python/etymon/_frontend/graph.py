@@ -114,7 +114,7 @@ class GraphWriter:
         value = self._values[node] = Value(self._new_name(), type_of(tensor))
         self._lines.append(
             f"{value.name} = aten.parameter dense_resource<{string(name)}> : {value.type} "
-            + _suffix(node, self._meta.read_parameter(node, name))
+            + _suffix(node, {"fx.meta": self._meta.read_parameter(node, name)})
         )
 
     def _add_call(self, node: Node) -> None:
@@ -149,10 +149,13 @@ class GraphWriter:
             return list(map(refer, argument)) if isinstance(argument, list | tuple) else argument
 
         fields = attribute({key: refer(argument) for key, argument in arguments.items()})
+        about: dict[str, Any] = {"fx.meta": self._meta.read(node)}
+        if isinstance(node.target, torch._ops.OpOverload) and target == target_name(node):
+            about["fx.schema"] = str(node.target._schema)
         self._lines.append(
             (f"{name}:{len(results)} = " if results else "")
             + f"aten.op {string(target)}({_names(operands)}) {fields} "
-            + _suffix(node, self._meta.read(node), f": ({_types(operands)}) -> ({_types(results)})")
+            + _suffix(node, about, f": ({_types(operands)}) -> ({_types(results)})")
         )
 
     def _add_outputs(self) -> tuple[list[Value], list[dict[str, Any]], list[Tree]]:
@@ -197,8 +200,8 @@ def _bind(node: Node) -> dict[str, Any]:
     }
 
 
-def _suffix(node: Node, meta: dict[str, Any], types: str = "") -> str:
-    return f"attributes {{fx.meta = {attribute(meta)}}} {types} loc({string(node.name)})"
+def _suffix(node: Node, attributes: dict[str, Any], types: str = "") -> str:
+    return f"attributes {attribute(attributes)} {types} loc({string(node.name)})"
 
 
 def _dtype(node: Node) -> str:

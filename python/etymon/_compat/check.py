@@ -1,0 +1,110 @@
+"""Comparing a baseline with a snapshot, and bringing the baseline up to date."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from etymon._compat.entries import OPERATOR, Entry, find_releases, select
+from etymon._compat.releases import EVERY_RELEASE, Release, Releases
+from etymon._compat.sources import Snapshot
+
+
+class Change(NamedTuple):
+    old: Entry
+    new: Entry
+    breaks: list[str]
+    notes: list[str]
+    """The annotations that changed."""
+
+
+class Check:
+    """Compares the entries of one release: by default the latest that either side names."""
+
+    def __init__(
+        self, baseline: list[Entry], snapshot: Snapshot, release: Release | None, wants_new: bool
+    ) -> None:
+        self._baseline = baseline
+        self.release = release or max(find_releases(baseline + snapshot.entries), default=None)
+        self.failures = snapshot.failures
+        self.changed: list[Change] = []
+        self.compatible: list[Change] = []
+        self.deleted: list[Entry] = []
+
+        listed = select(baseline, self.release)
+        current = _group(_align(select(snapshot.entries, self.release), baseline))
+        compared = [old for old in listed if old.key in current or snapshot.covers(old)]
+        self.compared, self.skipped = len(compared), len(listed) - len(compared)
+        for old in compared:
+            self._compare(old, current.get(old.key, []))
+        known = {old.key for old in listed}
+        self.new = [group[0] for key, group in current.items() if wants_new and key not in known]
+
+    def is_clean(self) -> bool:
+        return not (self.changed or self.deleted or self.new or self.failures)
+
+    def _compare(self, old: Entry, candidates: list[Entry]) -> None:
+        """As in PyTorch, one of several signatures with a name is enough to serve the old one."""
+        if not candidates:
+            self.deleted.append(old)
+        elif all(new.text != old.text for new in candidates):
+            changes = (
+                Change(old, new, old.find_breaks(new), old.compare_annotations(new))
+                for new in candidates
+            )
+            best = min(changes, key=lambda change: len(change.breaks))
+            if best.breaks:
+                self.changed.append(best)
+            elif best.notes or best.new.find_breaks(old):
+                self.compatible.append(best)
+
+    def update(self, has_releases: bool) -> list[Entry]:
+        """Returns the baseline as it would pass. Other releases keep their entries."""
+        release = self.release if has_releases else None
+        known = find_releases(self._baseline)
+        if release is None:
+            releases = EVERY_RELEASE
+        elif release < max(known, default=()):
+            releases = Releases(frozenset([release]))
+        else:
+            releases = Releases(since=release)
+
+        successors = {change.old: change.new for change in self.changed + self.compatible}
+        outdated = {*successors, *self.deleted}
+        entries = []
+        for old in self._baseline:
+            if old not in outdated:
+                entries.append(old)
+                continue
+            others = {key: value for key, value in old.fields.items() if key != "version"}
+            if rest := release and old.releases.without(release, known):
+                entries.append(dataclasses.replace(old, releases=rest, fields=others))
+            if new := successors.get(old):
+                entries.append(Entry(new.kind, new.text, releases, old.line, others))
+        entries += [Entry(new.kind, new.text, releases) for new in self.new]
+        keys = [old.key for old in self._baseline]
+        return sorted(entries, key=lambda entry: entry.key) if keys == sorted(keys) else entries
+
+
+def _group(entries: Iterable[Entry]) -> dict[tuple[str, str], list[Entry]]:
+    groups: dict[tuple[str, str], list[Entry]] = {}
+    for entry in entries:
+        groups.setdefault(entry.key, []).append(entry)
+    return groups
+
+
+def _align(current: list[Entry], baseline: list[Entry]) -> Iterable[Entry]:
+    """Names operators as the baseline does: YAML leaves out the namespace, and torch has it."""
+    names = {entry.name for entry in baseline if entry.kind == OPERATOR}
+    namespaces = {name.rpartition("::")[0] for name in names}
+    usual = next(iter(namespaces)) if len(namespaces) == 1 else "aten"
+    for entry in current:
+        if entry.kind != OPERATOR or entry.name in names or not names:
+            yield entry
+        elif entry.namespace and (not usual or entry.name.removeprefix("aten::") in names):
+            yield entry.move_to("")
+        elif not entry.namespace and "" not in namespaces:
+            yield entry.move_to(usual)
+        else:
+            yield entry

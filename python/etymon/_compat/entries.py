@@ -1,0 +1,64 @@
+"""One signature of a baseline or a snapshot."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from etymon import _core
+from etymon._compat.callables import PythonSignature
+from etymon._compat.releases import EVERY_RELEASE, Release, Releases
+from etymon._errors import EtymonError
+
+# The two kinds, by torch_npu's names for them.
+OPERATOR, CALLABLE = "func", "op_api"
+
+
+@dataclass(eq=False)
+class Entry:
+    kind: str
+    text: str
+    releases: Releases = EVERY_RELEASE
+    line: int = 0
+    fields: dict[str, Any] = field(default_factory=dict)
+    """What a JSON file holds for the entry, which an update keeps."""
+
+    def __post_init__(self) -> None:
+        parse = _core.Schema if self.kind == OPERATOR else PythonSignature
+        try:
+            self.text.encode()
+        except UnicodeError:
+            raise EtymonError("the signature is not valid Unicode") from None
+        self._signature: Any = parse(self.text)
+        self.text = self.text.strip()
+        self.name: str = self._signature.name()
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.kind, self.name
+
+    @property
+    def namespace(self) -> str:
+        """Of an operator, or empty if its name has none."""
+        return self.name.rpartition("::")[0]
+
+    def move_to(self, namespace: str) -> Entry:
+        bare = self.text.partition("::")[2] if self.namespace else self.text
+        return Entry(self.kind, f"{namespace}::{bare}" if namespace else bare, self.releases)
+
+    def find_breaks(self, after: Entry) -> list[str]:
+        return list(self._signature.find_breaks(after._signature))
+
+    def compare_annotations(self, after: Entry) -> list[str]:
+        if self.kind == OPERATOR:
+            return []
+        return list(self._signature.compare_annotations(after._signature))
+
+
+def find_releases(entries: Iterable[Entry]) -> set[Release]:
+    return {release for entry in entries for release in entry.releases.get_mentioned()}
+
+
+def select(entries: Iterable[Entry], release: Release | None) -> list[Entry]:
+    return [entry for entry in entries if entry.releases.holds_for(release)]

@@ -1,0 +1,63 @@
+"""Reading the text of a file, with errors that name their line."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from etymon._errors import EtymonError
+
+MAX_BYTES = 64 << 20
+
+_PUNCTUATION = re.compile(r"\s*[{:,]?\s*")
+
+
+def read_text(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise EtymonError(f"cannot read '{path}': {error.strerror}") from None
+    if len(data) > MAX_BYTES:
+        raise EtymonError(f"cannot read '{path}': it is larger than {MAX_BYTES >> 20} MiB")
+    try:
+        return re.sub("\r\n?", "\n", data.decode(json.detect_encoding(data)))
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise EtymonError(f"{path}:{line}: the text is not valid {error.encoding}") from None
+
+
+@contextmanager
+def at_line(path: Path, line: int) -> Iterator[None]:
+    try:
+        yield
+    except EtymonError as error:
+        raise EtymonError(f"{path}:{line}: {error}") from None
+
+
+def read_members(path: Path, text: str) -> Iterator[tuple[int, str, Any]]:
+    """Gives the line, key and value of each member of a JSON object, repeated keys included."""
+    try:
+        is_object = isinstance(json.loads(text), dict)
+    except json.JSONDecodeError as error:
+        raise EtymonError(f"{path}:{error.lineno}: column {error.colno}: {error.msg}") from None
+    except (RecursionError, ValueError):
+        raise EtymonError(f"{path}: the JSON nests too deeply, or a number is too long") from None
+    if not is_object:
+        raise EtymonError(f"{path}:1: expected a JSON object")
+
+    def skip(offset: int) -> int:
+        return next(_PUNCTUATION.finditer(text, offset)).end()
+
+    decode = json.JSONDecoder().raw_decode
+    line, counted, start = 1, 0, skip(0)
+    while text[start] != "}":
+        line, counted = line + text.count("\n", counted, start), start
+        key, end = decode(text, start)
+        value, end = decode(text, skip(end))
+        yield line, key, value
+        start = skip(end)

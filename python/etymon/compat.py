@@ -1,0 +1,31 @@
+"""Whether a new signature of a PyTorch operator serves the callers of the old one."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from etymon import _core
+from etymon._errors import EtymonError
+
+if TYPE_CHECKING:
+    import torch
+
+__all__ = ["check_signature"]
+
+
+def check_signature(old: str | torch.FunctionSchema, new: str | torch.FunctionSchema) -> list[str]:
+    """Returns a sentence for each break, old beside new, and none if the two are compatible.
+
+    The verdict is that of PyTorch's ``is_backward_compatible_with``. Text needs no torch.
+    """
+    return _parse(old, "old").find_breaks(_parse(new, "new"))
+
+
+def _parse(schema: object, which: str) -> _core.Schema:
+    if not isinstance(schema, str) and type(schema).__name__ != "FunctionSchema":
+        given = type(schema).__name__
+        raise TypeError(f"the {which} schema must be a str or a FunctionSchema, not {given}")
+    try:
+        return _core.Schema(str(schema))
+    except (EtymonError, UnicodeError) as error:
+        raise EtymonError(f"cannot read the {which} schema: {error}") from None
