@@ -199,9 +199,9 @@ class _Comparison:
         """Returns the ``*args`` or ``**kwargs`` that used to get a value which ``new`` gets."""
         had_place = old is not None and old.kind != Kinds.KEYWORD_ONLY
         had_keyword = old is not None and old.kind != Kinds.POSITIONAL_ONLY
-        if new.kind != Kinds.KEYWORD_ONLY and not had_place:
-            if star := self._old.stars.get(Kinds.VAR_POSITIONAL):
-                return star
+        args = self._old.stars.get(Kinds.VAR_POSITIONAL)
+        if args and new.kind != Kinds.KEYWORD_ONLY and not had_place:
+            return args
         if new.kind != Kinds.POSITIONAL_ONLY and not had_keyword:
             return self._old.stars.get(Kinds.VAR_KEYWORD)
         return None

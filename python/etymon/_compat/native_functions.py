@@ -28,7 +28,9 @@ def read(path: Path) -> list[Entry]:
     entries = []
     for item in (item for section in lists for item in section.value):
         is_mapping = isinstance(item, yaml.MappingNode)
-        fields = {k.value: v for k, v in item.value if isinstance(k.value, str)} if is_mapping else {}
+        fields = (
+            {k.value: v for k, v in item.value if isinstance(k.value, str)} if is_mapping else {}
+        )
         line = fields.get("func", item).start_mark.line + 1
         with at_line(path, line):
             if "func" in fields:

@@ -146,7 +146,8 @@ def _print_signature(value: Any) -> str:
     def print_annotation(annotation: Any) -> Any:
         if annotation is signature.empty:
             return annotation
-        text = annotation if isinstance(annotation, str) else inspect.formatannotation(annotation)
+        text = getattr(annotation, "__forward_arg__", annotation)
+        text = text if isinstance(text, str) else inspect.formatannotation(annotation)
         return _keep_whole(text, annotation)
 
     parameters = [

@@ -1,0 +1,250 @@
+"""``etymon api`` on files of signatures and on torch's operators."""
+
+import json
+import random
+from pathlib import Path
+
+import pytest
+import torch
+
+from etymon._compat.releases import Releases
+
+OLD = """\
+# Written by hand.
+ns::same(Tensor x, float eps=1e-6) -> Tensor
+ns::wider(Tensor x) -> Tensor
+
+ns::broken(Tensor x, int k=0) -> Tensor
+ns::gone(Tensor x) -> Tensor
+"""
+NEW = """\
+ns::added(Tensor x) -> ()
+ns::broken(Tensor x, int k=1) -> Tensor
+ns::same(Tensor x, float eps=1e-06) -> Tensor
+ns::wider(Tensor x, *, int k=0) -> Tensor
+"""
+
+
+@pytest.fixture
+def check(command):
+    """Checks one text against another. A dict is torch_npu's JSON, from key to versions."""
+
+    def run(old, new, *flags):
+        for name, text in (("old", old), ("new", new)):
+            if isinstance(text, dict):
+                text = json.dumps({key: {"version": x} for key, x in text.items()}, indent=2)
+            if text is not None:
+                Path(name).write_bytes(text if isinstance(text, bytes) else text.encode())
+        return command("api", "check", "old", "new", *flags)
+
+    return run
+
+
+def list_names(done, *kinds):
+    return [[entry["name"] for entry in json.loads(done.out)[kind]] for kind in kinds]
+
+
+def test_all_findings_come_at_once(check):
+    assert check(OLD, NEW) == (
+        1,
+        "compatible: ns::wider\n"
+        "  old: ns::wider(Tensor x) -> Tensor\n"
+        "  new: ns::wider(Tensor x, *, int k=0) -> Tensor\n"
+        "changed: ns::broken\n"
+        "  old: ns::broken(Tensor x, int k=0) -> Tensor\n"
+        "  new: ns::broken(Tensor x, int k=1) -> Tensor\n"
+        "  - argument 'k' changed its default: was int k=0, now int k=1\n"
+        "deleted: ns::gone(Tensor x) -> Tensor\n"
+        "new: ns::added(Tensor x) -> ()\n"
+        "compared 4 signatures: 1 changed, 1 deleted, 1 new, 1 compatible\n",
+        "",
+    )
+    done = check(OLD, NEW, "--json")
+    assert list_names(done, "changed", "deleted", "new", "compatible") == [
+        ["ns::broken"],
+        ["ns::gone"],
+        ["ns::added"],
+        ["ns::wider"],
+    ]
+    assert json.loads(done.out)["changed"][0]["line"] == 5
+
+
+@pytest.mark.parametrize(
+    ("new", "flags", "status"),
+    [
+        ("f(int a) -> ()", [], 0),
+        ("f(int? a=None) -> ()", [], 0),
+        ("f(str a) -> ()\nf(int? a) -> ()", [], 0),
+        ("f(str a) -> ()", [], 1),
+        ("", [], 1),
+        ("f(int a) -> ()\ng() -> ()", [], 1),
+        ("f(int a) -> ()\ng() -> ()", ["--listed-only"], 0),
+    ],
+)
+def test_each_kind_of_finding_exits_with_1(check, new, flags, status):
+    assert check("f(int a) -> ()", new, *flags).status == status
+
+
+def test_an_update_keeps_comments_and_order(check):
+    assert check(OLD, NEW, "--update").status == 0
+    assert Path("old").read_text() == (
+        "# Written by hand.\n"
+        "ns::same(Tensor x, float eps=1e-6) -> Tensor\n"
+        "ns::wider(Tensor x, *, int k=0) -> Tensor\n"
+        "\n"
+        "ns::broken(Tensor x, int k=1) -> Tensor\n"
+        "ns::added(Tensor x) -> ()\n"
+    )
+    assert check(None, NEW).out == "compared 4 signatures: no change\n"
+
+
+VERSIONED = {
+    "func: always() -> ()": ["all_version"],
+    "func: some() -> ()": ["v2.1", "v2.3"],
+    "func: since_ten() -> ()": ["v2.1", "v2.10", "newest"],
+    "func: since_three() -> ()": ["v3.0", "newest"],
+    "op_api: npu.call(*args, **kwargs)": ["v2.2"],
+}
+
+
+@pytest.mark.parametrize(
+    ("flags", "names"),
+    [
+        (["--version=v2.1"], ["always", "some", "since_ten"]),
+        (["--version=2.2"], ["always", "npu.call"]),
+        (["--version=2.3.1+cpu"], ["always", "some"]),
+        (["--version=v2.9"], ["always"]),
+        (["--version=v2.10"], ["always", "since_ten"]),
+        (["--version=v3.0"], ["always", "since_ten", "since_three"]),
+        ([], ["always", "since_ten", "since_three"]),
+    ],
+)
+def test_a_version_selects_entries(check, flags, names):
+    assert list_names(check(VERSIONED, {}, "--json", *flags), "deleted") == [names]
+
+
+def test_an_update_leaves_other_releases_alone(check):
+    rng = random.Random(0)
+    names = ["v2.8", "v2.9", "v2.10", "v3.0", "v3.1"]
+
+    def read(version):
+        entries = json.loads(Path("old").read_text()).items()
+        release = tuple(map(int, version[1:].split(".")))
+        return {key for key, x in entries if Releases.read(x["version"]).holds_for(release)}
+
+    for _ in range(40):
+        old = {"func: anchor() -> ()": ["v2.8", "v2.9", "v2.10", "v3.0", "v3.1"]}
+        for name, default in rng.sample([(name, k) for name in "fg" for k in (0, 1)], 3):
+            listed = [x for x in names if rng.random() < 0.4] + rng.choice([[], ["newest"]])
+            old[f"func: {name}(int k={default}) -> ()"] = listed or ["all_version"]
+        new = {"anchor() -> ()", f"f(int k={rng.randrange(3)}) -> ()"}
+        target = rng.choice(names)
+        check(old, "\n".join(new))
+        expected = {x: read(x) for x in names} | {target: {f"func: {text}" for text in new}}
+        assert check(None, None, "--update", "--version", target).status == 0
+        assert {x: read(x) for x in names} == expected, (old, target)
+
+
+def test_a_file_of_operators_says_nothing_of_callables(check):
+    done = check(VERSIONED, "always() -> ()", "--version=v2.2")
+    assert (done.status, done.out) == (0, "compared 1 signature of v2.2: 1 not compared\n")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_files_from_windows_are_read(check, encoding):
+    assert check(OLD.replace("\n", "\r\n").encode(encoding), OLD).status == 0
+
+
+def test_yaml_has_sections_and_ranges(command, inputs):
+    source = inputs / "api" / "functions.yaml"
+    assert command("api", "snapshot", "--yaml", source, "--version=v2.1", "-o", "a.txt").status == 0
+    assert Path("a.txt").read_text() == (
+        "fuse(Tensor x) -> Tensor\n"
+        "norm.out(Tensor x, float eps=1e-06, *, Tensor(a!) out) -> Tensor(a!)\n"
+    )
+    done = command("api", "check", "a.txt", source, "--version=v2.2", "--json")
+    assert list_names(done, "changed", "deleted", "new") == [[], [], ["legacy"]]
+
+
+def test_a_saved_snapshot_finds_its_source(command, inputs):
+    saved = inputs / "api" / "snapshot.v1.json"
+    assert command("api", "check", saved).out == "compared 2 signatures of v2.3: no change\n"
+    Path("functions.yaml").write_bytes((inputs / "api" / "functions.yaml").read_bytes())
+    done = command("api", "snapshot", "--yaml", "functions.yaml", "--version", "2.3")
+    assert done.out == saved.read_text()
+
+
+def test_registered_operators_are_checked_in_place(command):
+    with torch.library._scoped_library("etymon_api", "DEF") as library:
+        library.define("scale(Tensor! x, float by=2) -> ()")
+        assert command("api", "snapshot", "--ops", "etymon_api", "-o", "ops.json").status == 0
+        assert command("api", "check", "ops.json").status == 0
+    with torch.library._scoped_library("etymon_api", "DEF") as library:
+        library.define("scale(Tensor! x, float by=3) -> ()")
+        assert "was float by=2., now float by=3." in command("api", "check", "ops.json").out
+        Path("ops.yaml").write_text("- func: scale(Tensor! x, float by=3.0) -> ()")
+        assert command("api", "check", "ops.yaml", "--ops", "etymon_api").status == 0
+        assert command("api", "check", "ops.json", "ops.yaml").out.startswith("changed: etymon_api")
+    done = command("api", "check", "ops.json")
+    assert done.status == 1 and "no operator in the namespace 'etymon_api'" in done.err
+
+
+GOOD = '{\n"func: f() -> ()": {"version": ["v2.1"]},\n'
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("a.txt", "f() -> ()\n\n g(Tensor) -> ()", "3: column 10: expected the argument's name"),
+        ("a.txt", b"f() -> ()\n\xff", "2: the text is not valid utf-8"),
+        ("a.json", "", "1: column 1: Expecting value"),
+        ("a.json", "[]", "1: expected a JSON object"),
+        ("a.json", GOOD + '"func: g() -> ()" {}}', "3: column 19: Expecting ':'"),
+        ("a.json", GOOD + '"func: g(": {"version": ["v2.1"]}}', "3: column 3: expected a type"),
+        ("a.json", GOOD + '"op_api: g(a, 1)": {"version": ["v2.1"]}}', "3: expected a parameter"),
+        ("a.json", GOOD + '"op_api: g(a=[)": {"version": ["v2.1"]}}', "3: unexpected ')'"),
+        ("a.json", GOOD + '"g() -> ()": {}}', "3: expected a key that begins 'func: '"),
+        ("a.json", GOOD + '"func: f() -> ()": 1}', "3: expected an object"),
+        ("a.json", GOOD + '"func: g() -> ()": {}}', '3: "version" must be a list'),
+        ("a.json", GOOD + '"func: g() -> ()": {"version": [2.1]}}', "3: expected a version"),
+        ("a.json", GOOD + '"etymon": {"format": 2}}', "3: the snapshot has format 2"),
+        ("a.json", GOOD + '"etymon": {"format": 1, "ops": "aten"}}', "3: the header's 'ops'"),
+        pytest.param("a.json", "[" * 100000, " the JSON nests too deeply", id="deep-json"),
+        ("a.yaml", "- func: f() -> ()\n- func: g(int) -> ()", "2: column 6: expected the arg"),
+        ("a.yaml", "- func: f() -> ()\n- fnuc: g() -> ()", "2: expected an entry with 'func:'"),
+        ("a.yaml", "- func: f() -> ()\n- func: [g]", "2: expected a schema"),
+        ("a.yaml", "- func: f() -> ()\n  a: b: c", "2: mapping values are not allowed"),
+        ("a.yaml", "- func: f() -> ()\n\0", "2: "),
+        ("a.yaml", "", "1: found no 'func:' entry"),
+        pytest.param("a.yaml", "[" * 65 + "]" * 65, "1: the YAML nests deeper than 64", id="deep-yaml"),
+    ],
+)
+def test_a_malformed_baseline_names_its_line(command, name, text, message):
+    Path(name).write_bytes(text if isinstance(text, bytes) else text.encode())
+    done = command("api", "check", name, name)
+    assert (done.status, done.out) == (2, "")
+    assert done.err.startswith(f"etymon: error: {name}:{message}")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("snapshot", "name what to record"),
+        ("snapshot --ops nowhere", "no operator in the namespace 'nowhere'"),
+        ("snapshot --package nowhere", "cannot import 'nowhere': ModuleNotFoundError"),
+        ("snapshot --package json -o a.txt", "cannot hold callables"),
+        ("snapshot --package json -o no/a.json", "cannot write 'no/a.json'"),
+        ("snapshot --yaml a.txt -o a.txt", "would overwrite the source"),
+        ("check absent.json", "cannot read 'absent.json': No such file"),
+        ("check a.txt a.txt --ops aten", "either CURRENT or flags"),
+        ("check a.txt a.txt --version latest", "expected a version such as 'v2.3'"),
+        ("check a.txt --package json --listed-only", "has no entry that could be compared"),
+        ("check a.yaml a.txt --update", "does not write YAML"),
+    ],
+)
+def test_bad_arguments_change_nothing(command, arguments, message):
+    Path("a.txt").write_text("f() -> ()")
+    Path("a.yaml").write_text("- func: g() -> ()")
+    done = command("api", *arguments.split())
+    assert done.status == 2 and message in done.err
+    assert Path("a.txt").read_text() == "f() -> ()"
