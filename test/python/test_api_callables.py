@@ -183,6 +183,8 @@ def test_an_allow_list_adds_names_by_release(shop):
     assert {"unlisted()", "_cart._Base.empty(self)"} <= set(list_signatures(text))
     assert json.loads(text)["etymon"]["allow"] == ["../allow.json"]
     assert shop("check", "api/shop.json").out.endswith("of v2.1: no change\n")
+    done = shop("check", "api/shop.json", changes={"__init__.py": ""})
+    assert "deleted: shop.unlisted()\n" in done.out
     done = shop("snapshot", "--package=shop", "--allow=allow.json", "--version=v2.0")
     assert done.status == 1 and "cannot read 'shop.gone': AttributeError" in done.err
 

@@ -216,7 +216,9 @@ GOOD = '{\n"func: f() -> ()": {"version": ["v2.1"]},\n'
         ("a.yaml", "- func: f() -> ()\n  a: b: c", "2: mapping values are not allowed"),
         ("a.yaml", "- func: f() -> ()\n\0", "2: "),
         ("a.yaml", "", "1: found no 'func:' entry"),
-        pytest.param("a.yaml", "[" * 65 + "]" * 65, "1: the YAML nests deeper than 64", id="deep-yaml"),
+        pytest.param(
+            "a.yaml", "[" * 65 + "]" * 65, "1: the YAML nests deeper than 64", id="deep-yaml"
+        ),
     ],
 )
 def test_a_malformed_baseline_names_its_line(command, name, text, message):

@@ -7,6 +7,7 @@
 #ifndef ETYMON_SCHEMA_SCHEMA_H
 #define ETYMON_SCHEMA_SCHEMA_H
 
+#include <cstdint>
 #include <optional>
 #include <set>
 #include <string>
@@ -29,7 +30,7 @@ struct Alias {
 };
 
 struct Type {
-  enum class Kind { Named, Optional, List, Tuple };
+  enum class Kind : uint8_t { Named, Optional, List, Tuple };
   Kind kind = Kind::Named;
   /// Of a named type, such as `SymInt`, `Dict` or the variable `t`.
   std::string name;

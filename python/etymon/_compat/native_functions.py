@@ -50,11 +50,12 @@ def _compose(path: Path) -> yaml.Node | None:
             depth += isinstance(event, yaml.CollectionStartEvent)
             depth -= isinstance(event, yaml.CollectionEndEvent)
             if depth > MAX_DEPTH:
-                line = event.start_mark.line + 1
+                line = event.start_mark.line + 1 if event.start_mark else 1
                 raise EtymonError(f"{path}:{line}: the YAML nests deeper than {MAX_DEPTH}")
         root: yaml.Node | None = yaml.compose(text, _LOADER)
     except yaml.MarkedYAMLError as error:
-        raise EtymonError(f"{path}:{error.problem_mark.line + 1}: {error.problem}") from None
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise EtymonError(f"{path}:{line}: {error.problem}") from None
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, text.find(chr(error.character))) + 1
         raise EtymonError(f"{path}:{line}: {error.reason}") from None

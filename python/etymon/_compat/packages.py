@@ -46,6 +46,8 @@ class PackageWalk:
     def __init__(self, name: str, allowed: Mapping[str, list[str]], skipped: list[str]) -> None:
         self.entries: list[Entry] = []
         self.failures: dict[str, str] = {}
+        self.unread = list(skipped)
+        """The names and globs under which something may exist that is not in ``entries``."""
         self._top = name.partition(".")[0]
         self._allowed, self._skipped = allowed, skipped
         self._seen: set[str] = {name}
@@ -63,6 +65,7 @@ class PackageWalk:
             module = import_module(name)
         except EtymonError as error:
             self.failures[name] = str(error)
+            self.unread.append(name)
         else:
             self._add_module(name, module, outer)
 
@@ -72,12 +75,15 @@ class PackageWalk:
             listed = [key for key, value in vars(module).items() if self._owns(module, key, value)]
         children = self._find_children(module) if name == module.__name__ else []
         for key in dict.fromkeys([*listed, *self._allowed.get(name, ())]):
+            member = f"{name}.{key}"
             try:
                 # `__all__` may name a submodule that is not imported yet.
                 if key not in children or key in vars(module):
-                    self._add(f"{name}.{key}", getattr(module, key), (*outer, module))
+                    self._add(member, getattr(module, key), (*outer, module))
             except Exception as error:
-                self.failures[f"{name}.{key}"] = f"cannot read '{name}.{key}': {_describe(error)}"
+                self.failures[member] = f"cannot read '{member}': {_describe(error)}"
+                if not isinstance(error, AttributeError):
+                    self.unread.append(member)
         for child in children:
             self._visit(f"{name}.{child}", (*outer, module))
 

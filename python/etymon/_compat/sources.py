@@ -61,18 +61,19 @@ class Sources:
         for name in self.imports:
             import_module(name)
         failures: dict[str, str] = {}
+        unread: list[str] = []
         # Packages come before operators, which they may register.
         for name in self.packages:
             walk = PackageWalk(name, allowed, self.skip)
             entries += walk.entries
             failures |= walk.failures
+            unread += walk.unread
         entries += _list_registered(self.ops) if self.ops else []
 
         def covers(entry: Entry) -> bool:
             if entry.kind == OPERATOR:
                 return bool(self.yaml or (self.ops and entry.namespace in ("", *self.ops)))
-            is_unread = is_within(entry.name, [*self.skip, *failures])
-            return is_within(entry.name, self.packages) and not is_unread
+            return is_within(entry.name, self.packages) and not is_within(entry.name, unread)
 
         return Snapshot(sorted(entries, key=lambda entry: entry.key), covers, failures)
 
