@@ -280,6 +280,7 @@ static std::unique_ptr<Program> parse(nb::handle text,
 }
 
 NB_MODULE(_core, m) {
+  bindSchemas(m);
   bindCompiler(m);
   bindCalls(m);
   bindProfiler(m);

@@ -3,7 +3,7 @@
 Importing the package does not import torch.
 """
 
-from etymon import profiler
+from etymon import compat, profiler
 from etymon._api import capture, get_num_threads, load, set_num_threads
 from etymon._cache import cache_info
 from etymon._decompiler import decompile
@@ -30,6 +30,7 @@ __all__ = [
     "UnsupportedOpError",
     "cache_info",
     "capture",
+    "compat",
     "decompile",
     "diverge",
     "get_num_threads",
