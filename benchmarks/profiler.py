@@ -8,7 +8,6 @@ import statistics
 import tempfile
 import time
 import timeit
-from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -38,22 +37,26 @@ def compare_calls(program: etymon.Program, inputs: Sequence[Any], rounds: int, f
         "trace": profiler.start(folder / "p", "trace"),
     }
     profiler.deactivate()
-    samples: dict[str, list[float]] = defaultdict(list)
+    profiles = []
+    costs: dict[str, list[float]] = {name: [] for name in sessions}
     for _ in range(rounds):
-        profile = measure(program, tuple(inputs), {}, calls=1)
-        call = profile.total + profile.overhead
-        samples["call"].append(call)
-        samples["modules"].append(profile.by_module()[""] / call)
-        samples["python"].append(profile.overhead / call)
-        samples["unattributed"].append(profile.unattributed / profile.total)
+        profiles.append(measure(program, tuple(inputs), {}, calls=1))
         for name, session in sessions.items():
             before = time_call(program, inputs)
             profiler.activate(session)
             profiled = time_call(program, inputs)
             profiler.deactivate(session)
-            samples[name].append(2 * profiled / (before + time_call(program, inputs)) - 1)
+            costs[name].append(2 * profiled / (before + time_call(program, inputs)) - 1)
     profiler.finalize()
-    call, modules, python, unattributed, tree, trace = map(statistics.median, samples.values())
+    tree, trace = map(statistics.median, costs.values())
+    # Load slows the kernels, and would flatter their share.
+    fastest = sorted(profiles, key=lambda profile: profile.total)[: max(1, rounds // 8)]
+    call = statistics.median(each.total + each.overhead for each in fastest)
+    modules = statistics.median(
+        each.by_module()[""] / (each.total + each.overhead) for each in fastest
+    )
+    python = statistics.median(each.overhead / (each.total + each.overhead) for each in fastest)
+    unattributed = statistics.median(each.unattributed / each.total for each in fastest)
     return (
         f"{call * 1e3:>8.1f} {modules:>10.1%} {python:>7.1%} {unattributed:>13.1%} "
         f"{tree:>+10.1%} {trace:>+11.1%}"
