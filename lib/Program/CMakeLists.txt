@@ -1,6 +1,7 @@
 etymon_add_library(Program
   Account.cpp
   ArrayKernel.cpp
+  Buffer.cpp
   Derive.cpp
   Diagnostics.cpp
   Executable.cpp
@@ -9,5 +10,6 @@ etymon_add_library(Program
   Reader.cpp
   Signature.cpp
   Snippet.cpp
+  WeightStore.cpp
   Weights.cpp
   LINK Cache Jit Pipelines)
