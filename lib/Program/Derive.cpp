@@ -26,6 +26,7 @@ llvm::Expected<std::unique_ptr<Program>>
 Program::derive(OwningOpRef<ModuleOp> module) {
   std::unique_ptr<Program> derived(new Program(shared));
   std::lock_guard lock(mutex);
+  derived->store = store;
   derived->options = options;
   derived->options.debug = derived->options.debugInfo = false;
   if (llvm::Error error = derived->adopt(std::move(module)))
