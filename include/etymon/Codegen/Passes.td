@@ -51,11 +51,11 @@ def DecomposeOperatorsPass
     : Pass<"etymon-decompose-operators", "::mlir::ModuleOp"> {
   let summary = "Write quantized, resampling and Fourier ops as simpler ones";
   let description = [{
-    `rescale`, and `mul`, `negate`, `avg_pool2d` and the rounding shift of
-    integers, become integer arithmetic that fuses with its neighbours.
-    `resize` becomes gathers, `transpose_conv2d` a convolution, and the Fourier
-    transforms matrix products. `sigmoid` and `avg_pool2d` of 16-bit floats are
-    computed in f32.
+    `rescale`, and `mul`, `negate` and the rounding shift of integers, become
+    integer arithmetic that fuses with its neighbours. `resize` becomes gathers,
+    `avg_pool2d` and `transpose_conv2d` convolutions, and the Fourier transforms
+    matrix products. `sigmoid` and `avg_pool2d` of 16-bit floats are computed in
+    f32.
   }];
 }
 
@@ -66,6 +66,7 @@ def LowerReductionsPass : TargetPass<"etymon-lower-reductions"> {
     combiner, and floats accumulate in f32. Padding, bias and the packing of
     weights into blocks of one register tile become TOSA ops around it.
     Integer factors are widened to the type of the sum, less their zero points.
+    A concat of convolutions of a tensor's channels becomes one, with groups.
   }];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::linalg::LinalgDialect",
@@ -102,7 +103,8 @@ def OutlineKernelsPass : Pass<"etymon-outline-kernels", "::mlir::ModuleOp"> {
   let summary = "Group ops into kernel functions, and share equal kernels";
   let description = [{
     A kernel is a reduction with the elementwise ops around it, a group of
-    elementwise ops and transposes, or one other op. Work on weights alone moves
+    elementwise ops and transposes, or one other op. The first two may end in a
+    pad. Work on weights alone moves
     out of control flow, and is not mixed with work on inputs, except for the
     reciprocal in a division and a broadcast too large to keep. The call carries
     the origins of all the kernel's ops, the reduction's first. A kernel that is
@@ -144,7 +146,8 @@ def LowerScatterPass : Pass<"etymon-lower-scatter"> {
 def DecomposePaddingPass : Pass<"etymon-decompose-padding"> {
   let summary = "Write pads and concats as fills and copies into one tensor";
   let description = [{
-    A pad fills only its border, so no element is written twice.
+    A pad fills only its border, so no element is written twice, and does so
+    first, so that its source can be computed in place.
   }];
   let dependentDialects = [
     "::mlir::affine::AffineDialect", "::mlir::linalg::LinalgDialect",
