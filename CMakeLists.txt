@@ -1,4 +1,14 @@
 cmake_minimum_required(VERSION 3.25)
+
+# Under pip, as under ./dev, clang is preferred: it compiles MLIR's headers faster.
+if(SKBUILD AND NOT DEFINED ENV{CXX} AND NOT CMAKE_CXX_COMPILER)
+  find_program(ETYMON_CLANG clang++-22)
+  if(ETYMON_CLANG)
+    set(ENV{CC} clang-22)
+    set(ENV{CXX} clang++-22)
+  endif()
+endif()
+
 project(Etymon VERSION 0.1.0 LANGUAGES C CXX)
 
 option(ETYMON_BUILD_PYTHON "Build the Python extension" OFF)
@@ -28,6 +38,9 @@ add_subdirectory(tools)
 include(cmake/PackageEtymon.cmake)
 if(ETYMON_BUILD_PYTHON)
   add_subdirectory(python/bindings)
+endif()
+if(SKBUILD)
+  add_subdirectory(python/bundle)
 endif()
 if(ETYMON_BUILD_TESTS)
   add_subdirectory(benchmarks)

@@ -8,8 +8,9 @@ find_path(ETYMON_FLATBUFFERS_INCLUDE_DIR flatbuffers/flatbuffers.h)
 find_program(ETYMON_FLATC flatc HINTS ${ETYMON_FLATBUFFERS_INCLUDE_DIR}/../bin)
 if(NOT ETYMON_FLATBUFFERS_INCLUDE_DIR OR NOT ETYMON_FLATC)
   message(FATAL_ERROR
-    "Etymon needs the headers of FlatBuffers 2 or later, and flatc. Install them "
-    "(docs/building.md), or name their prefix in CMAKE_PREFIX_PATH.")
+    "Etymon needs the headers of FlatBuffers 2 or later, and flatc. With apt, install "
+    "libflatbuffers-dev and flatbuffers-compiler. Elsewhere, name their prefix in "
+    "CMAKE_PREFIX_PATH.")
 endif()
 
 # Lets the sources of `target` include NAME_generated.h for the schema NAME.fbs.

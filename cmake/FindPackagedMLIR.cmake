@@ -8,7 +8,9 @@ find_package(MLIR CONFIG QUIET
   HINTS /usr/lib/llvm-${ETYMON_LLVM_MAJOR}/lib/cmake/mlir)
 if(NOT MLIR_FOUND OR NOT LLVM_VERSION_MAJOR EQUAL ETYMON_LLVM_MAJOR)
   message(FATAL_ERROR
-    "Etymon needs MLIR ${ETYMON_LLVM_MAJOR}. Install it (docs/building.md) and "
+    "Etymon needs MLIR ${ETYMON_LLVM_MAJOR}. With apt, install "
+    "libmlir-${ETYMON_LLVM_MAJOR}-dev, mlir-${ETYMON_LLVM_MAJOR}-tools and "
+    "llvm-${ETYMON_LLVM_MAJOR}-dev. Elsewhere, install it (docs/building.md) and "
     "set MLIR_DIR to the folder that holds MLIRConfig.cmake.")
 endif()
 if(NOT TARGET MLIR OR NOT TARGET LLVM)

@@ -14,9 +14,6 @@ nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOMINSIZE NOSTRIP NB_DOMAIN etymo
 # MLIR finds some type ids by symbol, so they must stay visible.
 set_target_properties(_core PROPERTIES CXX_VISIBILITY_PRESET default)
 target_link_libraries(_core PRIVATE Etymon::Program)
-# Only the wheel asks for this component.
-install(TARGETS _core
-  LIBRARY DESTINATION etymon COMPONENT python EXCLUDE_FROM_ALL)
 
 # An editable install finds the extension beside the Python sources.
 if(ETYMON_PYTHON_OUTPUT_DIR)
