@@ -35,10 +35,11 @@ uint32_t __wrap_arc4random(void) {
 
 void *__real_dlopen(const char *path, int flags);
 
-/// A plugin links libMLIR and libLLVM. The system's would be a second copy, with
-/// a pass registry of its own, so stand-ins that lead here take their names
-/// first. They wait for a plugin because the names then hold for the whole
-/// process. Binding at once turns a symbol that is missing here into an error.
+/// A plugin links libMLIR and libLLVM. The system's would be a second copy,
+/// with a pass registry of its own, so stand-ins that lead here take their
+/// names first. They wait for a plugin because the names then hold for the
+/// whole process. Binding at once turns a symbol that is missing here into an
+/// error.
 void *__wrap_dlopen(const char *path, int flags) {
   if (!path)
     return __real_dlopen(path, flags);
