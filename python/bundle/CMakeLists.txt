@@ -21,6 +21,8 @@ endif()
 
 etymon_ship(_core . $ORIGIN/_native/lib)
 
+find_package(Python REQUIRED COMPONENTS Interpreter)
+configure_file(launcher.sh.in launcher.sh @ONLY)
 get_directory_property(folders DIRECTORY ${PROJECT_SOURCE_DIR}/tools SUBDIRECTORIES)
 foreach(folder IN LISTS folders)
   get_directory_property(tools DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
@@ -28,7 +30,7 @@ foreach(folder IN LISTS folders)
     get_target_property(type ${tool} TYPE)
     if(type STREQUAL EXECUTABLE)
       etymon_ship(${tool} _native/bin $ORIGIN/../lib)
-      install(PROGRAMS launcher.py
+      install(PROGRAMS ${CMAKE_CURRENT_BINARY_DIR}/launcher.sh
         DESTINATION ${SKBUILD_SCRIPTS_DIR} RENAME ${tool} COMPONENT python)
     endif()
   endforeach()

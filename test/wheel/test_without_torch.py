@@ -62,7 +62,7 @@ def test_the_tools_convert_and_run_a_file(bare, check_output):
 
 def test_a_tool_gives_its_status_and_works_through_a_link(bare):
     Path("opt").symlink_to(bare.folder / "bin" / "etymon-opt")
-    done = subprocess.run(["./opt", "absent.mlir"], capture_output=True, text=True, env={})
+    done = subprocess.run(["./opt", "absent.mlir"], capture_output=True, text=True)
     assert done.returncode == 1
     assert done.stderr.startswith("etymon-opt: error: cannot open input file 'absent.mlir'")
 
