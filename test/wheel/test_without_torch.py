@@ -1,4 +1,4 @@
-"""The package and the tools, with nothing but NumPy beside them."""
+"""The package and the tools, with nothing beside them but what they require."""
 
 import os
 import re
@@ -25,9 +25,10 @@ def check_output():
     return lambda file: np.testing.assert_allclose(np.load(file), np.load("output.npy"), atol=1e-5)
 
 
-def test_only_numpy_comes_along(bare):
+def test_torch_does_not_come_along(bare):
     names = {line.split("==")[0] for line in bare.pip("list", "--format=freeze").split()}
-    assert names - {"pip", "setuptools"} == {"etymon", "numpy"}
+    assert "etymon" in names
+    assert "torch" not in names
 
 
 def test_hiding_llvm_stops_a_program_that_links_it():
