@@ -2,7 +2,6 @@
 
 import argparse
 import contextlib
-import importlib
 import os
 import statistics
 import tempfile
@@ -16,10 +15,11 @@ import torch
 from torch.profiler import ProfilerActivity, record_function
 
 import etymon
+import workloads
 from etymon import profiler
 from etymon._profile import measure
-from models import MODELS
 
+MODELS = ["resnet18", "mobilenet_v2", "bert"]
 SCOPES = 2000
 
 
@@ -85,7 +85,7 @@ def compare_scopes(statement: str, is_on: bool, folder: Path) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--models", nargs="*", choices=MODELS, default=MODELS)
+    parser.add_argument("--models", nargs="*", choices=workloads.BUILDERS, default=MODELS)
     parser.add_argument("--threads", nargs="+", type=int, default=[1, 2])
     parser.add_argument("--rounds", type=int, default=40)
     options = parser.parse_args()
@@ -107,7 +107,7 @@ def main() -> None:
         print(f"\n{'model':<13} threads  call ms  by module  Python  unattributed", end="")
         print("  tree cost  trace cost")
         for model_name in options.models:
-            model, inputs = importlib.import_module(model_name).build()
+            model, inputs = workloads.build(model_name)
             program = etymon.capture(model, inputs)
             for threads in options.threads:
                 etymon.set_num_threads(threads)
