@@ -63,7 +63,7 @@ def onnx_runtime(model: torch.nn.Module, inputs: Inputs) -> Engine:
             argument.name: tensor.numpy()
             for argument, tensor in zip(session.get_inputs(), inputs, strict=True)
         }
-        return lambda: session.run(None, feeds)  # type: ignore[no-any-return]
+        return lambda: session.run(None, feeds)
 
     return start
 

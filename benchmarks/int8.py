@@ -40,9 +40,8 @@ def main() -> int:
     is_equal = np.array_equal(actual, expected)
     reference, etymons = statistics.median(theirs), statistics.median(ours)
     print("int8 MobileNetV2, one thread: reference ms  Etymon ms  our speed  bit for bit")
-    print(
-        f"{reference * 1e3:>42.0f}{etymons * 1e3:>11.1f}{reference / etymons:>11.0f}{is_equal!s:>13}"
-    )
+    speed = reference / etymons
+    print(f"{reference * 1e3:>42.0f}{etymons * 1e3:>11.1f}{speed:>11.0f}{is_equal!s:>13}")
     return 0 if is_equal else 1
 
 

@@ -14,11 +14,11 @@ from pathlib import Path
 from typing import Any
 
 import cython
-import loop_kernels
 import numba
 import numpy as np
 
 import etymon
+import loop_kernels
 
 # What each imports, and then its first call.
 FIRST_CALLS = {

@@ -24,7 +24,7 @@ class Tensors(torch.nn.Module):
 
     def forward(self, *inputs: torch.Tensor) -> Inputs:
         result = self.model(*inputs)
-        return (result,) if isinstance(result, torch.Tensor) else result.to_tuple()  # type: ignore[no-any-return]
+        return (result,) if isinstance(result, torch.Tensor) else result.to_tuple()
 
 
 def build_classifier(name: str) -> Workload:
