@@ -9,10 +9,11 @@
 #include "etymon/Codegen/Abi.h"
 #include "mlir/IR/BuiltinDialect.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
-#include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
 
+#include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 using namespace mlir;
 using namespace etymon;
@@ -43,18 +44,25 @@ static DialectResourceBlobManager &getBlobs(MLIRContext &context) {
       .getBlobManager();
 }
 
+/// A write past the process's limit would end it with a signal.
+static bool mayWrite(uint64_t size) {
+  rlimit limit{};
+  return getrlimit(RLIMIT_FSIZE, &limit) == 0 && size <= limit.rlim_cur;
+}
+
 bool WeightStore::writeToFile(ArrayRef<Slot> slots, uint64_t size) {
-  if (size < kMinFileSize)
+  // A mapping is aligned to no more than a page.
+  auto isOverAligned = [](const Slot &slot) {
+    return slot.alignment > llvm::sys::Process::getPageSizeEstimate();
+  };
+  if (size < kMinFileSize || !mayWrite(size) ||
+      llvm::any_of(slots, isOverAligned))
     return false;
-  // The folder that outlasts a reboot is the one that is not itself in memory.
-  SmallString<128> path;
-  llvm::sys::path::system_temp_directory(
-      /*erasedOnReboot=*/llvm::sys::Process::GetEnv("TMPDIR").has_value(),
-      path);
-  llvm::sys::path::append(path, "etymon-weights-%%%%%%%%");
-  int descriptor = 0;
-  if (fs::createUniqueFile(Twine(path), descriptor, path, fs::OF_None,
-                           fs::owner_read | fs::owner_write))
+  // Unlike /tmp, /var/tmp is not itself in memory.
+  std::string path = llvm::sys::Process::GetEnv("TMPDIR").value_or("");
+  path = (path.empty() ? "/var/tmp" : path) + "/etymon-weights-XXXXXX";
+  int descriptor = mkostemp(path.data(), O_CLOEXEC);
+  if (descriptor < 0)
     return false;
   llvm::raw_fd_ostream os(descriptor, /*shouldClose=*/true,
                           /*unbuffered=*/true);

@@ -2,8 +2,10 @@
 
 import multiprocessing
 import re
+import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 
@@ -54,6 +56,25 @@ def test_without_a_folder_they_stay_in_memory(folder, layer):
     folder.rmdir()
     x = torch.randn(3, 2100)
     assert relative_error(etymon.capture(layer, (x,))(x), layer(x)) < 1e-5
+
+
+def test_a_limit_on_file_size_keeps_them_in_memory(layer, tool, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    x = torch.randn(3, 2100)
+    etymon.capture(layer, (x,)).save("layer.mlirbc")
+    np.save("x.npy", x)
+    command = 'ulimit -f 4096; "$0" layer.mlirbc --input x.npy --output y.npy'
+    subprocess.run(["sh", "-c", command, tool("etymon-run")], check=True)
+    assert relative_error(torch.from_numpy(np.load("y.npy")), layer(x)) < 1e-5
+
+
+def test_an_empty_tmpdir_is_not_the_working_folder(layer, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("TMPDIR", "")
+    x = torch.randn(3, 2100)
+    program = etymon.capture(layer, (x,))
+    assert resident_kilobytes(tmp_path) == []
+    assert relative_error(program(x), layer(x)) < 1e-5
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
