@@ -106,6 +106,22 @@ void etymon::pairDivisions(Operation *root) {
   eraseUnusedOps(root);
 }
 
+void etymon::splitLongConcats(Operation *root) {
+  constexpr size_t kMaxOperands = 32;
+  root->walk([](tosa::ConcatOp op) {
+    while (op->getNumOperands() > kMaxOperands && hasStaticTensors(op)) {
+      TosaBuilder b(op);
+      SmallVector<Value> parts;
+      for (OperandRange rest = op.getInput1(); !rest.empty();) {
+        OperandRange part = rest.take_front(kMaxOperands);
+        parts.push_back(b.concat(part, op.getAxis()));
+        rest = rest.drop_front(part.size());
+      }
+      op->setOperands(parts);
+    }
+  });
+}
+
 /// Returns the product that divides by the operand of `op`, or null.
 static Operation *getQuotient(Operation *op) {
   if (!op->hasOneUse() || !asInverse(op->getResult(0)))

@@ -42,6 +42,10 @@ void hoistWorkOnWeights(mlir::Block &block);
 /// two can become one division.
 void pairDivisions(mlir::Operation *root);
 
+/// Makes a tree of each concat with many operands. Bufferizing it as one kernel
+/// would take time in the fourth power of their number.
+void splitLongConcats(mlir::Operation *root);
+
 /// Groups the ops of `block`, not those of its regions. Constants, reshapes and
 /// control flow belong to no cluster.
 std::vector<Cluster> formClusters(mlir::Block &block);

@@ -241,8 +241,10 @@ Value ReductionBuilder::lowerGroups(ArrayRef<tosa::Conv2DOp> groups) {
   weight = pack(weight, /*axis=*/1, /*position=*/1,
                 ShapedType::getNumElements(ArrayRef(shape).take_front(3)));
   Value sums = sumProducts(input, weight, 3);
-  Value bias = reshape(joinOperands(*this, groups, 2, 0),
-                       {count, countElements(op.getBias())});
+  Value bias = op.getBias();
+  if (llvm::any_of(groups, [&](auto group) { return group.getBias() != bias; }))
+    bias = reshape(joinOperands(*this, groups, 2, 0),
+                   {count, countElements(bias)});
   return reshape(addBias(sums, bias), resultShape);
 }
 

@@ -141,6 +141,7 @@ struct OutlineKernels : etymon::impl::OutlineKernelsPassBase<OutlineKernels> {
       return signalPassFailure();
     SymbolTable symbols(getOperation());
     llvm::StringMap<func::FuncOp> kernels;
+    splitLongConcats(entry);
     hoistWorkOnWeights(entry.front());
     pairDivisions(entry);
     std::vector<Cluster> clusters;

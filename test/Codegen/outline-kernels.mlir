@@ -125,3 +125,20 @@ func.func @main(%x: !image) -> tensor<1x6x4x8xf32> {
   %2 = tosa.pad %1, %sides, %zero : (!image, !tosa.shape<8>, tensor<1xf32>) -> tensor<1x6x4x8xf32> loc("pad")
   return %2 : tensor<1x6x4x8xf32>
 }
+
+// -----
+
+// A long concat becomes a tree of kernels.
+// CHECK-LABEL: func @main
+// CHECK-NEXT: %[[FIRST:.*]] = call @kernel0{{.*}}(%arg0) {{.*}} -> tensor<32xf32> loc("cat")
+// CHECK-NEXT: %[[REST:.*]] = call @kernel1{{.*}}(%arg0, %arg1) {{.*}} -> tensor<2xf32> loc("cat")
+// CHECK-NEXT: call @kernel2{{.*}}(%[[FIRST]], %[[REST]]) {{.*}} -> tensor<34xf32> loc("cat")
+// CHECK-NEXT: return
+!t = tensor<1xf32>
+func.func @main(%x: !t, %y: !t) -> tensor<34xf32> {
+  %0 = tosa.concat %x, %x, %x, %x, %x, %x, %x, %x, %x, %x, %x, %x, %x, %x, %x, %x, %x,
+      %x, %x, %x, %x, %x, %x, %x, %x, %x, %x, %x, %x, %x, %x, %x, %x, %y {axis = 0 : i32}
+      : (!t, !t, !t, !t, !t, !t, !t, !t, !t, !t, !t, !t, !t, !t, !t, !t, !t,
+         !t, !t, !t, !t, !t, !t, !t, !t, !t, !t, !t, !t, !t, !t, !t, !t, !t) -> tensor<34xf32> loc("cat")
+  return %0 : tensor<34xf32>
+}

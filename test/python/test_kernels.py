@@ -112,6 +112,17 @@ def test_random_cases_equal_eager(make, count, seed, registers):
     check_all([make(rng) for _ in range(count)], registers)
 
 
+def test_hundreds_of_parts_and_of_groups():
+    def parts(x):
+        return torch.cat([x[i % 3 :] + i for i in range(200)])
+
+    def groups(x, weight):
+        return F.conv2d(x, weight, padding=1, groups=256)
+
+    image, weight = whole_numbers(1, 512, 5, 5), whole_numbers(512, 2, 3, 3)
+    check_all([(parts, [whole_numbers(3, 4)]), (groups, [image, weight])], (256, 16))
+
+
 @pytest.fixture(scope="module")
 def product():
     torch.manual_seed(0)
