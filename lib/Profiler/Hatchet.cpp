@@ -61,7 +61,9 @@ static void addKernels(Nodes &nodes, PathTree &paths, PathTree::Id scope,
 /// Viewers sum up the metrics that the root has.
 static MetricSet getRootMetrics(const Nodes &nodes) {
   MetricSet root;
-  root.add({{"time (ns)", int64_t(0)}, {"count", int64_t(0)}});
+  root.add({{"time (ns)", int64_t(0)},
+            {"count", int64_t(0)},
+            {"flops", int64_t(0)}});
   for (const auto &[path, metrics] : nodes)
     for (const Metric &metric : metrics.get())
       if (metric.kind == Metric::Kind::Inclusive)

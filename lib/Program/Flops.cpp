@@ -65,9 +65,20 @@ double etymon::countFlops(Operation *op) {
       });
 }
 
+/// The time for one result of `op`, in that of one FLOP of a matrix product.
+static double getResultCost(Operation *op) {
+  // These call the C library for each element.
+  if (isa<tosa::CosOp, tosa::LogOp, tosa::PowOp, tosa::SinOp>(op))
+    return 450;
+  if (isa<tosa::ErfOp, tosa::ExpOp, tosa::SigmoidOp, tosa::TanhOp>(op))
+    return 60;
+  return isa<tosa::ReciprocalOp, tosa::RsqrtOp>(op) ? 20 : 1;
+}
+
 double etymon::estimateWork(Operation *op) {
   if (op->getNumResults() == 0 || op->getNumRegions() > 0 ||
       op->hasTrait<OpTrait::ConstantLike>() || isa<tosa::ReshapeOp>(op))
     return 0;
-  return std::max(countFlops(op), multiplySizes(op->getResult(0)));
+  return std::max(countFlops(op),
+                  getResultCost(op) * multiplySizes(op->getResult(0)));
 }

@@ -15,8 +15,8 @@ namespace etymon {
 /// is compiled. A multiply-add is two, and integers count as floats do.
 double countFlops(mlir::Operation *op);
 
-/// A measure of the cost of `op`: its FLOPs, or the elements that it writes if
-/// those are more. An op that needs no code has none.
+/// A measure of the cost of `op`: its FLOPs, or the cost of the elements that
+/// it writes if that is more. An op that needs no code has none.
 double estimateWork(mlir::Operation *op);
 
 } // namespace etymon

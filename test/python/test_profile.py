@@ -91,6 +91,18 @@ def test_the_heavy_layer_and_its_line_rank_first(net, place):
     assert (slowest.name, slowest.origins[0].module) == ("tosa.conv2d", "blocks.1.conv")
 
 
+@pytest.mark.parametrize("function", [torch.sin, torch.erf])
+def test_a_heavy_activation_outranks_the_product_that_it_is_fused_with(function):
+    class Heavy(nn.Module):
+        def forward(self, x):
+            for _ in range(8):
+                x = function(x) + 0.1
+            return x
+
+    model, x = nn.Sequential(nn.Linear(32, 256), Heavy()), torch.randn(64, 32)
+    assert list(etymon.capture(model, (x,)).profile(x).by_module()) == ["", "1", "0"]
+
+
 def test_every_view_adds_up_to_the_call(net):
     profile = net[3]
     modules = profile.by_module()
