@@ -38,6 +38,8 @@ def arrange(program: Program, arrays: Sequence[Any]) -> Arguments:
 
 def invent(program: Program) -> Arguments:
     """Floats are random. Integers are ones, or else zeros: they may be divisors or indices."""
+    # This refuses a dynamic shape, by its place.
+    program._core.compile()
     specs = program._core.signature()[0]
     for integer in (1, 0):
         args, kwargs = arrange(program, [_fill(*spec[:3], integer) for spec in specs])

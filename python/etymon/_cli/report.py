@@ -108,5 +108,6 @@ def _time(program: Program, examples: Arguments | None, arrays: list[Any]) -> Pr
     except EtymonError as error:
         if arrays:
             raise
-        models.warn(f"the report shows no times, since the program did not run: {error}")
+        reason = str(error).partition("\n")[0]
+        models.warn(f"the report shows no times, since the program did not run: {reason}")
         return None
