@@ -348,6 +348,7 @@ class TestPasses:
         ({"program": "missing.mlir"}, "cannot load 'missing.mlir'"),
         ({"passes": 3}, "passes must be a pipeline"),
         ({"plugins": [__file__]}, "cannot load the pass plugin"),
+        ({"plugins": None}, "plugins must be a list of paths, not NoneType"),
     ],
 )
 def test_refuses_bad_settings(settings, message):
@@ -383,7 +384,7 @@ class TestCommand:
         saved.replace(get_op(program, "tosa.tanh"), "tanh", "log").save("wrong.tosa")
         arguments = ("diverge", self.MODEL, "--program", "wrong.tosa", "--reproducer", "a bug")
         status, out, _ = command(*arguments)
-        assert status == 1 and out.startswith("The first NaN is made in gate:\n")
+        assert status == 1 and out.startswith("The first NaN is made in module gate:\n")
         assert place(Gate, "tanh") in out and "etymon-run 'a bug/reproducer.mlir' --input" in out
 
         status, out, _ = command(*arguments, "--json")

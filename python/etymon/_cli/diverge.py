@@ -75,6 +75,8 @@ def run(options: argparse.Namespace) -> int:
 def _open_model(model: str) -> tuple[Any, ...]:
     """Returns the model itself and its inputs, which a file of TOSA lacks."""
     file, _, function = model.rpartition(":")
+    if model.endswith(".py"):
+        raise etymon.EtymonError(f"name the function that builds the model, as in '{model}:build'")
     with redirect_stdout(sys.stderr), models.progress("Building the model"):
         if file.endswith(".py"):
             return models._run_script(Path(file), function)
@@ -92,6 +94,7 @@ def _to_json(result: Divergence) -> dict[str, Any]:
         fields = {
             key: str(item) if isinstance(item, float) and not math.isfinite(item) else item
             for key, item in vars(value).items()
+            if not key.startswith("_")
         }
         origin = dataclasses.asdict(value.origin)
         brief = {key: origin[key] for key in ("kind", "node", "target", "module", "source")}
@@ -121,7 +124,7 @@ def _render(result: Divergence, command: list[str] | None, has_passes: bool) -> 
     notes = []
     if later := result.findings[1:]:
         notes.append(f"Also wrong: {_list(later)}")
-    notes.append(f"Compared {len(result.compared)} values.")
+    notes.append(f"Compared {_count_values(len(result.compared))}.")
     if result.ok and (worst := max(result.compared, key=lambda each: each.ratio, default=None)):
         notes[-1] += f" The largest error is {worst.ratio:.2g} of its tolerance, at {_name(worst)}."
     by_reason: dict[str, list[Skipped]] = defaultdict(list)
@@ -135,16 +138,26 @@ def _render(result: Divergence, command: list[str] | None, has_passes: bool) -> 
 
 
 def _state(finding: Finding, has_passes: bool) -> str:
+    place = f"module {finding.origin.module}" if finding.origin.module else "the model"
+    too = ", as in eager" if math.isnan(finding.expected) else ""
     if finding.kind == "fused":
         what = "Each op is right by itself, but the fused build gives a wrong output"
     elif finding.kind == "nan":
-        too = ", as in eager" if math.isnan(finding.expected) else ""
-        what = f"The first NaN is made in {finding.origin.module or 'the model'}{too}"
+        what = f"The first NaN {'shows' if finding._unseen else 'is made'} in {place}{too}"
     else:
-        what = f"The first wrong value is in {finding.origin.module or 'the model'}"
+        what = f"The first wrong value {'shows' if finding._unseen else 'is'} in {place}"
     if finding.pass_name:
-        return f"Pass {finding.pass_number}, {finding.pass_name}, changes the result. {what}:"
-    return f"{what}, before any pass:" if has_passes else f"{what}:"
+        what = f"Pass {finding.pass_number}, {finding.pass_name}, changes the result. {what}"
+    elif has_passes:
+        what += ", before any pass"
+    if finding._unseen:
+        unseen = _count_values(finding._unseen)
+        what += f". The cause is there, or in the {unseen} before it that could not be compared"
+    return f"{what}:"
+
+
+def _count_values(count: int) -> str:
+    return f"{count} value{'' if count == 1 else 's'}"
 
 
 def _describe_error(finding: Finding) -> list[str]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import importlib
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
@@ -46,6 +46,8 @@ def diverge(
         passes = ",".join(passes)
     if not isinstance(passes, str | None):
         raise EtymonError(f"passes must be a pipeline as text, not {type(passes).__name__}")
+    if not isinstance(plugins, Iterable | os.PathLike):
+        raise EtymonError(f"plugins must be a list of paths, not {type(plugins).__name__}")
     for plugin in [plugins] if isinstance(plugins, str | os.PathLike) else plugins:
         _load_plugin(plugin)
     if isinstance(program, str | os.PathLike):

@@ -10,7 +10,7 @@ from torch.fx import Node
 from etymon._diverge.evaluation import Span, is_view, only_moves
 from etymon._diverge.probe import Probe, Tap
 from etymon._diverge.reference import Reference, get_maker
-from etymon._diverge.result import Comparison
+from etymon._diverge.result import Comparison, Finding
 from etymon._diverge.tolerance import Verdict
 from etymon._origin import Op, Origin
 from etymon._program import Program
@@ -43,17 +43,23 @@ class Blame:
         error, ratio = verdict.max_abs_error, verdict.ratio
         return Comparison(origin, result, view, _pick(ops, origin), ops, error, ratio, drift)
 
-    def narrow(self, wrong: Comparison, span: Span) -> Comparison:
-        """Blames an op without an origin among those of a wrong value, and the node it replaced."""
-        held = self._probe.origins
-        added = [op for op in wrong.ops if all(each.kind == "location" for each in op.origins)]
-        if not added or not held:
+    def narrow(self, wrong: Finding, span: Span) -> Finding:
+        """Blames an op without an origin among those of a wrong value, and a node without an op."""
+        # Another compiler, or a file without marks, may have dropped any origin.
+        if not self._probe.has_marks:
             return wrong
-        wrong = dataclasses.replace(wrong, op=_pick(added, wrong.origin))
-        lost = next((n for n in span.nodes if n.name not in held and not only_moves(n)), None)
-        if lost is None:
-            return wrong
-        return dataclasses.replace(wrong, origin=self.identify(lost)[0], result=0, is_view=False)
+        # Passes share constants, and drop their origins as they do.
+        work = (op for op in wrong.ops if not op.name.startswith("tosa.const"))
+        if added := [op for op in work if all(each.kind == "location" for each in op.origins)]:
+            wrong = dataclasses.replace(wrong, op=_pick(added, wrong.origin))
+        if lost := next(filter(self._is_lost, span.nodes), None):
+            origin = self.identify(lost)[0]
+            return dataclasses.replace(wrong, origin=origin, result=0, is_view=False, _unseen=0)
+        return wrong
+
+    def _is_lost(self, node: Node) -> bool:
+        is_held = node.name in self._probe.origins
+        return not is_held and not only_moves(node) and self._reference.needs_op(node)
 
 
 def _pick(ops: Sequence[Op], origin: Origin) -> Op | None:

@@ -13,7 +13,7 @@ import torch
 from torch.fx import Node
 from torch.fx.node import map_arg
 
-from etymon._diverge.reference import get_maker
+from etymon._diverge.reference import get_maker, is_tensor
 from etymon._frontend.graph import bind_arguments
 
 aten = torch.ops.aten
@@ -59,6 +59,7 @@ class Span:
     """
 
     def __init__(self, root: Term, leaves: Mapping[Node, Any], *, distrust: bool = False) -> None:
+        self.distrusts = distrust
         self._root = root
         self._leaves = leaves
         self._known: dict[Node, Any] = {}
@@ -75,7 +76,7 @@ class Span:
         self.steps = sum(not only_moves(node) for node in self.nodes)
 
     def is_pointwise(self) -> bool:
-        return torch.Tag.pointwise in getattr(self._root.node.target, "tags", ())
+        return is_pointwise(self._root.node)
 
     def in_eager(self) -> torch.Tensor:
         result: torch.Tensor = self._run(call)[self._root.node]
@@ -115,8 +116,17 @@ class Span:
         return values
 
 
+def is_pointwise(node: Node) -> bool:
+    return torch.Tag.pointwise in getattr(node.target, "tags", ())
+
+
 def is_view(node: Node) -> bool:
     return bool(getattr(get_maker(node)[0].target, "is_view", False))
+
+
+def has_numbers(node: Node) -> bool:
+    """A view has none of its own."""
+    return is_tensor(node) and node.meta["val"].numel() > 0 and not is_view(node)
 
 
 def only_moves(node: Node) -> bool:

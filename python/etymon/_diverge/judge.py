@@ -15,9 +15,10 @@ import torch
 from torch.fx import Node
 
 from etymon._diverge.blame import Blame
-from etymon._diverge.evaluation import Span, Term, call, is_view, only_moves
+from etymon._diverge.evaluation import Span, Term, call, has_numbers, only_moves
+from etymon._diverge.nans import NanSources
 from etymon._diverge.probe import Probe, Tap, as_node
-from etymon._diverge.reference import Reference, is_tensor
+from etymon._diverge.reference import Reference
 from etymon._diverge.result import Comparison, Divergence, Finding, Skipped
 from etymon._diverge.tolerance import Tolerance, Verdict, measure_drift
 from etymon._errors import EtymonError
@@ -27,8 +28,6 @@ from etymon._program import Program
 _MOST_DISTANCE = 6
 _NO_MARK = "no op is marked as holding it"
 _MISPLACED = "its mark is on another value: a later node is right without it, and wrong with it"
-# Stands for the source of a NaN that no op made.
-_GIVEN = -1
 
 
 class Judge:
@@ -47,10 +46,10 @@ class Judge:
         self._excused: set[int] = set()
         self._confirmed: set[int] = set()
         # A NaN that eager makes too is a finding only if it reaches an output.
-        self._nan_sources: dict[Node, int] = {}
+        self._nan_sources = NanSources()
         self._nans: dict[int, Finding] = {}
-        # The value of each output, and how far it is from eager's.
-        self._outputs: list[tuple[torch.Tensor, float]] = []
+        # The value of each output, and eager's.
+        self._outputs: list[tuple[torch.Tensor, torch.Tensor]] = []
 
     def judge_ops(self) -> None:
         with torch.autocast("cpu", enabled=False):
@@ -74,23 +73,25 @@ class Judge:
                 for later, each in enumerate(nodes[position:], position):
                     self._skip(later, each, "the program stopped with an error before it")
                 return
-            self._visit(term, actual, eager[node])
+            self._visit(term, actual, eager)
             for operand in node.all_input_nodes:
                 uses[operand] -= 1
                 if not uses[operand]:
                     del terms[operand], eager[operand]
+                    self._nan_sources.forget(operand)
 
         # An output may have ops of its own, which give it PyTorch's layout.
         for position, (node, tap) in enumerate(self._probe.outputs, len(nodes)):
             actual = as_node(run.take(tap.value), tap, node)
-            self._outputs.append((actual, measure_drift(actual, eager[node])))
+            self._outputs.append((actual, eager[node]))
             verdict = self._tolerance.judge(actual, Span(terms[node], self._reference.leaves))
             if verdict.is_right or not self._is_excused(terms[node], actual):
                 self._confirmed |= terms[node].suspects
                 if not verdict.is_right:
                     self._add_finding(position, terms[node], tap, actual, verdict, eager[node])
-            if (source := self._nan_sources.get(node)) in self._nans:
+            for source in self._nan_sources.find(node) & self._nans.keys():
                 self._findings.setdefault(source, self._nans[source])
+            self._nan_sources.forget(node)
         for position in self._excused - self._confirmed:
             del self._findings[position], self._compared[position]
             self._skip(position, nodes[position], _MISPLACED)
@@ -98,13 +99,13 @@ class Judge:
     def judge_build(self) -> bool:
         """Once each op is known to be right, tells if the normal build is, which fuses them."""
         outputs = zip(self._probe.outputs, self._probe.run_whole(), self._outputs, strict=True)
-        for position, ((node, tap), tensor, (right, drift)) in enumerate(
+        for position, ((node, tap), tensor, (right, eager)) in enumerate(
             outputs, len(self._reference.nodes)
         ):
             actual = as_node(tensor, tap, node)
-            verdict = self._tolerance.judge_build(actual, right, drift)
+            verdict = self._tolerance.judge_build(actual, right, eager)
             if not verdict.is_right:
-                comparison = self._blame.describe(node, tap, verdict, drift)
+                comparison = self._blame.describe(node, tap, verdict, measure_drift(right, eager))
                 finding = _make_finding(comparison, actual, verdict)
                 self._findings[position] = dataclasses.replace(finding, kind="fused")
                 self._reproducers[position] = self._probe.reproduce_whole
@@ -138,26 +139,26 @@ class Judge:
         except (RuntimeError, IndexError, ValueError) as error:
             raise EtymonError(f"{self._blame.place(node)} fails in eager: {error}") from error
 
-    def _visit(self, term: Term, tensor: torch.Tensor | None, eager: Any) -> None:
+    def _visit(self, term: Term, tensor: torch.Tensor | None, eager: dict[Node, Any]) -> None:
         node, position = term.node, term.position
         for operand in term.operands:
             term.suspects |= operand.suspects
             term.distance = max(term.distance, operand.distance)
         term.distance += bool(term.suspects) and not only_moves(node)
-        sources = [self._nan_sources[i] for i in node.all_input_nodes if i in self._nan_sources]
         if tensor is None:
             self._skip(position, node, _NO_MARK)
-            if sources or (node in self._reference.inputs and eager.isnan().any()):
-                self._nan_sources[node] = min(sources, default=_GIVEN)
+            if node in self._reference.inputs:
+                self._nan_sources.add_input(node, eager[node])
+            else:
+                self._nan_sources.add(node, position, None, eager)
             return
 
         tap = self._probe.taps[node]
         actual = as_node(tensor, tap, node)
-        verdict = self._judge(term, tap, actual, eager)
-        if actual.is_floating_point() and (is_nan := actual.isnan()).any():
-            self._nan_sources[node] = min(sources, default=position)
-            if not sources and verdict and verdict.is_right:
-                self._note_nan(position, tap, actual, is_nan, verdict)
+        verdict = self._judge(term, tap, actual, eager[node])
+        is_new = self._nan_sources.add(node, position, actual, eager)
+        if is_new is not None and verdict and verdict.is_right:
+            self._note_nan(term, tap, actual, is_new, verdict)
         # A copy that is nearly right must not hide a small change of a weight from its user.
         is_copy = verdict and verdict.is_right and not Span(term, self._reference.leaves).steps
         term.known = verdict.expected.to(actual.dtype) if verdict and is_copy else actual
@@ -201,30 +202,36 @@ class Judge:
         self, position: int, term: Term, tap: Tap, actual: Any, verdict: Verdict, eager: Any
     ) -> None:
         comparison = self._blame.describe(term.node, tap, verdict, measure_drift(actual, eager))
-        comparison = self._blame.narrow(comparison, Span(term, self._reference.leaves))
-        self._findings[position] = _make_finding(comparison, actual, verdict)
+        span = Span(term, self._reference.leaves)
+        finding = _make_finding(comparison, actual, verdict, self._count_unseen(span))
+        self._findings[position] = self._blame.narrow(finding, span)
         # Only the first finding is reproduced, and each of these holds a tensor.
         if position <= min(self._confirmed, default=position):
             expected = verdict.expected.to(actual.dtype)
             self._reproducers[position] = partial(self._probe.reproduce, tap, expected)
 
     def _note_nan(
-        self, position: int, tap: Tap, actual: torch.Tensor, is_nan: torch.Tensor, verdict: Verdict
+        self, term: Term, tap: Tap, actual: torch.Tensor, is_nan: torch.Tensor, verdict: Verdict
     ) -> None:
+        position, unseen = term.position, self._count_unseen(Span(term, self._reference.leaves))
         first, count = int(is_nan.flatten().byte().argmax()), int(is_nan.sum())
         verdict = verdict._replace(worst=first, wrong_elements=count)
         comparison = dataclasses.replace(self._compared[position], ratio=math.inf)
-        self._nans[position] = _make_finding(comparison, actual, verdict)
+        self._nans[position] = _make_finding(comparison, actual, verdict, unseen)
         self._reproducers[position] = partial(self._probe.reproduce, tap, actual)
 
+    def _count_unseen(self, span: Span) -> int:
+        unmarked = (node for node in span.nodes if node not in self._probe.taps)
+        return sum(has_numbers(node) and node not in self._reference.inputs for node in unmarked)
+
     def _skip(self, position: int, node: Node, reason: str) -> None:
-        # A view has no numbers of its own.
-        has_numbers = is_tensor(node) and node.meta["val"].numel() and not is_view(node)
-        if has_numbers and node not in self._reference.inputs:
+        if has_numbers(node) and node not in self._reference.inputs:
             self._skipped[position] = Skipped(*self._blame.identify(node), reason)
 
 
-def _make_finding(comparison: Comparison, actual: torch.Tensor, verdict: Verdict) -> Finding:
+def _make_finding(
+    comparison: Comparison, actual: torch.Tensor, verdict: Verdict, unseen: int = 0
+) -> Finding:
     index = tuple(map(int, np.unravel_index(verdict.worst, actual.shape)))
     return Finding(
         **vars(comparison),
@@ -234,4 +241,5 @@ def _make_finding(comparison: Comparison, actual: torch.Tensor, verdict: Verdict
         expected=verdict.expected[index].item(),
         wrong_elements=verdict.wrong_elements,
         elements=actual.numel(),
+        _unseen=unseen,
     )

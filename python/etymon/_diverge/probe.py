@@ -57,6 +57,7 @@ class Probe:
             if origin.graph == "main" and origin.kind != "location"
         }
         self.taps = _match_marks(reference, self.core, self.origins)
+        self.has_marks = bool(self.taps)
         self.outputs = list(zip(reference.outputs, map(Tap, self.core.outputs()), strict=True))
         for node, tap in self.outputs:
             if node not in reference.inputs:
@@ -126,7 +127,7 @@ def as_node(tensor: torch.Tensor, tap: Tap, node: Node) -> torch.Tensor:
         if view.target is aten.permute.default:
             order = bind_arguments(view)["dims"]
             tensor = tensor.reshape(view.meta["val"].shape).permute(_invert(order))
-    return tensor.reshape(node.meta["val"].shape).view(node.meta["val"].dtype)
+    return tensor.reshape(node.meta["val"].shape).to(node.meta["val"].dtype)
 
 
 def _invert(order: Sequence[int]) -> list[int]:
@@ -145,8 +146,8 @@ def _run(core: _core.Program, inputs: list[torch.Tensor]) -> list[torch.Tensor]:
 
 
 def _as_declared(tensors: list[torch.Tensor], specs: Sequence[_core._Tensor]) -> list[torch.Tensor]:
-    """TOSA cannot tell uint8 from int8, so a part of a program takes the latter for both."""
-    return [each.view(getattr(torch, spec[1])) for each, spec in zip(tensors, specs, strict=True)]
+    """A part of a program takes int8 for uint8 too, and a narrowed one int32 for int64."""
+    return [each.to(getattr(torch, spec[1])) for each, spec in zip(tensors, specs, strict=True)]
 
 
 def _write_reproducer(
@@ -170,8 +171,15 @@ def _refuse(reason: str) -> EtymonError:
     return EtymonError(f"the program was not made from this model and these inputs: {reason}")
 
 
-def _get_stored_dtype(name: str) -> str:
-    return "int8" if name == "uint8" else name
+def _can_hold(dtype: str, node: Node) -> bool:
+    """TOSA cannot tell uint8 from int8, and a .tosa file has int32 in place of int64."""
+    wanted = dtype_name(node.meta["val"].dtype)
+    is_narrowed = (dtype, wanted) == ("int32", "int64")
+    return dtype == wanted or is_narrowed or {dtype, wanted} == {"int8", "uint8"}
+
+
+def _describe(dtype: str, shape: Sequence[int]) -> str:
+    return f"{dtype}[{', '.join('?' if size < 0 else str(size) for size in shape)}]"
 
 
 def _match_inputs(reference: Reference, program: Program) -> list[torch.Tensor]:
@@ -184,11 +192,17 @@ def _match_inputs(reference: Reference, program: Program) -> list[torch.Tensor]:
         if len(specs) != len(nodes):
             raise _refuse(f"the number of its {role}s is {len(specs)}, not {len(nodes)}")
         for (name, dtype, shape, _), node in zip(specs, nodes, strict=True):
-            wanted, size = dtype_name(node.meta["val"].dtype), tuple(node.meta["val"].shape)
-            if (_get_stored_dtype(dtype), shape) != (_get_stored_dtype(wanted), size):
-                found = f"{dtype}{list(shape)}, not {wanted}{list(size)}"
-                raise _refuse(f"its {role} '{name}' is {found}")
-    return [reference.leaves[node] for node in inputs]
+            example = node.meta["val"]
+            if not _can_hold(dtype, node) or shape != tuple(example.shape):
+                wanted = _describe(dtype_name(example.dtype), example.shape)
+                raise _refuse(f"its {role} '{name}' is {_describe(dtype, shape)}, not {wanted}")
+    tensors = [reference.leaves[node] for node in inputs]
+    for (name, dtype, _, _), tensor in zip(takes, tensors, strict=True):
+        if dtype == "int32" and len(beyond := tensor[tensor != tensor.int()]):
+            raise EtymonError(
+                f"input '{name}' holds {beyond[0].item()}, but the program was narrowed to int32"
+            )
+    return tensors
 
 
 def _match_marks(
@@ -215,7 +229,7 @@ def _match_marks(
             if shape != list(example.shape):
                 raise _refuse(f"its node '{name}' has the shape {shape}, not {list(example.shape)}")
             # An op that is added with another's location has its mark too. Users see the last.
-            if dtype == _get_stored_dtype(dtype_name(example.dtype)):
+            if _can_hold(dtype, node):
                 taps[node] = Tap(value if node in before_lost else seen, permutation)
     return taps
 

@@ -14,6 +14,7 @@ from torch.fx import Node
 from torch.utils import _pytree
 
 from etymon import _core, _frontend, _tensors
+from etymon._account import Account
 from etymon._errors import EtymonError, UnsupportedOpError
 from etymon._frontend.meta import target_name
 from etymon._origin import Origin
@@ -31,6 +32,10 @@ class Reference:
         args: Sequence[Any] | None,
         kwargs: Mapping[str, Any] | None,
     ) -> None:
+        if isinstance(model, ExportedProgram) and isinstance(kwargs, Mapping):
+            # When it is exported again, its graph takes keywords by their position.
+            names = model.call_spec.in_spec.child(1).context
+            kwargs = {**{name: kwargs[name] for name in names if name in kwargs}, **kwargs}
         self._exported, self._writer = _frontend.export(model, args, kwargs)
         if isinstance(model, ExportedProgram) and args is None and kwargs is None:
             if model.example_inputs is None:
@@ -67,8 +72,10 @@ class Reference:
 
     def find_origin(self, node: Node) -> Origin:
         """For a node that a program has lost. An input has no facts but its name."""
+        if node.name in self._accounts:
+            return self._accounts[node.name].origin
         facts = dict.fromkeys(("module", "module_class", "call", "torch_fn", "source"))
-        return self._origins.get(node.name) or Origin(
+        return Origin(
             "fx",
             "main",
             node.name,
@@ -79,13 +86,18 @@ class Reference:
             from_node=(),
         )
 
+    def needs_op(self, node: Node) -> bool:
+        """Whether capture gives the node an op of its own, and does not fold it away."""
+        account = self._accounts.get(node.name)
+        return account is not None and any(op.origins[0] == account.origin for op in account.ops)
+
     @cached_property
-    def _origins(self) -> dict[str | None, Origin]:
+    def _accounts(self) -> dict[str | None, Account]:
         try:
             accounts = Program(_core.parse(self._text, [], False))._explain()
         except UnsupportedOpError:
             return {}  # Another compiler made the program.
-        return {each.origin.node: each.origin for each in accounts if each.origin.graph == "main"}
+        return {each.origin.node: each for each in accounts if each.origin.graph == "main"}
 
     @cached_property
     def _text(self) -> str:

@@ -60,6 +60,8 @@ class Finding(Comparison):
     pass_name: str | None = None
     """The pass that made it wrong, and which of the passes that ran it was, from 1."""
     pass_number: int | None = None
+    _unseen: int = field(default=0, repr=False)
+    """How many values before it were not compared, and may hold the fault as well."""
 
 
 @dataclass(frozen=True, repr=False)

@@ -36,6 +36,9 @@ class Verdict(NamedTuple):
         return not self.wrong_elements
 
 
+Measure = Callable[[torch.Tensor | None, torch.Tensor | None, float], Verdict]
+
+
 @dataclass(frozen=True)
 class Tolerance:
     rtol: float | None = None
@@ -56,19 +59,31 @@ class Tolerance:
 
         # What follows costs more, and seldom matters. Eager overflows and rounds its scalars.
         eager = span.in_eager()
-        drift = _DRIFT * measure_drift(eager, expected) if span.steps > 1 else 0
+        # A tight tolerance finds mere rounding, which the drift of a longer span would excuse.
+        may_drift = span.steps > 1 and not (span.distrusts and self._is_tight(actual.dtype))
+        if not actual.is_floating_point():
+            return _allow_flips(measure, eager, expected) if may_drift else measure(eager, None, 0)
+        drift = _DRIFT * measure_drift(eager, expected) if may_drift else 0
         verdict = measure(eager, None, drift)
-        if verdict.is_right or self.atol is not None or not actual.is_floating_point():
+        if verdict.is_right or self.atol is not None:
             return verdict
         return measure(eager, self._measure_sensitivity(span, expected), drift)
 
-    def judge_build(self, actual: torch.Tensor, right: torch.Tensor, drift: float) -> Verdict:
-        """Judges an output by that of a build whose ops are right, which is ``drift`` off eager."""
-        return self._prepare(actual, right, is_pointwise=False)(None, None, _DRIFT * drift)
+    def judge_build(
+        self, actual: torch.Tensor, right: torch.Tensor, eager: torch.Tensor
+    ) -> Verdict:
+        """Judges an output by that of a build whose ops are right."""
+        measure = self._prepare(actual, right, is_pointwise=False)
+        if not actual.is_floating_point():
+            return _allow_flips(measure, eager, right)
+        return measure(None, None, _DRIFT * measure_drift(right, eager))
 
-    def _prepare(
-        self, actual: torch.Tensor, expected: torch.Tensor, is_pointwise: bool
-    ) -> Callable[[torch.Tensor | None, torch.Tensor | None, float], Verdict]:
+    def _is_tight(self, dtype: torch.dtype) -> bool:
+        """Whether the user may have asked for less error than the default allows."""
+        default = _RTOL.get(dtype, _RTOL[torch.float32])
+        return self.atol is not None or (self.rtol is not None and self.rtol < default)
+
+    def _prepare(self, actual: torch.Tensor, expected: torch.Tensor, is_pointwise: bool) -> Measure:
         """Returns a function of another acceptable value, and slack for each element and all."""
         if actual.dtype == expected.dtype and torch.equal(actual, expected):
             return lambda *_: Verdict(0.0, 0, 0.0, 0, expected)
@@ -111,6 +126,18 @@ def measure_drift(first: torch.Tensor, second: torch.Tensor) -> float:
     if first.dtype == second.dtype and torch.equal(first, second):
         return 0.0
     return float((first.double() - second.double()).abs_().nan_to_num_(0, 0, 0).max())
+
+
+def _allow_flips(measure: Measure, eager: torch.Tensor, expected: torch.Tensor) -> Verdict:
+    """For integers and bools. Rounding can move an index any distance, but flips few of them."""
+    allowed = _DRIFT * int((eager != expected).sum())
+    if allowed >= expected.numel():
+        # Their number tells nothing then, as when large floats are truncated.
+        return measure(eager, None, _DRIFT * measure_drift(eager, expected))
+    verdict = measure(eager, None, 0)
+    if 0 < verdict.wrong_elements <= allowed:
+        return verdict._replace(ratio=verdict.wrong_elements / allowed, wrong_elements=0)
+    return verdict
 
 
 def _get_underflow(dtype: torch.dtype) -> float:
