@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 import torch
+import torch.distributed.tensor  # Its operators take opaque objects.
 import torchgen
 from torch._C import parse_schema
 
@@ -36,8 +37,12 @@ def test_each_registered_schema_prints_back_as_it_was(registered):
     assert len(registered) > 3000
     for schema in registered:
         printed = str(_core.Schema(str(schema)))
-        assert parse_schema(printed) == schema
-        assert str(parse_schema(printed)) == str(schema)
+        if "PyObject" in str(schema):
+            # torch prints this type, but cannot parse it.
+            assert printed == str(schema)
+        else:
+            assert parse_schema(printed) == schema
+            assert str(parse_schema(printed)) == str(schema)
         assert check_signature(schema, printed) == []
 
 
