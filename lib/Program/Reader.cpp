@@ -20,6 +20,8 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/SourceMgr.h"
 
+#include <unistd.h>
+
 using namespace mlir;
 using namespace etymon;
 
@@ -52,7 +54,7 @@ etymon::readFile(StringRef path) {
   fs::file_t file = fs::kInvalidFile;
   if (llvm::Error error = fs::openNativeFileForRead(path).moveInto(file))
     return error;
-  llvm::scope_exit close([&] { (void)fs::closeFile(file); });
+  llvm::scope_exit close([&] { ::close(file); });
   Buffer bytes;
   if (llvm::Error error =
           Buffer::allocate(int64_t(status.getSize()) + 1).moveInto(bytes))

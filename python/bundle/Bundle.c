@@ -4,6 +4,10 @@
 //
 //===----------------------------------------------------------------------===//
 
+#define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier)
+
+#include "llvm/Config/llvm-config.h"
+
 #include <dlfcn.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -20,6 +24,11 @@
   NOTHING(name##TargetInfo)                                                    \
   NOTHING(name##TargetMC)
 #include "llvm/Config/Targets.def"
+
+#define QUOTE(text) #text
+#define SUFFIX(major, minor) ".so." QUOTE(major) "." QUOTE(minor)
+#define STAND_IN(name)                                                         \
+  "$ORIGIN/" name SUFFIX(LLVM_VERSION_MAJOR, LLVM_VERSION_MINOR)
 
 // Z3 and the linker's --wrap give these names.
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
@@ -44,8 +53,8 @@ void *__wrap_dlopen(const char *path, int flags) {
   if (!path)
     return __real_dlopen(path, flags);
   flags = (flags & ~RTLD_LAZY) | RTLD_NOW;
-  if (!__real_dlopen("$ORIGIN/libLLVM" ETYMON_LLVM_SUFFIX, flags) ||
-      !__real_dlopen("$ORIGIN/libMLIR" ETYMON_LLVM_SUFFIX, flags))
+  if (!__real_dlopen(STAND_IN("libLLVM"), flags) ||
+      !__real_dlopen(STAND_IN("libMLIR"), flags))
     return NULL;
   return __real_dlopen(path, flags);
 }

@@ -82,7 +82,6 @@ set_property(TARGET Etymon::MLIR PROPERTY INTERFACE_LINK_LIBRARIES EtymonMLIR)
 
 # Empty libraries with the names that a plugin asks for; see Bundle.c.
 set(suffix .so.${LLVM_VERSION_MAJOR}.${LLVM_VERSION_MINOR})
-target_compile_definitions(EtymonMLIR PRIVATE ETYMON_LLVM_SUFFIX="${suffix}")
 file(CONFIGURE OUTPUT empty.c CONTENT "")
 foreach(name LLVM MLIR)
   set(target Etymon${name}StandIn)

@@ -153,11 +153,8 @@ def test_installed_headers_are_complete(prefix):
     assert [name for name in included if not (prefix / "include" / name).is_file()] == []
 
 
-def test_python_extension_is_installed_only_on_request(prefix, tmp_path):
+def test_the_python_extension_is_left_to_the_wheel(prefix):
     assert not list(prefix.rglob("_core*"))
-    run("cmake", "--install", BUILD, "--prefix", tmp_path, "--component", "python")
-    (extension,) = (path for path in tmp_path.rglob("*") if path.is_file())
-    assert extension.match("etymon/_core*.so")
 
 
 @pytest.mark.parametrize(
