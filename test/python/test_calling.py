@@ -62,6 +62,17 @@ def test_inputs_captured_by_keyword_can_be_passed_by_position(capture_both):
             program(X, Y, Y)
 
 
+def test_examples_for_an_exported_program_may_be_in_another_order():
+    class Model(nn.Module):
+        def forward(self, table, *, shift, gain):
+            return (table["a"] - table["b"] + shift) * gain
+
+    exported = torch.export.export(Model(), ({"a": X, "b": Y},), {"shift": X + 1, "gain": Y + 1})
+    args, kwargs = ({"b": Y, "a": X},), {"gain": Y + 1, "shift": X + 1}
+    program = etymon.capture(exported, args, kwargs)
+    assert_close(program(*args, **kwargs), Model()(*args, **kwargs))
+
+
 def test_nested_containers(capture_both):
     def function(pair, table):
         return {"sum": pair[0] + table["a"], 3: [pair[1][0] * 2, (table["b"] - 1,)], "none": ()}

@@ -32,10 +32,6 @@ class Reference:
         args: Sequence[Any] | None,
         kwargs: Mapping[str, Any] | None,
     ) -> None:
-        if isinstance(model, ExportedProgram) and isinstance(kwargs, Mapping):
-            # When it is exported again, its graph takes keywords by their position.
-            names = model.call_spec.in_spec.child(1).context
-            kwargs = {**{name: kwargs[name] for name in names if name in kwargs}, **kwargs}
         self._exported, self._writer = _frontend.export(model, args, kwargs)
         if isinstance(model, ExportedProgram) and args is None and kwargs is None:
             if model.example_inputs is None:
@@ -44,7 +40,7 @@ class Reference:
 
         graph, signature = self._exported.graph, self._exported.graph_signature
         state = {**self._exported.constants, **self._exported.state_dict}
-        given = iter(_pytree.tree_leaves((tuple(args or ()), dict(kwargs or {}))))
+        given = iter(_pytree.tree_leaves(_frontend.arrange_examples(model, args, kwargs)))
         # The value of each node that calls nothing.
         self.leaves: dict[Node, Any] = {}
         self.inputs: list[Node] = []

@@ -96,7 +96,22 @@ def _export(
         args, kwargs = model.example_inputs
     # Exporting again fixes dynamic shapes and checks the examples. Nodes keep their frames.
     with interpret_blocks(model.graph_module):
-        return _trace(model.module(), args, kwargs)
+        return _trace(model.module(), *arrange_examples(model, args, kwargs))
+
+
+def arrange_examples(
+    model: torch.nn.Module | ExportedProgram,
+    args: Sequence[Any] | None,
+    kwargs: Mapping[str, Any] | None,
+) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    """When a program is exported again, its graph takes the entries of a dict by position."""
+    given = tuple(args or ()), dict(kwargs or {})
+    if isinstance(model, ExportedProgram):
+        structure = model.call_spec.in_spec
+        # Export refuses another structure, and says how it differs.
+        with contextlib.suppress(ValueError):
+            given = structure.unflatten(structure.flatten_up_to(given))
+    return given
 
 
 def _trace(
