@@ -49,4 +49,5 @@ def state_verdict(divergence: Divergence) -> str:
     what = {"wrong": "First wrong value", "nan": "First NaN", "fused": "Wrong when fused"}
     module = f" in {first.origin.module}" if first.origin.module else ""
     after = f", after {first.pass_name}" if first.pass_name else ""
-    return f"{what[first.kind]}: {first.origin.node}{module}{after}"
+    before = ", or a value before it that was not compared" if first._unseen else ""
+    return f"{what[first.kind]}: {first.origin.node}{module}{before}{after}"
