@@ -10,6 +10,7 @@ etymon_add_library(Codegen
   EmitDebugInfo.cpp
   EmitLoops.cpp
   FixedPoint.cpp
+  FoldDescriptors.cpp
   FoldViews.cpp
   Fourier.cpp
   Groups.cpp

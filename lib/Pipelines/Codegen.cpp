@@ -111,6 +111,7 @@ static void addLLVMConversion(const Steps &steps) {
                          "memref", "ub", "vector"};
   steps.add(createConvertToLLVMPass(rest));
   steps.add(createReconcileUnrealizedCastsPass());
+  steps.pm.addPass(createFoldDescriptorsPass());
   steps.add(createCanonicalizerPass());
 }
 

@@ -159,6 +159,18 @@ def test_every_node_is_on_an_llvm_op_or_dead(name, debug, unshared):
         assert op.origins or (not debug and calls_have_origins(op.function)), op
 
 
+@each_model
+def test_lowering_to_llvm_gives_no_call_the_origin_of_another(name):
+    def of_calls(stage):
+        ops = Module(captured(name)[2].mlir(stage)).ops
+        calls = [op for op in ops if any(each.startswith("kernel") for each in op.symbols)]
+        return [op.origins for op in calls if op.function in ("main", "prepare")]
+
+    before = of_calls("linalg")
+    on_calls = set().union(*before)
+    assert [origins & on_calls for origins in of_calls("llvm")] == before != []
+
+
 @pytest.mark.parametrize("name", ["resnet18", "mobilenet_v2"])
 def test_each_convolution_names_its_own_module(name):
     model, inputs, program = captured(name)

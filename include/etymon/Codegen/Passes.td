@@ -195,6 +195,17 @@ def ApproximateMathPass : Pass<"etymon-approximate-math"> {
     "::mlir::arith::ArithDialect", "::mlir::vector::VectorDialect"];
 }
 
+def FoldDescriptorsPass
+    : Pass<"etymon-fold-descriptors", "::mlir::ModuleOp"> {
+  let summary = "Fold the buffers that kernels are called with to pointers";
+  let description = [{
+    Works on the LLVM dialect, and is meant to run without tracking. All calls
+    share the arena's descriptor and some offsets, so a tracked fold would give
+    each call the origins of others. A call gets only those that no call
+    has yet.
+  }];
+}
+
 def TimeKernelsPass : Pass<"etymon-time-kernels", "::mlir::ModuleOp"> {
   let summary = "Put the profiler's probes around each call of a kernel";
   let description = [{
