@@ -26,8 +26,9 @@ def wheel():
 def source(request, wheel):
     if request.param == "wheel":
         return str(wheel)
-    # pip keeps what it builds from a commit's hash, so all environments share one build.
-    return f"git+{ROOT.as_uri()}@{run('git', '-C', ROOT, 'rev-parse', 'HEAD').strip()}"
+    # pip keeps what it builds from a name and a commit's hash, so all environments share one build.
+    commit = run("git", "-C", ROOT, "rev-parse", "HEAD").strip()
+    return f"git+{ROOT.as_uri()}@{commit}#egg=etymon"
 
 
 @pytest.fixture(scope="session")
