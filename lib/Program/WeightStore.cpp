@@ -20,6 +20,10 @@ using namespace etymon;
 namespace fs = llvm::sys::fs;
 
 static constexpr uint64_t kMinFileSize = uint64_t(16) << 20;
+/// Linux caches a file in pieces as large as its writes, and maps a piece
+/// whole. After large writes, a few rows of an embedding would bring in all of
+/// it.
+static constexpr size_t kMaxWrite = size_t(128) << 10;
 /// Stock tools read bytecode from a buffer that may be aligned to no more.
 static constexpr size_t kWeightAlignment = 8;
 
@@ -70,8 +74,9 @@ bool WeightStore::writeToFile(ArrayRef<Slot> slots, uint64_t size) {
   for (const Slot &slot : slots) {
     if (error)
       break;
-    os.write_zeros(slot.offset - os.tell())
-        .write(slot.data.data(), slot.data.size());
+    os.write_zeros(slot.offset - os.tell());
+    for (size_t at = 0; at < slot.data.size(); at += kMaxWrite)
+      os.write(&slot.data[at], std::min(kMaxWrite, slot.data.size() - at));
     error = os.error();
   }
   os.clear_error();
