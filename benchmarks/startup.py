@@ -51,16 +51,15 @@ CASES = {
 }
 
 
-def run_case(case: str, name: str, saved: Path) -> float:
+def run_case(case: str, name: str, saved: Path, is_primed: bool) -> float:
     etymon.set_num_threads(THREADS)
-    if case.endswith("cold"):
-        # What is paid once on a machine, such as Inductor's probes of the CPU, is left out.
+    if is_primed and case.endswith("cold"):
         tiny = workloads.Tensors(torch.nn.Sequential(torch.nn.Linear(8, 8), torch.nn.Tanh()))
         CASES[case](tiny.eval(), (torch.ones(2, 8),), saved)
     return CASES[case](*workloads.build(name), saved)
 
 
-def measure(name: str) -> list[float]:
+def measure(name: str, is_primed: bool) -> list[float]:
     """Runs each case in a new process."""
     with tempfile.TemporaryDirectory() as folder:
         environment = os.environ | {
@@ -68,6 +67,7 @@ def measure(name: str) -> list[float]:
             "ETYMON_CACHE_DIR": f"{folder}/etymon",
         }
         command = [sys.executable, __file__, "--models", name, "--saved", f"{folder}/model.mlirbc"]
+        command += ["--primed"] * is_primed
         return [
             float(subprocess.check_output([*command, "--case", case], env=environment))
             for case in CASES
@@ -78,17 +78,22 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     names = list(workloads.BUILDERS)
     parser.add_argument("--models", nargs="+", choices=names, default=names)
+    parser.add_argument(
+        "--primed",
+        action="store_true",
+        help="compile a tiny model before each cold case, to leave out what is paid only once",
+    )
     parser.add_argument("--case", choices=CASES, help=argparse.SUPPRESS)
     parser.add_argument("--saved", type=Path, help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.case:
-        print(run_case(options.case, options.models[0], options.saved))
+        print(run_case(options.case, options.models[0], options.saved, options.primed))
         return
 
     print("seconds to a first result      empty cache                  warm cache")
     print("model            Inductor   Etymon    share   Inductor   Etymon    share")
     for name in options.models:
-        their_cold, their_warm, cold, warm = measure(name)
+        their_cold, their_warm, cold, warm = measure(name, options.primed)
         print(
             f"{name:<16}{their_cold:>9.1f}{cold:>9.1f}{cold / their_cold:>9.2f}"
             f"{their_warm:>11.1f}{warm:>9.2f}{warm / their_warm:>9.3f}",
