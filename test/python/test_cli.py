@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import etymon
@@ -233,3 +234,53 @@ def test_the_installed_command(sample):
     failed = run("why", sample, "--op", "99")
     assert (failed.returncode, failed.stdout) == (2, "")
     assert "Traceback" not in failed.stderr
+
+
+class TestEntry:
+    @pytest.fixture(autouse=True)
+    def files(self, command):
+        Path("floor.py").write_text(
+            "import torch\n"
+            "class Floor(torch.nn.Module):\n"
+            "    def forward(self, x): return x.floor()\n"
+            "def build(): return Floor(), (torch.tensor([-1.5, 2.5]),)\n"
+        )
+        functions = (
+            f"""func.func @{name}(%x: tensor<2xf32>) -> tensor<2xf32> {{
+              %0 = tosa.{op} %x : (tensor<2xf32>) -> tensor<2xf32>
+              return %0 : tensor<2xf32>
+            }}\n"""
+            for name, op in (("main", "ceil"), ("abs", "abs"), ("floor", "floor"))
+        )
+        Path("three.mlir").write_text("".join(functions))
+
+    def test_profile(self, command):
+        run = command("profile", "three.mlir", "--entry", "floor", "--calls", 1, "--json")
+        assert list(json.loads(run.out)["ops"]) == ["2"]
+
+    def test_diverge(self, command, run_tool):
+        arguments = ("diverge", "floor.py:build", "--program", "three.mlir", "--reproducer", "bug")
+        assert command(*arguments, "--entry", "floor", "--passes", "cse").status == 0
+        answer = json.loads(command(*arguments, "--entry", "abs", "--json").out)
+        assert answer["first"]["op"]["name"] == "tosa.abs"
+        run_tool(*answer["reproducer"])
+        assert np.load("bug/actual.npy").tolist() == [1.5, 2.5]
+
+    @pytest.mark.parametrize("model", ["three.mlir", "floor.py:build --program three.mlir"])
+    def test_report(self, command, model):
+        run = command("report", *model.split(), "--entry", "floor", "-o", "a.html")
+        assert (run.status, run.err) == (0, "")
+        assert '"time":{"2":' in Path("a.html").read_text()
+
+    @pytest.mark.parametrize(
+        ("arguments", "message"),
+        [
+            ("profile three.mlir", "none is named 'exp'"),
+            ("profile floor.py:build", "--entry goes with a file of TOSA only"),
+            ("diverge floor.py:build", "--entry needs a file of TOSA as --program"),
+            ("report floor.py:build -o a.html", "--entry needs a file of TOSA as --program"),
+        ],
+    )
+    def test_bad_input(self, command, arguments, message):
+        run = command(*arguments.split(), "--entry", "exp")
+        assert (run.status, run.out) == (2, "") and message in run.err

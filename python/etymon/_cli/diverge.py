@@ -31,6 +31,7 @@ def add_command(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -
     add("model", metavar="MODEL", help="FILE.py:FUNCTION, or a .pt2 file with example inputs")
     add("--program", metavar="FILE", help="the model's saved TOSA (default: capture it now)")
     add("--debug-json", metavar="FILE", help="the origins of a .tosa program")
+    models.add_entry(parser)
     add("--passes", metavar="PIPELINE", help="run these, and name the first to change the result")
     add(
         "--load-pass-plugin",
@@ -50,7 +51,11 @@ def add_command(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -
 def run(options: argparse.Namespace) -> int:
     if options.debug_json is not None and options.program is None:
         raise etymon.EtymonError("--debug-json needs a .tosa file as --program")
-    program = None if options.program is None else models._load(options.program, options.debug_json)
+    if options.entry is not None and options.program is None:
+        raise etymon.EtymonError("--entry needs a file of TOSA as --program")
+    program = None
+    if options.program is not None:
+        program = models._load(options.program, options.debug_json, options.entry)
     settings = {key: getattr(options, key) for key in ("passes", "rtol", "atol", "plugins")}
     built = _open_model(options.model)
     with redirect_stdout(sys.stderr), models.progress("Comparing"):
@@ -61,6 +66,8 @@ def run(options: argparse.Namespace) -> int:
         try:
             with models.progress("Writing the reproducer"):
                 command = result.save_reproducer(folder)
+            if options.entry is not None:
+                command += ["--entry", options.entry]  # It keeps the file's other functions.
         except etymon.EtymonError as error:
             failure = error  # The finding is still worth printing.
     if options.json:

@@ -36,6 +36,15 @@ def add_arguments(parser: argparse.ArgumentParser, debug_json_flag: str = "--deb
     parser.add_argument("--json", action="store_true", help="print JSON, for scripts")
 
 
+def add_entry(parser: argparse.ArgumentParser) -> None:
+    """For the commands that run a program. The others look at all of its functions."""
+    parser.add_argument(
+        "--entry",
+        metavar="NAME",
+        help="the function of a TOSA file to run, if it is not main or the only public one",
+    )
+
+
 @contextmanager
 def progress(activity: str) -> Iterator[None]:
     """Shows ``activity`` on a terminal while the block runs."""
@@ -57,7 +66,9 @@ def open_model(options: argparse.Namespace) -> Program:
     return open_with_examples(options)[0]
 
 
-def open_with_examples(options: argparse.Namespace) -> tuple[Program, Arguments | None]:
+def open_with_examples(
+    options: argparse.Namespace, entry: str | None = None
+) -> tuple[Program, Arguments | None]:
     """Also returns the arguments that a script gives its model."""
     model, debug_json = options.model, options.model_debug_json
     file, _, function = model.rpartition(":")
@@ -66,9 +77,11 @@ def open_with_examples(options: argparse.Namespace) -> tuple[Program, Arguments 
     # What a model prints must not end up in the command's own output.
     with redirect_stdout(sys.stderr):
         if not file.endswith(".py"):
-            return _load(model, debug_json), None
+            return _load(model, debug_json, entry), None
         if debug_json is not None:
             raise EtymonError("a debug.json goes with a .tosa file only")
+        if entry is not None:
+            raise EtymonError("--entry goes with a file of TOSA only")
         with progress("Building the model"):
             built = _run_script(Path(file), function)
         with progress("Capturing"):
@@ -80,11 +93,11 @@ def _get_examples(args: Any, kwargs: Any = None) -> Arguments | None:
     return (tuple(args or ()), dict(kwargs or {})) if args or kwargs else None
 
 
-def _load(path: str, debug_json: str | None) -> Program:
+def _load(path: str, debug_json: str | None, entry: str | None) -> Program:
     with progress("Loading"), warnings.catch_warnings():
         # These are the program's own, which are printed below in the command's manner.
         warnings.filterwarnings("ignore", module=__name__)
-        program = etymon.load(path, debug_json=debug_json)
+        program = etymon.load(path, debug_json=debug_json, entry=entry)
     for message in program._core.warnings():
         warn(message)
     return program

@@ -22,6 +22,7 @@ def add_command(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -
     summary = "time a model's kernels, by module and by line"
     parser = commands.add_parser("profile", help=summary, description=summary)
     models.add_arguments(parser)
+    models.add_entry(parser)
     parser.add_argument(
         "--input",
         action="append",
@@ -62,7 +63,7 @@ def run(options: argparse.Namespace) -> None:
         etymon.set_num_threads(options.threads)
     arrays = [inputs.read_array(file) for file in options.input or []]
 
-    program, examples = models.open_with_examples(options)
+    program, examples = models.open_with_examples(options, options.entry)
     with models.progress("Compiling"):
         program._core.compile()
     if arrays:

@@ -23,6 +23,7 @@ def add_command(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -
     summary = "write one HTML page with source, ATen and TOSA side by side"
     parser = commands.add_parser("report", help=summary, description=summary)
     models.add_arguments(parser)
+    models.add_entry(parser)
     add = parser.add_argument
     add("-o", "--output", required=True, metavar="FILE", help="the .html file")
     add("--program", metavar="FILE", help="show this saved TOSA of the model, and do not capture")
@@ -76,13 +77,15 @@ def _open(options: argparse.Namespace) -> tuple[Program, Arguments | None, Diver
     model = options.model
     is_eager = model.rpartition(":")[0].endswith(".py") or model.lower().endswith(".pt2")
     if options.program is None and (options.no_diverge or not is_eager):
-        return *models.open_with_examples(options), None
+        return *models.open_with_examples(options, options.entry), None
 
     if options.program is None and options.model_debug_json is not None:
         raise EtymonError("a debug.json goes with a .tosa file only")
+    if options.program is None and options.entry is not None:
+        raise EtymonError("--entry needs a file of TOSA as --program")
     built, program = diverge._open_model(model), None
     if options.program is not None:
-        program = models._load(options.program, options.model_debug_json)
+        program = models._load(options.program, options.model_debug_json, options.entry)
     examples = models._get_examples(*built[1:]) if built[1:] else None
     if program is not None and options.no_diverge:
         return program, examples, None
