@@ -7,7 +7,7 @@ import importlib.util
 import sys
 import traceback
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any
@@ -121,6 +121,11 @@ def _run_script(path: Path, name: str) -> tuple[Any, ...]:
     if not isinstance(built, tuple) or len(built) not in (2, 3):
         found = f"{len(built)} values" if isinstance(built, tuple) else type(built).__name__
         raise EtymonError(f"{path}:{name} must return (module, args), not {found}")
+    parts = (("args", "tuple", tuple | list), ("kwargs", "dict", Mapping))
+    for value, (part, noun, kind) in zip(built[1:], parts, strict=False):
+        if value is not None and not isinstance(value, kind):
+            found = type(value).__name__
+            raise EtymonError(f"{path}:{name} must return its {part} as a {noun}, not {found}")
     return built
 
 

@@ -156,6 +156,18 @@ def test_a_wrong_program_is_a_finding(command, inputs):
     assert read_data(Path("a.html"))["error"] is None
 
 
+@pytest.mark.parametrize(
+    ("examples", "message"),
+    [("x", "its args as a tuple, not Tensor"), ("(), [1]", "its kwargs as a dict, not list")],
+)
+def test_examples_of_the_wrong_kind_are_refused(command, examples, message):
+    Path("model.py").write_text(
+        f"import torch\nx = torch.ones(2)\ndef build(): return torch.nn.Tanh(), {examples}\n"
+    )
+    run = command("report", "model.py:build", "-o", "a.html")
+    assert run == (2, "", f"etymon: error: model.py:build must return {message}\n")
+
+
 def test_the_same_program_gives_the_same_bytes(command, inputs):
     for name in ("a.html", "b.html"):
         command("report", f"{inputs}/net.py:build", "-o", name, "--no-profile", "--no-diverge")
