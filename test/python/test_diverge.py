@@ -393,6 +393,18 @@ class TestCommand:
         assert answer["first"]["origin"]["module"] == "gate"
         assert Path(answer["reproducer"][1]).is_file()
 
+    def test_other_weights_get_a_hint(self, command, save):
+        hint, (model, args) = "a script should seed or load them.\n", build()
+        compare = ("diverge", self.MODEL, "--program", "model.mlir", "--reproducer", "bug")
+        save(model, args)[1].set_weight("conv.weight", -model.conv.weight)
+        status, out, _ = command(*compare)
+        assert status == 1 and hint not in out
+
+        save(Net().eval(), args)
+        for arguments in (compare, ("report", *compare[1:4], "-o", "a.html", "--no-profile")):
+            status, out, _ = command(*arguments)
+            assert status == 1 and hint in out
+
     def test_a_wrong_pass(self, command, monkeypatch, tmp_path):
         monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
         passes = ("--passes", "vendor-pipeline", "--load-pass-plugin", PLUGIN)

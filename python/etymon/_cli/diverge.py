@@ -22,6 +22,9 @@ from etymon._cli.render import Renderer, escape_controls
 from etymon._diverge.result import Comparison, Finding, Skipped, Value
 
 _MOST_LISTED = 8
+OTHER_WEIGHTS = (
+    "The program seems to hold other weights than the model: a script should seed or load them."
+)
 
 
 def add_command(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
@@ -79,6 +82,20 @@ def run(options: argparse.Namespace) -> int:
     return 0 if result.ok else 1
 
 
+def has_other_weights(result: Divergence) -> bool:
+    """Whether several weights, or all, are mostly wrong, and no pass is the cause.
+
+    Norms start from the same ones and zeros under any seed, so many weights may be right.
+    """
+    weights = sum(each.origin.kind == "parameter" for each in result.compared)
+    others = sum(
+        each.origin.kind == "parameter" and 2 * each.wrong_elements > each.elements
+        for each in result.findings
+        if each.kind == "wrong" and not each.pass_name
+    )
+    return others > 1 or others == weights == 1
+
+
 def _open_model(model: str) -> tuple[Any, ...]:
     """Returns the model itself and its inputs, which a file of TOSA lacks."""
     file, _, function = model.rpartition(":")
@@ -131,6 +148,8 @@ def _render(result: Divergence, command: list[str] | None, has_passes: bool) -> 
     notes = []
     if later := result.findings[1:]:
         notes.append(f"Also wrong: {_list(later)}")
+    if has_other_weights(result):
+        notes.append(OTHER_WEIGHTS)
     notes.append(f"Compared {_count_values(len(result.compared))}.")
     if result.ok and (worst := max(result.compared, key=lambda each: each.ratio, default=None)):
         notes[-1] += f" The largest error is {worst.ratio:.2g} of its tolerance, at {_name(worst)}."

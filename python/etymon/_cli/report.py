@@ -69,6 +69,8 @@ def run(options: argparse.Namespace) -> int:
         print(f"{len(program.ops)} TOSA ops; wrote {', '.join(files)}")
         if divergence is not None:
             print(escape_controls(state_verdict(divergence)))
+            if diverge.has_other_weights(divergence):
+                print(diverge.OTHER_WEIGHTS)
     return 1 if divergence is not None and not divergence.ok else 0
 
 
