@@ -145,6 +145,17 @@ def test_an_update_leaves_other_releases_alone(check):
         assert {x: read(x) for x in names} == expected, (old, target)
 
 
+@pytest.mark.parametrize("new", ["f(int k=1) -> ()", ""])
+@pytest.mark.parametrize("other", ["v2.3.1", "v2.4"])
+@pytest.mark.parametrize("listed", [["all_version"], ["v2.2", "newest"], ["v2.2", "v2.3"]])
+def test_an_update_for_a_patch_release_passes_afterwards(check, listed, other, new):
+    old = {"func: f(int k=0) -> ()": listed, "func: g() -> ()": ["v2.2", "v2.3", other]}
+    assert check(old, f"g() -> ()\n{new}", "--update", "--version=2.3.1+cpu").status == 0
+    for version in ("2.3.1", "2.3.0"):
+        assert check(None, None, "--version", version).status == 0
+    assert check(None, "g() -> ()\nf(int k=0) -> ()", "--version=2.2").status == 0
+
+
 def test_a_file_of_operators_says_nothing_of_callables(check):
     done = check(VERSIONED, "always() -> ()", "--version=v2.2")
     assert (done.status, done.out) == (0, "compared 1 signature of v2.2: 1 not compared\n")

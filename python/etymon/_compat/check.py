@@ -63,12 +63,13 @@ class Check:
         """Returns the baseline as it would pass. Other releases keep their entries."""
         release = self.release if has_releases else None
         known = find_releases(self._baseline)
-        if release is None:
-            releases = EVERY_RELEASE
-        elif release < max(known, default=()):
-            releases = Releases(frozenset([release]))
-        else:
-            releases = Releases(since=release)
+
+        def succeed(earlier: Releases) -> Releases:
+            if release is None:
+                return EVERY_RELEASE
+            start = earlier.find_start(release)
+            is_past = release < max(known, default=())
+            return Releases(frozenset([start])) if is_past else Releases(since=start)
 
         successors = {change.old: change.new for change in self.changed + self.compatible}
         outdated = {*successors, *self.deleted}
@@ -81,8 +82,8 @@ class Check:
             if rest := release and old.releases.without(release, known):
                 entries.append(dataclasses.replace(old, releases=rest, fields=others))
             if new := successors.get(old):
-                entries.append(Entry(new.kind, new.text, releases, old.line, others))
-        entries += [Entry(new.kind, new.text, releases) for new in self.new]
+                entries.append(Entry(new.kind, new.text, succeed(old.releases), old.line, others))
+        entries += [Entry(new.kind, new.text, succeed(Releases())) for new in self.new]
         keys = [old.key for old in self._baseline]
         return sorted(entries, key=lambda entry: entry.key) if keys == sorted(keys) else entries
 

@@ -82,11 +82,16 @@ class Releases:
     def get_mentioned(self) -> frozenset[Release]:
         return self.named | {self.since} if self.since else self.named
 
+    def find_start(self, release: Release) -> Release:
+        """Returns the minor release if these hold for it, as its patches cannot be left out."""
+        return release[:2] if self.holds_for(release[:2]) else release
+
     def without(self, release: Release, known: Collection[Release]) -> Releases:
         """Leaves out ``release``, and what follows it unless a later release is ``known``."""
+        start = self.find_start(release)
         latest = max([release, *known])
         listed = self.named if self.since is None else _fill_in([release, *known])
-        kept = frozenset(x for x in listed if x != release and self.holds_for(x))
+        kept = frozenset(x for x in listed if not start <= x <= release and self.holds_for(x))
         return Releases(kept, latest if self.since is not None and release < latest else None)
 
 
