@@ -177,6 +177,15 @@ def test_yaml_has_sections_and_ranges(command, inputs):
     assert list_names(done, "changed", "deleted", "new") == [[], [], ["legacy"]]
 
 
+@pytest.mark.parametrize(
+    ("version", "count"), [("1.10", 0), ("1.13", 1), ("2.0", 1), ("2.1.2", 1), ("2.2", 0)]
+)
+def test_a_yaml_range_spans_major_versions(command, version, count):
+    Path("a.yaml").write_text("- func: f() -> ()\n  op_api: [v1.11, v2.1]")
+    done = command("api", "snapshot", "--yaml=a.yaml", "--version", version)
+    assert done.out.count("func: f()") == count
+
+
 def test_a_saved_snapshot_finds_its_source(command, inputs):
     saved = inputs / "api" / "snapshot.v1.json"
     assert command("api", "check", saved).out == "compared 2 signatures of v2.3: no change\n"
@@ -226,6 +235,7 @@ GOOD = '{\n"func: f() -> ()": {"version": ["v2.1"]},\n'
         ("a.yaml", "- func: f() -> ()\n- func: [g]", "2: expected a schema"),
         ("a.yaml", "- func: f() -> ()\n  a: b: c", "2: mapping values are not allowed"),
         ("a.yaml", "- func: f() -> ()\n\0", "2: "),
+        ("a.yaml", "- func: f() -> ()\n  op_api: [v2.3, v2.1]", "1: the range from v2.3 ends"),
         ("a.yaml", "", "1: found no 'func:' entry"),
         pytest.param(
             "a.yaml", "[" * 65 + "]" * 65, "1: the YAML nests deeper than 64", id="deep-yaml"

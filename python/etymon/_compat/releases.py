@@ -36,6 +36,8 @@ class Releases:
 
     named: frozenset[Release] = frozenset()
     since: Release | None = None
+    spans: frozenset[tuple[Release, Release]] = frozenset()
+    """Further ones, from a first to a last. Only YAML has these, and it is never written."""
 
     @staticmethod
     def read(labels: object) -> Releases:
@@ -56,7 +58,9 @@ class Releases:
 
     @staticmethod
     def between(first: Release, last: Release) -> Releases:
-        return Releases(frozenset(x for x in _fill_in([first, last]) if first <= x <= last))
+        if first > last:
+            raise EtymonError(f"the range from {name_release(first)} ends at an earlier version")
+        return Releases(frozenset([first, last]), spans=frozenset([(first, last)]))
 
     def write(self) -> list[str]:
         if self.since == ():
@@ -68,7 +72,9 @@ class Releases:
 
     def __or__(self, other: Releases) -> Releases:
         starts = [since for since in (self.since, other.since) if since is not None]
-        return Releases(self.named | other.named, min(starts, default=None))
+        return Releases(
+            self.named | other.named, min(starts, default=None), self.spans | other.spans
+        )
 
     def __bool__(self) -> bool:
         return bool(self.named) or self.since is not None
@@ -77,7 +83,8 @@ class Releases:
         """None stands for any release, where none is named."""
         if release is None or (self.since is not None and release >= self.since):
             return True
-        return release in self.named or release[:2] in self.named
+        is_inside = any(first <= release <= last for first, last in self.spans)
+        return is_inside or release in self.named or release[:2] in self.named
 
     def get_mentioned(self) -> frozenset[Release]:
         return self.named | {self.since} if self.since else self.named
