@@ -66,6 +66,18 @@ def test_a_script_has_neighbours_keywords_and_its_own_output(command):
 
 
 @pytest.mark.parametrize(
+    ("stem", "module"),
+    [("cli_named", "cli_named")]
+    + [(stem, "__etymon_model__") for stem in ("json", "__main__", "net.v2")],
+)
+def test_classes_bear_the_scripts_name_unless_it_is_taken(command, inputs, stem, module):
+    shutil.copy(inputs / "net.py", f"{stem}.py")
+    run = command("why", f"{stem}.py:build", "--node", "abs_1")
+    assert f"module: the model ({module}.Net)" in run.out
+    assert sys.modules["json"] is json
+
+
+@pytest.mark.parametrize(
     ("source", "message"),
     [
         ("def build():\n    return 1 / 0\n", "model.py:2: ZeroDivisionError: division by zero"),
@@ -109,6 +121,7 @@ def test_each_unsupported_op_is_one_line(command):
         ("explain", "invalid choice"),
         ("capture", "MODEL"),
         ("capture absent.py:build", "cannot load 'absent.py': no such file"),
+        (f"capture {'a' * 300}.py:build", "no such file"),
         ("capture absent.py", "as in 'absent.py:build'"),
         ("capture absent.mlir", "cannot load 'absent.mlir'"),
         ("capture absent.py:build -o net.onnx", "expected a .mlir, .mlirbc or .tosa file"),

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import argparse
 import importlib.util
+import os
 import sys
 import traceback
 import warnings
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager, redirect_stdout, suppress
 from pathlib import Path
 from typing import Any
 
@@ -105,12 +106,12 @@ def _load(path: str, debug_json: str | None, entry: str | None) -> Program:
 
 def _run_script(path: Path, name: str) -> tuple[Any, ...]:
     file = path.absolute()
-    spec = importlib.util.spec_from_file_location(_MODULE_NAME, file)
-    if not path.is_file() or spec is None or spec.loader is None:
-        raise EtymonError(f"cannot load '{path}': no such file")
     # The script finds its neighbours as it would under `python FILE.py`.
     sys.path.insert(0, str(file.parent))
-    module = sys.modules[_MODULE_NAME] = importlib.util.module_from_spec(spec)
+    spec = importlib.util.spec_from_file_location(_name_module(file), file)
+    if not os.path.isfile(file) or spec is None or spec.loader is None:
+        raise EtymonError(f"cannot load '{path}': no such file")
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
     with _as_script(file):
         spec.loader.exec_module(module)
     function = getattr(module, name, None)
@@ -127,6 +128,16 @@ def _run_script(path: Path, name: str) -> tuple[Any, ...]:
             found = type(value).__name__
             raise EtymonError(f"{path}:{name} must return its {part} as a {noun}, not {found}")
     return built
+
+
+def _name_module(file: Path) -> str:
+    """The name that the script's classes show: its own, unless that means another module."""
+    if file.stem.isidentifier() and file.stem != "__main__":
+        with suppress(ValueError):  # A module of that name is loaded, and has no spec.
+            found = importlib.util.find_spec(file.stem)
+            if found and found.origin == str(file):
+                return file.stem
+    return _MODULE_NAME
 
 
 @contextmanager
