@@ -186,6 +186,12 @@ def test_a_yaml_range_spans_major_versions(command, version, count):
     assert done.out.count("func: f()") == count
 
 
+def test_yaml_may_name_operators_without_a_schema(command):
+    Path("a.yaml").write_text("- op: add.out\n  kernels: []\n- func: dsp::f() -> ()")
+    assert command("api", "snapshot", "--yaml=a.yaml", "-o", "a.txt").status == 0
+    assert Path("a.txt").read_text() == "dsp::f() -> ()\n"
+
+
 def test_a_saved_snapshot_finds_its_source(command, inputs):
     saved = inputs / "api" / "snapshot.v1.json"
     assert command("api", "check", saved).out == "compared 2 signatures of v2.3: no change\n"
@@ -236,6 +242,8 @@ GOOD = '{\n"func: f() -> ()": {"version": ["v2.1"]},\n'
         ("a.yaml", "- func: f() -> ()\n  a: b: c", "2: mapping values are not allowed"),
         ("a.yaml", "- func: f() -> ()\n\0", "2: "),
         ("a.yaml", "- func: f() -> ()\n  op_api: [v2.3, v2.1]", "1: the range from v2.3 ends"),
+        ("a.yaml", "- func: 'f()\n- a\n- b", "3: while scanning a quoted scalar at line 1, found"),
+        ("a.yaml", "- a\n---\n- b", "2: expected a single document in the stream at line 1, but"),
         ("a.yaml", "", "1: found no 'func:' entry"),
         pytest.param(
             "a.yaml", "[" * 65 + "]" * 65, "1: the YAML nests deeper than 64", id="deep-yaml"

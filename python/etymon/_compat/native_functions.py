@@ -35,7 +35,8 @@ def read(path: Path) -> list[Entry]:
         with at_line(path, line):
             if "func" in fields:
                 entries.append(_read_entry(fields, line))
-            elif is_mapping or lists.keys() == {root}:
+            # ExecuTorch's `op:` names an ATen operator, and has no schema.
+            elif "op" not in fields and (is_mapping or lists.keys() == {root}):
                 raise EtymonError("expected an entry with 'func:'")
     if not entries:
         raise EtymonError(f"{path}:1: found no 'func:' entry")
@@ -55,7 +56,9 @@ def _compose(path: Path) -> yaml.Node | None:
         root: yaml.Node | None = yaml.compose(text, _LOADER)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise EtymonError(f"{path}:{line}: {error.problem}") from None
+        start = f" at line {error.context_mark.line + 1}" if error.context_mark else ""
+        context = f"{error.context}{start}, " if error.context else ""
+        raise EtymonError(f"{path}:{line}: {context}{error.problem}") from None
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, text.find(chr(error.character))) + 1
         raise EtymonError(f"{path}:{line}: {error.reason}") from None
