@@ -98,6 +98,18 @@ def test_an_update_keeps_comments_and_order(check):
     assert check(None, NEW).out == "compared 4 signatures: no change\n"
 
 
+def test_an_update_keeps_the_comment_behind_a_schema(check):
+    old = 'f(str s="#a") -> ()  # Why.\ng() -> () # Stays.\n'
+    assert check(old, 'f(str s="#b") -> ()  # Theirs.\ng() -> ()', "--update").status == 0
+    assert Path("old").read_text() == old.replace("#a", "#b")
+
+
+def test_a_schema_on_several_lines_is_written_on_one(command):
+    Path("a.yaml").write_text("- func: |\n    f(int a,\n      int b) -> ()\n")
+    assert command("api", "snapshot", "--yaml=a.yaml", "-o", "a.txt").status == 0
+    assert Path("a.txt").read_text() == "f(int a, int b) -> ()\n"
+
+
 VERSIONED = {
     "func: always() -> ()": ["all_version"],
     "func: some() -> ()": ["v2.1", "v2.3"],

@@ -9,6 +9,7 @@ from typing import Any
 from etymon import _core
 from etymon._compat.callables import PythonSignature
 from etymon._compat.releases import EVERY_RELEASE, Release, Releases
+from etymon._compat.text import split_comment
 from etymon._errors import EtymonError
 
 # The two kinds, by torch_npu's names for them.
@@ -31,6 +32,9 @@ class Entry:
         except UnicodeError:
             raise EtymonError("the signature is not valid Unicode") from None
         self._signature: Any = parse(self.text)
+        if self.kind == OPERATOR:
+            lines = split_comment(self.text)[0].replace("\r", "\n").split("\n")
+            self.text = " ".join(line.strip() for line in lines)
         self.text = self.text.strip()
         self.name: str = self._signature.name()
 

@@ -13,7 +13,7 @@ from etymon import _core
 from etymon._compat.entries import CALLABLE, OPERATOR, Entry
 from etymon._compat.releases import Releases
 from etymon._compat.sources import Sources, read_yaml
-from etymon._compat.text import at_line, read_members, read_text
+from etymon._compat.text import at_line, read_members, read_text, split_comment
 from etymon._errors import EtymonError
 from etymon._program import encode_path
 
@@ -72,7 +72,11 @@ class SignatureFile:
     def _print_lines(self) -> str:
         if any(entry.kind != OPERATOR for entry in self.entries):
             raise EtymonError(f"'{self.path}' has one schema a line, and cannot hold callables")
-        placed = {entry.line: entry.text for entry in self.entries}
+        placed = {
+            entry.line: entry.text + split_comment(self.lines[entry.line - 1])[1]
+            for entry in self.entries
+            if entry.line
+        }
         kept = (
             placed.get(number, line if line.strip()[:1] in ("", "#") else None)
             for number, line in enumerate(self.lines, 1)

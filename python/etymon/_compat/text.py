@@ -14,6 +14,7 @@ from etymon._errors import EtymonError
 MAX_BYTES = 64 << 20
 
 _PUNCTUATION = re.compile(r"\s*[{:,]?\s*")
+_SCHEMA = re.compile(r"""(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^#])*""")
 
 
 def read_text(path: Path) -> str:
@@ -29,6 +30,12 @@ def read_text(path: Path) -> str:
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise EtymonError(f"{path}:{line}: the text is not valid {error.encoding}") from None
+
+
+def split_comment(text: str) -> tuple[str, str]:
+    """Gives a valid schema, and the comment behind it with the blanks in between."""
+    schema = next(_SCHEMA.finditer(text))[0].rstrip()
+    return schema, text[len(schema) :].rstrip()
 
 
 @contextmanager
