@@ -227,6 +227,23 @@ def test_registered_operators_are_checked_in_place(command):
     assert done.status == 1 and "no operator in the namespace 'etymon_api'" in done.err
 
 
+def test_pytorchs_dump_passes_against_the_torch_that_wrote_it(command):
+    methods = torch._C._jit_get_custom_class_schemas()
+    schemas = [*torch._C._jit_get_all_schemas(), *methods]
+    Path("dump.txt").write_text("".join(f"{schema}\n" for schema in schemas))
+    done = command("api", "check", "dump.txt", "--json")
+    assert list_names(done, "changed", "deleted", "new") == [[], [], []]
+    assert json.loads(done.out)["skipped"] == len(methods) > 0
+    assert command("api", "check", "dump.txt", "dump.txt").out.endswith(": no change\n")
+
+
+def test_a_name_without_a_namespace_finds_it_among_several(check):
+    method = "wait(__torch__.torch.classes.npu.Event _0) -> ()"
+    old = f"aten::f() -> ()\nnpu::g(int k) -> ()\n{method}"
+    done = check(old, f"f() -> ()\ng(str k) -> ()\n{method}", "--json")
+    assert list_names(done, "changed", "deleted", "new") == [["npu::g"], [], []]
+
+
 GOOD = '{\n"func: f() -> ()": {"version": ["v2.1"]},\n'
 
 

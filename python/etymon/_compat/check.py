@@ -97,15 +97,16 @@ def _group(entries: Iterable[Entry]) -> dict[tuple[str, str], list[Entry]]:
 
 def _align(current: list[Entry], baseline: list[Entry]) -> Iterable[Entry]:
     """Names operators as the baseline does: YAML leaves out the namespace, and torch has it."""
-    names = {entry.name for entry in baseline if entry.kind == OPERATOR}
+    names = {entry.name for entry in baseline if entry.kind == OPERATOR and not entry.is_method}
     namespaces = {name.rpartition("::")[0] for name in names}
     usual = next(iter(namespaces)) if len(namespaces) == 1 else "aten"
     for entry in current:
-        if entry.kind != OPERATOR or entry.name in names or not names:
+        if entry.kind != OPERATOR or entry.is_method or entry.name in names or not names:
             yield entry
         elif entry.namespace and (not usual or entry.name.removeprefix("aten::") in names):
             yield entry.move_to("")
         elif not entry.namespace and "" not in namespaces:
-            yield entry.move_to(usual)
+            homes = (x for x in (usual, *sorted(namespaces)) if f"{x}::{entry.name}" in names)
+            yield entry.move_to(next(homes, usual))
         else:
             yield entry

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
@@ -14,6 +15,8 @@ from etymon._errors import EtymonError
 
 # The two kinds, by torch_npu's names for them.
 OPERATOR, CALLABLE = "func", "op_api"
+
+_METHOD = re.compile(r"\w+\(__torch__\.[\w.]+ _0\b")
 
 
 @dataclass(eq=False)
@@ -46,6 +49,11 @@ class Entry:
     def namespace(self) -> str:
         """Of an operator, or empty if its name has none."""
         return self.name.rpartition("::")[0]
+
+    @property
+    def is_method(self) -> bool:
+        """Of a custom class. PyTorch's dump of its schemas has these beside the operators."""
+        return self.kind == OPERATOR and bool(_METHOD.match(self.text))
 
     def move_to(self, namespace: str) -> Entry:
         bare = self.text.partition("::")[2] if self.namespace else self.text

@@ -72,7 +72,8 @@ class Sources:
 
         def covers(entry: Entry) -> bool:
             if entry.kind == OPERATOR:
-                return bool(self.yaml or (self.ops and entry.namespace in ("", *self.ops)))
+                is_listed = self.yaml or (self.ops and entry.namespace in ("", *self.ops))
+                return bool(is_listed) and not entry.is_method
             return is_within(entry.name, self.packages) and not is_within(entry.name, unread)
 
         return Snapshot(sorted(entries, key=lambda entry: entry.key), covers, failures)
