@@ -59,7 +59,7 @@ Program::parse(StringRef text, ArrayRef<Weight> weights, bool debug) {
 
 Error Program::read(StringRef path, StringRef debugJson) {
   std::unique_ptr<llvm::MemoryBuffer> buffer, events;
-  if (Error error = readFile(path).moveInto(buffer))
+  if (Error error = readFile(path, &store).moveInto(buffer))
     return error;
   if (!path.ends_with_insensitive(".tosa") &&
       buffer->getBuffer().substr(4, 4) != "TOSA") {
@@ -92,7 +92,8 @@ Expected<std::unique_ptr<Program>> Program::load(StringRef path,
   self->options.entry = options.entry;
   Error error = self->read(path, options.debugJson);
   if (!error) {
-    self->store = WeightStore::adopt(self->context);
+    if (!self->store)
+      self->store = WeightStore::adopt(self->context);
     return self;
   }
   if (error.isA<UnsupportedError>())

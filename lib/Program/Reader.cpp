@@ -8,6 +8,7 @@
 
 #include "Buffer.h"
 #include "Diagnostics.h"
+#include "WeightStore.h"
 #include "etymon/Codegen/Abi.h"
 #include "etymon/Provenance/Locations.h"
 #include "mlir/Bytecode/BytecodeReader.h"
@@ -25,27 +26,47 @@
 using namespace mlir;
 using namespace etymon;
 
+namespace fs = llvm::sys::fs;
+
 namespace {
+/// The bytes of a file, which `Owner` holds.
+template <typename Owner>
 class FileContents : public llvm::MemoryBuffer {
 public:
-  FileContents(StringRef path, Buffer bytes, size_t size)
-      : path(path), bytes(std::move(bytes)) {
-    this->bytes.data()[size] = '\0';
-    init(this->bytes.data(), this->bytes.data() + size,
-         /*RequiresNullTerminator=*/true);
+  FileContents(StringRef path, StringRef bytes, Owner owner)
+      : path(path), owner(std::move(owner)) {
+    init(bytes.begin(), bytes.end(), /*RequiresNullTerminator=*/false);
   }
   StringRef getBufferIdentifier() const override { return path; }
   BufferKind getBufferKind() const override { return MemoryBuffer_Malloc; }
 
 private:
   std::string path;
-  Buffer bytes;
+  Owner owner;
 };
 } // namespace
 
+static llvm::Error readPiece(fs::file_t file, uint64_t offset,
+                             MutableArrayRef<char> piece) {
+  for (size_t done = 0, count = 0; done < piece.size(); done += count) {
+    if (llvm::Error error =
+            fs::readNativeFileSlice(file, piece.drop_front(done), offset + done)
+                .moveInto(count))
+      return error;
+    if (!count)
+      return llvm::createStringError("it was cut short while it was read");
+  }
+  return llvm::Error::success();
+}
+
+static bool holdsBytecode(fs::file_t file) {
+  std::array<char, 4> magic;
+  return !llvm::errorToBool(readPiece(file, 0, magic)) &&
+         isBytecode({{magic.data(), magic.size()}, ""});
+}
+
 llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
-etymon::readFile(StringRef path) {
-  namespace fs = llvm::sys::fs;
+etymon::readFile(StringRef path, std::shared_ptr<WeightStore> *store) {
   // A pipe has no size, and LLVM knows what to say of anything else.
   fs::file_status status;
   if (fs::status(path, status) || !fs::is_regular_file(status) ||
@@ -55,17 +76,31 @@ etymon::readFile(StringRef path) {
   if (llvm::Error error = fs::openNativeFileForRead(path).moveInto(file))
     return error;
   llvm::scope_exit close([&] { ::close(file); });
-  Buffer bytes;
-  if (llvm::Error error =
-          Buffer::allocate(int64_t(status.getSize()) + 1).moveInto(bytes))
-    return error;
-  size_t size = 0;
-  for (size_t count = 1; count && size < status.getSize(); size += count)
-    if (llvm::Error error = fs::readNativeFile(file, {bytes.data() + size,
-                                                      status.getSize() - size})
-                                .moveInto(count))
+  // A save may have put another file in its place by now.
+  if (std::error_code error = fs::status(file, status))
+    return llvm::errorCodeToError(error);
+  size_t size = status.getSize();
+
+  if (store && size >= WeightStore::kMinFileSize && holdsBytecode(file)) {
+    auto source = [&](uint64_t offset, MutableArrayRef<char> piece) {
+      return readPiece(file, offset, piece);
+    };
+    if (llvm::Error error = WeightStore::create(size, source).moveInto(*store))
       return error;
-  return std::make_unique<FileContents>(path, std::move(bytes), size);
+    return std::make_unique<FileContents<std::shared_ptr<WeightStore>>>(
+        path, StringRef((*store)->data(), size), *store);
+  }
+
+  Buffer buffer;
+  if (llvm::Error error = Buffer::allocate(int64_t(size) + 1).moveInto(buffer))
+    return error;
+  char *start = buffer.data();
+  if (llvm::Error error = readPiece(file, 0, {start, size}))
+    return error;
+  // The parser of text stops at this.
+  start[size] = '\0';
+  return std::make_unique<FileContents<Buffer>>(path, StringRef(start, size),
+                                                std::move(buffer));
 }
 
 /// MLIR's parser recurses at each bracket, and would overflow the stack.

@@ -17,9 +17,13 @@ namespace etymon {
 /// The deepest nesting of brackets that `readModule` accepts in text.
 constexpr unsigned kMaxBracketDepth = 2500;
 
-/// Reads all of a file, so that no later change of it matters.
+class WeightStore;
+
+/// Reads all of a file, so that no later change of it matters. Given `store`,
+/// large bytecode is copied straight to a new one, where its resources can
+/// stay.
 llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
-readFile(llvm::StringRef path);
+readFile(llvm::StringRef path, std::shared_ptr<WeightStore> *store = nullptr);
 
 /// Parses and verifies MLIR text or bytecode. The resources of bytecode stay in
 /// `buffer`, which they keep alive.

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "ThreadPool.h"
+#include "etymon/Runtime/Runtime.h"
 
 #include <algorithm>
 #include <atomic>

@@ -6,7 +6,6 @@
 
 #include "etymon/Runtime/Runtime.h"
 
-#include "ThreadPool.h"
 #include "etymon/Runtime/Probes.h"
 
 #include <atomic>

@@ -8,7 +8,7 @@
 // workers spin for a moment before they sleep, and the caller works too and
 // never waits for a worker that has not started.
 
-#include "ThreadPool.h"
+#include "etymon/Runtime/Runtime.h"
 
 #include <algorithm>
 #include <array>

@@ -1,4 +1,4 @@
-"""Weights that are large enough to be kept in a temporary file."""
+"""Weights that are large enough to be kept in temporary files."""
 
 import multiprocessing
 import re
@@ -38,8 +38,9 @@ def test_packed_weights_leave_memory_and_can_still_be_saved(folder, layer, tmp_p
     program = etymon.capture(layer, (x,))
     layer.weight.zero_()
     assert relative_error(program(x), expected) < 1e-5
-    (resident,) = resident_kilobytes(folder)
-    assert resident * 1024 < layer.weight.nbytes / 4
+    resident = resident_kilobytes(folder)
+    assert resident
+    assert sum(resident) * 1024 < layer.weight.nbytes / 4
     assert not list(folder.iterdir())
 
     path = tmp_path / "layer.mlirbc"
@@ -52,10 +53,45 @@ def test_packed_weights_leave_memory_and_can_still_be_saved(folder, layer, tmp_p
     assert path.read_bytes() == saved
 
 
-def test_without_a_folder_they_stay_in_memory(folder, layer):
+@pytest.mark.parametrize("suffix", [".mlirbc", ".mlir", ".tosa"])
+def test_each_byte_of_many_odd_weights_survives_a_load(folder, suffix, tmp_path):
+    class Tables(torch.nn.Module):
+        def __init__(self):
+            super().__init__()
+            sizes = [3, 9_000_001, 131_071, 77, 131_073, 8_000_003, 2, 1_000_005]
+            for index, size in enumerate(sizes):
+                self.register_buffer(f"t{index}", torch.randint(-128, 128, (size,)).char())
+
+        def forward(self, x):
+            return [table ^ x for table in self.buffers()]
+
+    torch.manual_seed(0)
+    model, x = Tables(), torch.tensor([5], dtype=torch.int8)
+    path = tmp_path / f"tables{suffix}"
+    etymon.capture(model, (x,)).save(path)
+    before = len(resident_kilobytes(folder))
+    loaded = etymon.load(path)
+    path.write_bytes(b"")
+    assert len(resident_kilobytes(folder)) > before
+    for actual, expected in zip(loaded(x), model(x), strict=True):
+        assert torch.equal(actual, expected)
+
+
+def test_large_bytecode_that_is_cut_short_is_refused(folder, layer, tmp_path):
+    path = tmp_path / "layer.mlirbc"
+    etymon.capture(layer, (torch.randn(3, 2100),)).save(path)
+    path.write_bytes(path.read_bytes()[: 16 << 20])
+    with pytest.raises(etymon.EtymonError, match=r"cannot load .*layer\.mlirbc"):
+        etymon.load(path)
+
+
+def test_without_a_folder_they_stay_in_memory(folder, layer, tmp_path):
     folder.rmdir()
     x = torch.randn(3, 2100)
-    assert relative_error(etymon.capture(layer, (x,))(x), layer(x)) < 1e-5
+    program = etymon.capture(layer, (x,))
+    assert relative_error(program(x), layer(x)) < 1e-5
+    program.save(tmp_path / "layer.mlirbc")
+    assert torch.equal(etymon.load(tmp_path / "layer.mlirbc")(x), program(x))
 
 
 def test_a_limit_on_file_size_keeps_them_in_memory(layer, tool, tmp_path, monkeypatch):

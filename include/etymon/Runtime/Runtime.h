@@ -49,6 +49,10 @@ constexpr int kMaxThreads = 1024;
 void setThreadCount(int count);
 int getThreadCount();
 
+/// Runs `task` on parts of [begin, end) and returns when all are done. While
+/// the pool is busy with another caller's loop, this thread does all the work.
+void parallelFor(Task task, int64_t begin, int64_t end, void *data);
+
 /// Compares `size` bytes, on the threads that share loops if they are many.
 bool haveSameBytes(const char *first, const char *second, int64_t size);
 
