@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -16,6 +17,7 @@ import etymon
 import workloads
 
 THREADS = 2
+WARM_ROUNDS = 3
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -42,7 +44,6 @@ def time_load(model: torch.nn.Module, inputs: workloads.Inputs, saved: Path) -> 
     return seconds(lambda: etymon.load(saved)(*inputs))
 
 
-# In this order, each cold case fills the cache for the warm one after it.
 CASES = {
     "Inductor cold": time_inductor,
     "Inductor warm": time_inductor,
@@ -60,7 +61,7 @@ def run_case(case: str, name: str, saved: Path, is_primed: bool) -> float:
 
 
 def measure(name: str, is_primed: bool) -> list[float]:
-    """Runs each case in a new process."""
+    """Runs each case in a new process. The cold ones fill the caches for the warm ones."""
     with tempfile.TemporaryDirectory() as folder:
         environment = os.environ | {
             "TORCHINDUCTOR_CACHE_DIR": f"{folder}/inductor",
@@ -68,10 +69,12 @@ def measure(name: str, is_primed: bool) -> list[float]:
         }
         command = [sys.executable, __file__, "--models", name, "--saved", f"{folder}/model.mlirbc"]
         command += ["--primed"] * is_primed
-        return [
-            float(subprocess.check_output([*command, "--case", case], env=environment))
-            for case in CASES
-        ]
+        times: dict[str, list[float]] = {case: [] for case in CASES}
+        for state in ["cold"] + ["warm"] * WARM_ROUNDS:
+            for case in (f"Inductor {state}", f"Etymon {state}"):
+                output = subprocess.check_output([*command, "--case", case], env=environment)
+                times[case].append(float(output))
+        return list(map(statistics.median, times.values()))
 
 
 def main() -> None:
