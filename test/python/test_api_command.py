@@ -299,6 +299,7 @@ def test_a_malformed_baseline_names_its_line(command, name, text, message):
         ("check a.txt a.txt --ops aten", "either CURRENT or flags"),
         ("check a.txt a.txt --version latest", "expected a version such as 'v2.3'"),
         ("check a.txt --package json --listed-only", "has no entry that could be compared"),
+        ("check a.txt --ops nowhere --update", "cannot update 'a.txt': torch has no operator"),
         ("check a.yaml a.txt --update", "does not write YAML"),
     ],
 )

@@ -140,6 +140,8 @@ def _get_current(
     latest = max(find_releases(baseline.entries), default=None)
     snapshot = _take_snapshot(sources, release or latest)
     for message in _find_empty_namespaces(sources, snapshot):
+        if options.update:
+            raise EtymonError(f"cannot update '{baseline.path}': {message}")
         models.warn(message)
     return snapshot
 
