@@ -213,6 +213,16 @@ def test_a_module_that_fails_is_reported_and_keeps_its_entries(shop, text):
     assert done.status == 1 and "cannot import 'shop.plugins.export.csv'" in done.err
 
 
+def test_a_package_that_an_update_adds_is_checked_later(shop):
+    shop("snapshot", "--package=shop.prices", "-o", "shop.json")
+    flags = ("--package=shop.prices", "--package=shop.plugins", "--update")
+    assert shop("check", "shop.json", *flags).status == 0
+    header = json.loads(Path("shop.json").read_text())["etymon"]
+    assert header == {"format": 1, "packages": ["shop.prices", "shop.plugins"]}
+    done = shop("check", "shop.json", changes={"plugins/export/csv.py": "def write(): ..."})
+    assert done.status == 1 and "changed: shop.plugins.export.csv.write" in done.out
+
+
 def test_a_folder_that_links_to_itself_is_read_once(shop):
     expected = shop("snapshot", "--package", "shop").out
     Path("shop/plugins/again").symlink_to(".")

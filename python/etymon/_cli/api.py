@@ -105,6 +105,7 @@ def run_check(options: argparse.Namespace) -> int:
     if is_updated:
         is_versioned = bool(release or find_releases(baseline.entries))
         baseline.entries = check.update(has_releases=baseline.form == "json" and is_versioned)
+        baseline.sources = baseline.sources and baseline.sources.extend(_get_sources(options))
         baseline.write()
     if options.json:
         print(json.dumps(_describe(check) | {"updated": is_updated}, indent=2))

@@ -88,7 +88,8 @@ class SignatureFile:
         members: dict[str, dict[str, Any]] = {}
         if self.sources:
             sources = self.sources.with_paths(lambda x: os.path.relpath(x, self.path.parent))
-            members[_HEADER] = {"format": FORMAT} | {k: v for k, v in vars(sources).items() if v}
+            named = {key: list(dict.fromkeys(x)) for key, x in vars(sources).items() if x}
+            members[_HEADER] = {"format": FORMAT, **named}
         for entry in self.entries:
             fields = members.setdefault(f"{entry.kind}: {entry.text}", dict(entry.fields))
             written = Releases.read(fields["version"]) if "version" in fields else None

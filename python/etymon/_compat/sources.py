@@ -45,6 +45,18 @@ class Sources:
     def __add__(self, other: Sources) -> Sources:
         return Sources(**{name: x + getattr(other, name) for name, x in vars(self).items()})
 
+    def extend(self, given: Sources) -> Sources:
+        """Adds what the ``given`` sources bring in, as opposed to what they stand in for."""
+        packages = [name for name in given.packages if not is_within(name, self.packages)]
+        return self + Sources(
+            ops=[] if self.yaml else given.ops,
+            yaml=[] if self.yaml or self.ops else given.yaml,
+            packages=packages,
+            imports=given.imports,
+            allow=given.allow,
+            skip=given.skip if packages else [],
+        )
+
     def has_entries(self) -> bool:
         return bool(self.ops or self.yaml or self.packages)
 
