@@ -173,6 +173,19 @@ def test_a_snapshot_has_the_public_callables(shop):
     ]
 
 
+def test_a_default_prints_the_same_in_each_run(shop):
+    text = """
+        loop = []
+        loop.append(loop)
+        def f(a=(set("dcbae"),), b={"k": [frozenset("dcba")]}, c=str(object()), d=loop): ...
+    """
+    done = shop("snapshot", "--package=shop.prices", changes={"prices.py": text})
+    assert list_signatures(done.out) == [
+        "prices.f(a=({'a', 'b', 'c', 'd', 'e'},), b={'k': [frozenset({'a', 'b', 'c', 'd'})]}, "
+        "c='<object object>', d=[...])"
+    ]
+
+
 def test_an_allow_list_adds_names_by_release(shop):
     allowed = {"shop": {"all_version": ["unlisted"], "v2.0": ["gone"]}, "shop._cart": ["_Base"]}
     Path("allow.json").write_text(json.dumps(allowed))

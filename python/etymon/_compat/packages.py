@@ -167,18 +167,25 @@ def _print_signature(value: Any) -> str:
     return str(signature.replace(parameters=parameters, return_annotation=result))
 
 
-def _print_default(value: Any) -> _Text:
+def _print_default(value: Any, outer: tuple[int, ...] = ()) -> _Text:
     """Gives a text that is the same in each run and on each machine, as far as it can."""
     if isinstance(value, str | bytes):
-        return _Text(repr(value))
+        return _Text(drop_addresses(repr(value)))
+    if id(value) in outer:
+        return _Text("...")
+    print_item = functools.partial(_print_default, outer=(*outer, id(value)))
+    if type(value) in (tuple, list):
+        return _Text(repr(type(value)(map(print_item, value))))
+    if type(value) is dict:
+        return _Text(repr({print_item(key): print_item(item) for key, item in value.items()}))
     if type(value) in (set, frozenset) and value:
-        items = "{" + ", ".join(sorted(map(_print_default, value))) + "}"
+        items = "{" + ", ".join(sorted(map(print_item, value))) + "}"
         return _Text(items if type(value) is set else f"frozenset({items})")
     if inspect.ismodule(value):
         return _Text(f"<module '{value.__name__}'>")
     text = repr(value)
     is_state = value is os.environ or hasattr(type(value), "fileno")
-    if is_state or (len(text) > _MAX_REPR and type(value) not in (tuple, list, dict)):
+    if is_state or len(text) > _MAX_REPR:
         text = ""
     return _keep_whole(text, value)
 
