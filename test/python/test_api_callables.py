@@ -226,6 +226,34 @@ def test_a_module_that_fails_is_reported_and_keeps_its_entries(shop, text):
     assert done.status == 1 and "cannot import 'shop.plugins.export.csv'" in done.err
 
 
+def test_proxies_and_lazy_modules_are_read(shop):
+    text = """
+        class _Proxy:
+            def __call__(self): ...
+            def __getattribute__(self, name): raise RuntimeError("outside of a request")
+        request = _Proxy()
+        def __getattr__(name): raise ImportError(name)
+        def f(): ...
+    """
+    done = shop("snapshot", "--package=shop.prices", changes={"prices.py": text})
+    assert (done.status, list_signatures(done.out)) == (0, ["prices.f()"])
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("__all__ = 1", "shop.prices"),
+        ("__all__ = ['f']\ndef __getattr__(name): raise SystemExit(0)", "shop.prices.f"),
+        ("class _A:\n __repr__ = lambda self: self.x\ndef f(a=_A()): ...", "shop.prices.f"),
+    ],
+)
+def test_what_cannot_be_read_is_reported_and_kept(shop, text, name):
+    shop("snapshot", "--package=shop.prices", "-o", "a.json", changes={"prices.py": "def f(): ..."})
+    done = shop("check", "a.json", "--update", changes={"prices.py": text})
+    assert done.status == 1 and f"failed: cannot read '{name}'" in done.out
+    assert list_signatures(Path("a.json").read_text()) == ["prices.f()"]
+
+
 def test_a_package_that_an_update_adds_is_checked_later(shop):
     shop("snapshot", "--package=shop.prices", "-o", "shop.json")
     flags = ("--package=shop.prices", "--package=shop.plugins", "--update")

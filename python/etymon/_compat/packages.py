@@ -9,7 +9,8 @@ import inspect
 import os
 import pkgutil
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from pathlib import Path
 from types import ModuleType
@@ -70,22 +71,44 @@ class PackageWalk:
             self._add_module(name, module, outer)
 
     def _add_module(self, name: str, module: ModuleType, outer: tuple[object, ...]) -> None:
-        listed = getattr(module, "__all__", None)
-        if listed is None:
-            listed = [key for key, value in vars(module).items() if self._owns(module, key, value)]
-        children = self._find_children(module) if name == module.__name__ else []
-        for key in dict.fromkeys([*listed, *self._allowed.get(name, ())]):
-            member = f"{name}.{key}"
-            try:
+        with self._reading(name):
+            keys = dict.fromkeys([*self._list_public(module), *self._allowed.get(name, ())])
+            children = self._find_children(module) if name == module.__name__ else []
+            for key in keys:
                 # `__all__` may name a submodule that is not imported yet.
                 if key not in children or key in vars(module):
-                    self._add(member, getattr(module, key), (*outer, module))
-            except Exception as error:
-                self.failures[member] = f"cannot read '{member}': {_describe(error)}"
-                if not isinstance(error, AttributeError):
-                    self.unread.append(member)
-        for child in children:
-            self._visit(f"{name}.{child}", (*outer, module))
+                    self._add_attribute(f"{name}.{key}", module, key, (*outer, module))
+            for child in children:
+                self._visit(f"{name}.{child}", (*outer, module))
+
+    def _add_attribute(
+        self, name: str, module: ModuleType, key: str, outer: tuple[object, ...]
+    ) -> None:
+        with self._reading(name):
+            try:
+                value = getattr(module, key)
+            except AttributeError as error:  # It is gone, and so not unread.
+                self.failures[name] = f"cannot read '{name}': {_describe(error)}"
+            else:
+                self._add(name, value, outer)
+
+    @contextmanager
+    def _reading(self, name: str) -> Iterator[None]:
+        try:
+            yield
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:  # A lazy name imports a module, which may exit.
+            self.failures[name] = f"cannot read '{name}': {_describe(error)}"
+            self.unread.append(name)
+
+    def _list_public(self, module: ModuleType) -> list[str]:
+        try:
+            return list(module.__all__)
+        except Exception:  # A module's `__getattr__` may raise anything for a name that it lacks.
+            if vars(module).get("__all__") is not None:
+                raise
+        return [key for key, value in list(vars(module).items()) if self._owns(module, key, value)]
 
     def _owns(self, module: ModuleType, key: str, value: object) -> bool:
         """Without ``__all__``, what a module imports for its own use is not public."""
@@ -95,7 +118,10 @@ class PackageWalk:
         return home == module.__name__ or hasattr(module, "__path__") or "._" in home
 
     def _is_ours(self, value: Any) -> bool:
-        home = value.__name__ if inspect.ismodule(value) else getattr(value, "__module__", None)
+        try:
+            home = value.__name__ if inspect.ismodule(value) else value.__module__
+        except Exception:  # A proxy raises its own error while it stands for nothing.
+            return False
         return isinstance(home, str) and home.partition(".")[0] == self._top
 
     def _find_children(self, module: ModuleType) -> list[str]:
