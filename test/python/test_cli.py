@@ -65,6 +65,19 @@ def test_a_script_has_neighbours_keywords_and_its_own_output(command):
     assert json.loads(run.out)["ops"][0]["name"] == "tosa.tanh"
 
 
+def test_a_script_that_changes_the_folder_does_not_move_the_output(command, tmp_path):
+    Path("models").mkdir()
+    Path("models/model.py").write_text(
+        "import os, torch\n"
+        "os.chdir(os.path.dirname(__file__))\n"
+        "def build():\n"
+        "    assert os.path.isfile('model.py')\n"
+        "    return torch.nn.Tanh(), (torch.ones(2),)\n"
+    )
+    assert command("capture", "models/model.py:build", "-o", "net.mlir").status == 0
+    assert (tmp_path / "net.mlir").is_file()
+
+
 @pytest.mark.parametrize(
     ("stem", "module"),
     [("cli_named", "cli_named")]

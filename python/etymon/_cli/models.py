@@ -9,7 +9,7 @@ import sys
 import traceback
 import warnings
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, redirect_stdout, suppress
+from contextlib import chdir, contextmanager, redirect_stdout, suppress
 from pathlib import Path
 from typing import Any
 
@@ -112,13 +112,15 @@ def _run_script(path: Path, name: str) -> tuple[Any, ...]:
     if not os.path.isfile(file) or spec is None or spec.loader is None:
         raise EtymonError(f"cannot load '{path}': no such file")
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    with _as_script(file):
-        spec.loader.exec_module(module)
-    function = getattr(module, name, None)
-    if not callable(function):
-        raise EtymonError(f"'{path}' has no function '{name}'")
-    with _as_script(file):
-        built = function()
+    # The script may change the folder, in which the command's other paths start.
+    with chdir(os.curdir):
+        with _as_script(file):
+            spec.loader.exec_module(module)
+        function = getattr(module, name, None)
+        if not callable(function):
+            raise EtymonError(f"'{path}' has no function '{name}'")
+        with _as_script(file):
+            built = function()
     if not isinstance(built, tuple) or len(built) not in (2, 3):
         found = f"{len(built)} values" if isinstance(built, tuple) else type(built).__name__
         raise EtymonError(f"{path}:{name} must return (module, args), not {found}")
