@@ -70,7 +70,7 @@ def _read(path: Path) -> list[str] | None:
             return None
         with tokenize.open(path) as stream:
             return [line.rstrip("\n") for line in stream]
-    except (OSError, SyntaxError, ValueError):
+    except (LookupError, OSError, SyntaxError, ValueError):
         return None
 
 

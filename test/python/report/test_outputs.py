@@ -51,12 +51,13 @@ def test_a_file_that_is_not_python_any_more_shows_a_few_lines(tmp_path):
 def test_only_plain_files_of_code_are_read(tmp_path):
     (tmp_path / "notes.txt").write_text("private\n")
     (tmp_path / "binary.py").write_bytes(b"\xff\xfe\0")
+    (tmp_path / "hex.py").write_text("# coding: hex\n")
     (tmp_path / "empty.py").touch()
     (tmp_path / "large.py").write_text("x\n" * (5 << 20))
     (tmp_path / "folder.py").mkdir()
     os.mkfifo(tmp_path / "pipe.py")
     names = ["notes.txt", "binary.py", "empty.py", "large.py", "folder.py", "pipe.py", "a\\00.py"]
-    for name in [*names, "x" * 5000 + ".py"]:
+    for name in [*names, "hex.py", "x" * 5000 + ".py"]:
         assert report_on_line(tmp_path, tmp_path / name, 1) == {1: None}
 
 
