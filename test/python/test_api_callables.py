@@ -264,6 +264,14 @@ def test_a_package_that_an_update_adds_is_checked_later(shop):
     assert done.status == 1 and "changed: shop.plugins.export.csv.write" in done.out
 
 
+def test_an_import_neither_moves_the_output_nor_writes_into_it(shop, tmp_path):
+    changes = {"_tax.py": "import ctypes, os\nctypes.CDLL(None).puts(b'native')\nos.chdir('shop')"}
+    done = shop("snapshot", "--package=shop", changes=changes)
+    assert "native" in done.err and "Cart.total" in list_signatures(done.out)
+    shop("snapshot", "--package=shop", "-o", "a.json", changes=changes)
+    assert (tmp_path / "a.json").read_text() == done.out
+
+
 def test_a_folder_that_links_to_itself_is_read_once(shop):
     expected = shop("snapshot", "--package", "shop").out
     Path("shop/plugins/again").symlink_to(".")

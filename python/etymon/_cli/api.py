@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import argparse
+import ctypes
 import json
 import os
 import sys
-from contextlib import redirect_stdout
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -150,8 +152,23 @@ def _get_current(
 def _take_snapshot(sources: Sources, release: Release | None) -> Snapshot:
     # As with `python -m`, a package in this folder need not be installed.
     sys.path.insert(0, os.getcwd())
-    with models.progress("Reading signatures"), redirect_stdout(sys.stderr):
+    # An import may change the folder, which the paths of the flags are relative to.
+    with models.progress("Reading signatures"), chdir("."), _divert_output():
         return sources.take_snapshot(release)
+
+
+@contextmanager
+def _divert_output() -> Iterator[None]:
+    """Sends what imports print to standard error, that of native code and subprocesses too."""
+    saved = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        ctypes.CDLL(None).fflush(None)
+        os.dup2(saved, 1)
+        os.close(saved)
 
 
 def _find_empty_namespaces(sources: Sources, snapshot: Snapshot) -> list[str]:
