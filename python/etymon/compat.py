@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from etymon import _core
+from etymon._compat.registry import print_schema
 from etymon._errors import EtymonError
 
 if TYPE_CHECKING:
@@ -26,6 +27,6 @@ def _parse(schema: object, which: str) -> _core.Schema:
         given = type(schema).__name__
         raise TypeError(f"the {which} schema must be a str or a FunctionSchema, not {given}")
     try:
-        return _core.Schema(str(schema))
+        return _core.Schema(schema if isinstance(schema, str) else print_schema(schema))
     except (EtymonError, UnicodeError) as error:
         raise EtymonError(f"cannot read the {which} schema: {error}") from None

@@ -227,6 +227,12 @@ def test_registered_operators_are_checked_in_place(command):
     assert done.status == 1 and "no operator in the namespace 'etymon_api'" in done.err
 
 
+def test_a_registered_default_of_equal_items_keeps_its_length(command):
+    with torch.library._scoped_library("etymon_api", "DEF") as library:
+        library.define("pool(int[] stride=[1, 1]) -> ()")
+        assert "stride=[1, 1]" in command("api", "snapshot", "--ops=etymon_api").out
+
+
 def test_pytorchs_dump_passes_against_the_torch_that_wrote_it(command):
     methods = torch._C._jit_get_custom_class_schemas()
     schemas = [*torch._C._jit_get_all_schemas(), *methods]

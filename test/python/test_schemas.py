@@ -185,6 +185,15 @@ def test_an_error_names_the_side_and_the_column(text, message):
     assert str(caught.value).endswith(message)
 
 
+@pytest.mark.parametrize("kind", ["int[]", "int[2]"])
+def test_a_default_of_equal_items_keeps_its_length(kind):
+    two, three = (f"f({kind} x={[-1] * count}, int ax=-1) -> ()" for count in (2, 3))
+    for text in (two, three):
+        assert check_signature(text, parse_schema(text)) == []
+    assert not ask_torch(parse_schema(two), parse_schema(three))
+    assert check_signature(parse_schema(two), parse_schema(three))
+
+
 def test_only_schemas_are_taken():
     with pytest.raises(TypeError, match="the old schema must be a str or a FunctionSchema"):
         check_signature(None, "f() -> ()")

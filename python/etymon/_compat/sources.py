@@ -9,6 +9,7 @@ from pathlib import Path
 
 from etymon._compat.entries import CALLABLE, OPERATOR, Entry
 from etymon._compat.packages import PackageWalk, import_module, is_within
+from etymon._compat.registry import print_schema
 from etymon._compat.releases import Release, Releases
 from etymon._compat.text import at_line, read_members, read_text
 from etymon._errors import EtymonError
@@ -103,7 +104,7 @@ def _list_registered(namespaces: list[str]) -> list[Entry]:
     for schema in import_module("torch")._C._jit_get_all_schemas():
         if schema.name.partition("::")[0] in namespaces:
             try:
-                entries.append(Entry(OPERATOR, str(schema)))
+                entries.append(Entry(OPERATOR, print_schema(schema)))
             except EtymonError as error:
                 raise EtymonError(f"cannot read the schema of {schema.name}: {error}") from None
     return entries
