@@ -194,6 +194,14 @@ def test_a_default_of_equal_items_keeps_its_length(kind):
     assert check_signature(parse_schema(two), parse_schema(three))
 
 
+def test_each_dtype_equals_the_number_that_torch_prints():
+    names = [name for name, value in vars(torch).items() if isinstance(value, torch.dtype)]
+    assert "float8_e4m3fn" in names
+    for name in names:
+        text = f"f(ScalarType dtype={name}) -> ()"
+        assert check_signature(text, parse_schema(text)) == []
+
+
 def test_only_schemas_are_taken():
     with pytest.raises(TypeError, match="the old schema must be a str or a FunctionSchema"):
         check_signature(None, "f() -> ()")
