@@ -104,6 +104,11 @@ def test_casts_round_toward_zero_and_keep_the_range_of_int64():
     check(function, floats, large, integers, rtol=0, atol=0)
 
 
+def test_padding_with_the_lowest_int64():
+    lowest = torch.iinfo(torch.int64).min
+    check(lambda x: F.pad(x, (1, 2), value=lowest), torch.arange(4))
+
+
 def test_a_product_with_zero_keeps_nan():
     def function(x):
         return x * 0, 0.0 * x, x * torch.zeros_like(x), x * (torch.ones(3) - 1), x / INF

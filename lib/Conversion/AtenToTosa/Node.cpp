@@ -183,7 +183,8 @@ Value Node::as(StringRef name, Type dtype, const Layout &layout) {
     return splatInt(getStorageType(dtype), ones, integer(name));
   if (dtype.isInteger(1))
     return splatInt(dtype, ones, real(name) != 0);
-  if (isa<IntegerType>(dtype) && !(std::abs(real(name)) < 0x1p63)) {
+  if (isa<IntegerType>(dtype) &&
+      !(real(name) >= -0x1p63 && real(name) < 0x1p63)) {
     (void)refuse("'" + name + "' does not fit in an integer");
     return splatInt(getStorageType(dtype), ones, 0);
   }
