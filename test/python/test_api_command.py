@@ -1,7 +1,10 @@
 """``etymon api`` on files of signatures and on torch's operators."""
 
 import json
+import os
 import random
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -42,6 +45,18 @@ def check(command):
 
 def list_names(done, *kinds):
     return [[entry["name"] for entry in json.loads(done.out)[kind]] for kind in kinds]
+
+
+def test_findings_fail_the_check_though_nobody_reads_them(tmp_path):
+    old, new = tmp_path / "old.txt", tmp_path / "new.txt"
+    old.write_text("".join(f"ns::op{index}(Tensor x) -> Tensor\n" for index in range(2000)))
+    new.write_text(NEW)
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "etymon", "api", "check", old, new]
+    with open(writer, "wb") as pipe:
+        done = subprocess.run(command, stdout=pipe, stderr=subprocess.PIPE, check=False)
+    assert (done.returncode, done.stderr) == (1, b"")
 
 
 def test_all_findings_come_at_once(check):

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from etymon._cli import models
-from etymon._cli.render import escape_controls
+from etymon._cli.render import escape_controls, show
 from etymon._compat.check import Change, Check
 from etymon._compat.entries import Entry, find_releases, select
 from etymon._compat.files import SignatureFile
@@ -88,7 +88,7 @@ def run_snapshot(options: argparse.Namespace) -> int:
     for message in snapshot.failures.values():
         models.warn(message)
     if options.output != "-":
-        print(f"wrote {_count(len(entries))} to {path}")
+        show(f"wrote {_count(len(entries))} to {path}")
     return 1 if snapshot.failures else 0
 
 
@@ -110,10 +110,10 @@ def run_check(options: argparse.Namespace) -> int:
         baseline.sources = baseline.sources and baseline.sources.extend(_get_sources(options))
         baseline.write()
     if options.json:
-        print(json.dumps(_describe(check) | {"updated": is_updated}, indent=2))
+        show(json.dumps(_describe(check) | {"updated": is_updated}, indent=2))
     else:
         lines = _render(check) + ([f"updated {baseline.path}"] if is_updated else [])
-        print("\n".join(map(escape_controls, lines)))
+        show("\n".join(map(escape_controls, lines)))
     return 0 if check.is_clean() or (options.update and not check.failures) else 1
 
 

@@ -18,7 +18,7 @@ from typing import Any
 import etymon
 from etymon import Divergence, _api
 from etymon._cli import models
-from etymon._cli.render import Renderer, escape_controls
+from etymon._cli.render import Renderer, escape_controls, show
 from etymon._diverge.result import Comparison, Finding, Skipped, Value
 
 _MOST_LISTED = 8
@@ -74,9 +74,9 @@ def run(options: argparse.Namespace) -> int:
         except etymon.EtymonError as error:
             failure = error  # The finding is still worth printing.
     if options.json:
-        print(json.dumps(_to_json(result) | {"reproducer": command}, indent=2))
+        show(json.dumps(_to_json(result) | {"reproducer": command}, indent=2))
     else:
-        print(_render(result, command, has_passes=options.passes is not None))
+        show(_render(result, command, has_passes=options.passes is not None))
     if failure:
         raise failure
     return 0 if result.ok else 1

@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 
 from etymon import Frame, Op, Origin
 from etymon._account import Account, describe_absence, describe_move
@@ -125,6 +126,12 @@ class Renderer:
         """Styles text from a file, which must not steer the terminal itself."""
         text = escape_controls(text)
         return f"\033[{style}m{text}\033[0m" if self._color and style else text
+
+
+def show(text: str) -> None:
+    """Prints a verdict. Its status must outlast a reader, such as ``head``, that leaves early."""
+    with suppress(BrokenPipeError):
+        print(text)
 
 
 def escape_controls(text: str) -> str:

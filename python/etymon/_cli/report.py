@@ -13,7 +13,7 @@ import etymon
 from etymon import Divergence, EtymonError, Program
 from etymon._calling import Arguments
 from etymon._cli import diverge, inputs, models
-from etymon._cli.render import escape_controls
+from etymon._cli.render import escape_controls, show
 from etymon._profile import Profile
 from etymon._report import check_outputs, write_report
 from etymon._report.heat import state_verdict
@@ -64,13 +64,13 @@ def run(options: argparse.Namespace) -> int:
 
     if options.json:
         facts = {"total": profile and profile.total, "ok": divergence and divergence.ok}
-        print(json.dumps({"ops": len(program.ops), **facts, "files": files}))
+        show(json.dumps({"ops": len(program.ops), **facts, "files": files}))
     else:
-        print(f"{len(program.ops)} TOSA ops; wrote {', '.join(files)}")
+        show(f"{len(program.ops)} TOSA ops; wrote {', '.join(files)}")
         if divergence is not None:
-            print(escape_controls(state_verdict(divergence)))
+            show(escape_controls(state_verdict(divergence)))
             if diverge.has_other_weights(divergence):
-                print(diverge.OTHER_WEIGHTS)
+                show(diverge.OTHER_WEIGHTS)
     return 1 if divergence is not None and not divergence.ok else 0
 
 
