@@ -27,7 +27,7 @@ static constexpr uint64_t kPartSize = uint64_t(16) << 20;
 /// Linux caches a file in pieces as large as its writes, and maps a piece
 /// whole. After large writes, a few rows of an embedding would bring in all of
 /// it.
-static constexpr size_t kMaxWrite = size_t(128) << 10;
+static constexpr size_t kMaxWrite = size_t(64) << 10;
 /// Stock tools read bytecode from a buffer that may be aligned to no more.
 static constexpr size_t kWeightAlignment = 8;
 
