@@ -124,6 +124,14 @@ static Default takeNumber(Scanner &scanner, bool isReal) {
 static char takeEscape(std::string_view &text) {
   constexpr std::string_view letters = "abfnrtv", meanings = "\a\b\f\n\r\t\v";
   std::string_view digits = text.substr(0, 3);
+  // Where `char` is signed, PyTorch prints a byte above 127 in digits that
+  // count down from '0'.
+  if (digits.size() == 3 &&
+      digits.find_first_not_of(")*+,-./0") == std::string_view::npos) {
+    text.remove_prefix(3);
+    return static_cast<char>((digits[0] - '0') * 64 + (digits[1] - '0') * 8 +
+                             (digits[2] - '0'));
+  }
   unsigned code = 0;
   const char *end =
       std::from_chars(digits.data(), digits.data() + digits.size(), code, 8)

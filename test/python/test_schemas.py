@@ -150,6 +150,7 @@ def test_names_and_results_break_too():
         "Device x='cuda:1'",
         "complex x=2j",
         "Scalar x=-0.",
+        "str x='aé€Àÿ'",
     ],
 )
 def test_what_pytorch_prints_and_cannot_read_is_read(arguments):
