@@ -326,6 +326,8 @@ NB_MODULE(_core, m) {
              return listAccounts(check(self.explain(index)), make);
            })
       .def("rows", listRows)
+      .def("chosen_entry",
+           [](const Program &self) { return toPython(self.getChosenEntry()); })
       .def("signature", describeSignature)
       .def("mlir",
            [](Program &self, int stage, bool weights) {

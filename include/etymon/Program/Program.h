@@ -104,6 +104,8 @@ public:
   std::vector<Account> explain(const OriginQuery &query) const;
   /// How each origin of the op with this index came to be on it.
   llvm::Expected<std::vector<Account>> explain(int64_t index) const;
+  /// The function that it was told to run. Empty for the default one.
+  llvm::StringRef getChosenEntry() const { return options.entry; }
   /// Fails if the module has no entry function.
   llvm::Expected<const Signature &> getSignature() const;
 

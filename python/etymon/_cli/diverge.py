@@ -69,8 +69,6 @@ def run(options: argparse.Namespace) -> int:
         try:
             with models.progress("Writing the reproducer"):
                 command = result.save_reproducer(folder)
-            if options.entry is not None:
-                command += ["--entry", options.entry]  # It keeps the file's other functions.
         except etymon.EtymonError as error:
             failure = error  # The finding is still worth printing.
     if options.json:

@@ -164,7 +164,9 @@ def _write_reproducer(
         _core.save_npy(encode_path(path), dtype_name(tensor.dtype), tensor.shape, data)
     core.save(encode_path(folder / "reproducer.mlir"), False)
     words = [folder / "reproducer.mlir", *(["--input", *given] if given else []), "--output"]
-    return ["etymon-run", *map(str, words + actual)]
+    # The file keeps the program's other functions.
+    entry = ["--entry", core.chosen_entry()] if core.chosen_entry() else []
+    return ["etymon-run", *map(str, words + actual), *entry]
 
 
 def _refuse(reason: str) -> EtymonError:
