@@ -110,11 +110,17 @@ class TestBlame:
         )
 
     @pytest.mark.parametrize("given", [{"rtol": 0, "atol": 0}, {"rtol": 1e-8}], ids=str)
-    def test_a_tight_tolerance_is_not_taken_for_a_misplaced_mark(self, given):
-        torch.manual_seed(0)
-        model = nn.Sequential(nn.Linear(4, 4), nn.Tanh())
-        result = etymon.diverge(model, (torch.randn(2, 4),), **given)
-        assert result.first.origin.node == "addmm" and not result.skipped
+    def test_a_tight_tolerance_is_not_taken_for_a_misplaced_mark(self, given, tmp_path):
+        model, args = Call(lambda x: x * 3 + 100), (torch.linspace(-1, 1, 64),)
+        # Each constant moves by its last bit. The order of a sum would differ between processors.
+        text = etymon.capture(model, args).mlir()
+        text = text.replace("3.000000e+00", "3.00000024").replace("1.000000e+02", "100.000008")
+        file = tmp_path / "model.mlir"
+        file.write_text(text)
+        assert etymon.diverge(model, args, program=file).ok
+        result = etymon.diverge(model, args, program=file, **given)
+        assert [each.origin.node for each in result.findings] == ["mul", "add"]
+        assert not result.skipped
 
     def test_a_pass_that_breaks_only_the_fused_build(self, monkeypatch):
         model, args = build()
