@@ -12,6 +12,8 @@ using namespace mlir;
 using namespace etymon;
 
 static constexpr int64_t kMaxUnrolled = 7;
+/// So many elements stay in the L2 cache while other data passes through it.
+static constexpr int64_t kMaxCached = 1 << 17;
 
 /// Whether the body of `op` can run on vectors along `loop`.
 static bool isVectorizable(linalg::GenericOp op, ArrayRef<Access> accesses,
@@ -53,6 +55,12 @@ static int64_t getFootprint(const LoopNest &nest, const Access &access) {
   return access.blockStride ? count : std::min(count, span);
 }
 
+/// The number of terms that are combined into one result.
+static int64_t getDepth(const LoopNest &nest) {
+  return ShapedType::getNumElements(
+      ArrayRef(nest.extents).drop_front(nest.numParallel));
+}
+
 /// The first tile to read a block of packed weights would wait for memory. So
 /// the tiles that share one block each fetch an equal part of the next.
 static void fetchNextBlock(Schedule &schedule, const LoopNest &nest,
@@ -78,11 +86,14 @@ static void fetchNextBlock(Schedule &schedule, const LoopNest &nest,
 }
 
 /// A product reads one input anew for each tile of rows and the other for each
-/// tile of columns. The loop that rereads the smaller one goes inside.
+/// tile of columns. The loop that rereads the smaller one goes inside, unless
+/// that one misses the cache too. A tile is far wider than high, so the rows
+/// are then reread much less often than the columns would be.
 static void orderProduct(Schedule &schedule, const LoopNest &nest,
                          const Access &rows, const Access &columns) {
   unsigned last = nest.numParallel - 1;
-  if (getFootprint(nest, columns) <= getFootprint(nest, rows)) {
+  if (getFootprint(nest, columns) <= getFootprint(nest, rows) &&
+      nest.extents[last] * getDepth(nest) <= kMaxCached) {
     // The groups of a row lie side by side.
     const Access &output = nest.output;
     if (last > 1 && output.strides[last - 2] < (output.rowStrides.empty()
@@ -155,12 +166,8 @@ Schedule Schedule::choose(const LoopNest &nest, const VectorTarget &target) {
   // Without a product each accumulator has loads of its own, and a tile only
   // has to be large enough to hide latency.
   width = nest.blockWidth ? nest.blockWidth
-          : byRow
-              ? target.chooseTileWidth(
-                    rows, columns,
-                    ShapedType::getNumElements(
-                        ArrayRef(nest.extents).drop_front(nest.numParallel)))
-              : std::min(columns, lanes);
+          : byRow ? target.chooseTileWidth(rows, columns, getDepth(nest))
+                  : std::min(columns, lanes);
   if (last)
     schedule.tile[last - 1] = target.chooseTileHeight(rows, columns, width);
   // A result that is computed twice must not depend on the output.

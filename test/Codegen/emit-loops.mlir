@@ -90,6 +90,25 @@ func.func @joins_rows(%image: memref<1x9x9x4xf32>, %filter: memref<3x3x4x8xf32>,
   return
 }
 
+// There are 100 tiles of rows and 64 of columns. Small weights are reread for
+// each tile of rows.
+// CHECK-LABEL: func @cached_weights(
+// CHECK: scf.for {{.*}} to %c100{{[ _]}}
+// CHECK: scf.for {{.*}} to %c64{{[ _]}}
+func.func @cached_weights(%a: memref<600x32xf32>, %b: memref<32x512xf32>, %c: memref<600x512xf32>) {
+  linalg.matmul ins(%a, %b : memref<600x32xf32>, memref<32x512xf32>) outs(%c : memref<600x512xf32>)
+  return
+}
+
+// Weights that outgrow the cache are read once, even if the rows are larger.
+// CHECK-LABEL: func @uncached_weights(
+// CHECK: scf.for {{.*}} to %c64{{[ _]}}
+// CHECK: scf.for {{.*}} to %c100{{[ _]}}
+func.func @uncached_weights(%a: memref<600x512xf32>, %b: memref<512x512xf32>, %c: memref<600x512xf32>) {
+  linalg.matmul ins(%a, %b : memref<600x512xf32>, memref<512x512xf32>) outs(%c : memref<600x512xf32>)
+  return
+}
+
 // Eight windows of three share ten loads, beside the three of the filter.
 // CHECK-LABEL: func @shares_loads(
 // CHECK-COUNT-13: vector.load

@@ -66,6 +66,18 @@ def test_tiled_code_equals_the_naive_lowering(make, seed):
     np.testing.assert_array_equal(program(*inputs).numpy(), run_naively(program, inputs))
 
 
+@pytest.mark.parametrize("registers", [(512, 32), (256, 16), (128, 32)], ids=str)
+def test_products_whose_inputs_both_outgrow_the_cache(registers):
+    torch.manual_seed(0)
+    weight, filters = small_numbers(263, 521), small_numbers(262, 127, 3, 3)
+
+    def call(x, y, image):
+        return F.linear(x, weight), x @ y, F.conv2d(image, filters, padding=1, groups=2)
+
+    inputs = small_numbers(2, 307, 521), small_numbers(2, 521, 269), small_numbers(2, 254, 23, 29)
+    check(call, *inputs, registers=registers, rtol=0, atol=0)
+
+
 def test_padding_and_strides_need_no_kernel_of_their_own():
     layers = [torch.nn.Conv2d(8, 8, 3, padding=1) for _ in range(3)]
     model = torch.nn.Sequential(*layers, torch.nn.Conv2d(8, 8, 1, 2)).eval()
