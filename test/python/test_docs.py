@@ -13,7 +13,7 @@ import pass_reference
 from manual import CHECKOUT, PAGES
 
 WITH_EXAMPLES = [
-    page
+    pytest.param(page, marks=[pytest.mark.alone] if page.name == "profiling.md" else [])
     for page in PAGES
     if any(block.mark != "not run" for block in manual.read_blocks(page.read_text()))
 ]

@@ -20,6 +20,8 @@ from etymon import EtymonError, profiler
 from etymon.profiler import cpu_timed_scope, scope
 from profiles import finish, in_empty_folder, read_trace, read_tree  # noqa: F401
 
+pytestmark = pytest.mark.alone
+
 CONVOLUTION = "aten.convolution.default"
 LOOP = """
 !i = tensor<i32> !m = tensor<1x8x8xf32> !z = tensor<1xf32>

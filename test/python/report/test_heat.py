@@ -11,6 +11,8 @@ from torch import nn
 
 import etymon
 
+pytestmark = pytest.mark.alone
+
 X = torch.linspace(-1, 1, 16 * 64).reshape(16, 64)
 UNITS = {"s": 1, "ms": 1e-3, "µs": 1e-6, "ns": 1e-9}
 
