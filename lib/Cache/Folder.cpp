@@ -6,6 +6,7 @@
 
 #include "Folder.h"
 
+#include "etymon/Support/OutputFile.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Endian.h"
@@ -14,6 +15,7 @@
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
 
+#include <filesystem>
 #include <unistd.h>
 
 using namespace llvm;
@@ -49,7 +51,7 @@ static Expected<std::vector<File>> listFiles(StringRef folder) {
     StringRef rest = name.substr(kNameSize);
     if (!all_of(name.take_front(kNameSize), isHexDigit) ||
         !rest.consume_front(kSuffix) ||
-        !(rest.empty() || rest.starts_with(".tmp")))
+        !(rest.empty() || rest.starts_with(etymon::kTemporarySuffix)))
       continue;
     // Another process may have evicted it since.
     if (auto status = item->status(); status && fs::is_regular_file(*status))
@@ -76,9 +78,10 @@ static bool isTrusted(const fs::file_status &status, fs::perms forbidden) {
 }
 
 /// Times of access are often not kept, and the kernel's own stamps are coarse.
-static void markUsed(int descriptor) {
-  std::ignore = fs::setLastAccessAndModificationTime(
-      descriptor, std::chrono::system_clock::now());
+static void markUsed(const std::string &file) {
+  std::error_code ignored;
+  std::filesystem::last_write_time(
+      file, std::filesystem::file_time_type::clock::now(), ignored);
 }
 
 Expected<Folder> Folder::find(StringRef path) {
@@ -142,36 +145,11 @@ std::optional<Entry> Folder::read(StringRef name) const {
   if (payload.size() < sizeof(uint64_t) ||
       !bytes.starts_with(computeChecksum(name, payload)))
     return std::nullopt;
-  markUsed(descriptor);
+  markUsed(file);
   uint64_t objectSize = support::endian::read64le(payload.data());
   payload = payload.drop_front(sizeof(uint64_t));
   return Entry{payload.take_front(objectSize).str(),
                payload.substr(objectSize).str()};
-}
-
-/// Needs no `fsync`: what a crash leaves fails its checksum.
-static std::error_code replaceFile(const std::string &file, StringRef bytes) {
-  int descriptor = -1;
-  SmallString<256> temporary;
-  // The path may hold a '%', which `createUniqueFile` would replace.
-  (file + ".tmp" + Twine(getpid()) + "-" +
-   Twine(sys::Process::GetRandomNumber()))
-      .toVector(temporary);
-  if (std::error_code code =
-          fs::openFileForWrite(temporary, descriptor, fs::CD_CreateNew,
-                               fs::OF_None, fs::owner_read | fs::owner_write))
-    return code;
-  raw_fd_ostream os(descriptor, /*shouldClose=*/true, /*unbuffered=*/true);
-  os << bytes;
-  markUsed(descriptor);
-  os.close();
-  std::error_code code = os.error();
-  os.clear_error();
-  if (!code)
-    code = fs::rename(temporary, file);
-  if (code)
-    std::ignore = fs::remove(temporary);
-  return code;
 }
 
 Error Folder::write(StringRef name, const Entry &entry) const {
@@ -184,9 +162,12 @@ Error Folder::write(StringRef name, const Entry &entry) const {
   support::endian::write64le(payload.data(), entry.object.size());
   payload += entry.object + entry.notes;
   std::string bytes = kMagic.str() + computeChecksum(name, payload) + payload;
-  if (bytes.size() <= maxBytes)
-    if (auto code = replaceFile((path + "/" + name + kSuffix).str(), bytes))
-      return createFileError(path, code);
+  std::string file = (path + "/" + name + kSuffix).str();
+  if (bytes.size() <= maxBytes) {
+    if (Error error = writeFiles({{file, bytes}}, Access::Private))
+      return error;
+    markUsed(file);
+  }
   return evict();
 }
 

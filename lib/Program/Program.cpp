@@ -264,16 +264,10 @@ Error Program::saveFlatbuffer(StringRef path, StringRef debugJson,
   if (Error error = collectErrors(
           context, [&] { return exportTosa(*tosa, bytesStream, exporting); }))
     return error;
-  // Neither file replaces an old one unless both could be written.
-  return writeFile(path, [&](raw_ostream &os) -> Error {
-    os << bytes;
-    if (debugJson.empty())
-      return Error::success();
-    return writeFile(debugJson, [&](raw_ostream &json) {
-      json << events;
-      return Error::success();
-    });
-  });
+  SmallVector<FileBytes, 2> files = {{path, bytes}};
+  if (!debugJson.empty())
+    files.push_back({debugJson, events});
+  return writeFiles(files);
 }
 
 void Program::tileFor(unsigned vectorBits, unsigned vectorRegisters) {

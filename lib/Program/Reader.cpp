@@ -11,6 +11,7 @@
 #include "WeightStore.h"
 #include "etymon/Codegen/Abi.h"
 #include "etymon/Provenance/Locations.h"
+#include "etymon/Support/Text.h"
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
@@ -176,13 +177,14 @@ llvm::Expected<OwningOpRef<ModuleOp>>
 etymon::readModule(MLIRContext &context,
                    std::unique_ptr<llvm::MemoryBuffer> buffer) {
   if (!isBytecode(*buffer)) {
-    StringRef text = buffer->getBuffer();
-    if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
-      return llvm::createStringError("it is UTF-16 text; save it as UTF-8");
+    std::string storage;
+    StringRef text;
+    if (llvm::Error error =
+            decodeText(buffer->getBuffer(), storage).moveInto(text))
+      return error;
     if (text.take_front(4096).contains('\0'))
       return llvm::createStringError("it is neither MLIR text nor bytecode");
-    // Editors on Windows put a byte-order mark in front.
-    if (text.consume_front("\xEF\xBB\xBF"))
+    if (text.data() != buffer->getBufferStart())
       buffer = llvm::MemoryBuffer::getMemBufferCopy(
           text, buffer->getBufferIdentifier());
     if (llvm::Error error = checkNesting(buffer->getBuffer()))

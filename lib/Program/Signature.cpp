@@ -7,7 +7,7 @@
 #include "etymon/Program/Signature.h"
 
 #include "etymon/Codegen/Abi.h"
-#include "etymon/Dialect/Aten/Aten.h"
+#include "etymon/Support/Dtypes.h"
 #include "etymon/Support/FieldReader.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
@@ -16,20 +16,13 @@ using namespace etymon;
 
 static constexpr unsigned kMaxNesting = 64;
 
-static StringRef getDtypeName(Type element) {
-  if (Type stored = getStorageType(element))
-    element = stored;
-  if (element.isUnsignedInteger(8))
-    return "uint8";
-  return element.isUnsignedInteger(16) ? "uint16" : aten::getDtypeName(element);
-}
-
 static SmallVector<TensorSpec, 2> describeTypes(TypeRange types) {
   SmallVector<TensorSpec, 2> specs;
   for (auto [index, type] : llvm::enumerate(types)) {
     TensorSpec &spec = specs.emplace_back();
     spec.name = std::to_string(index);
-    spec.dtype = getDtypeName(getElementTypeOrSelf(type));
+    Type element = getElementTypeOrSelf(type), stored = getStorageType(element);
+    spec.dtype = getDtypeName(stored ? stored : element);
     if (auto tensor = dyn_cast<RankedTensorType>(type))
       spec.shape.assign(tensor.getShape());
   }

@@ -7,28 +7,24 @@
 #include "etymon/Support/Npy.h"
 
 #include "NpyHeader.h"
+#include "etymon/Support/Dtypes.h"
 #include "llvm/Support/MathExtras.h"
 #include "llvm/Support/SwapByteOrder.h"
 
 using namespace llvm;
 using namespace etymon;
 
-struct NpyArray::Dtype {
-  StringLiteral name;
-  /// NumPy's code, without the byte order.
-  StringLiteral code;
-  size_t bytes;
-};
+/// NumPy's code for a dtype, without the byte order.
+static std::string getCode(const Dtype &dtype) {
+  return static_cast<char>(dtype.kind) + std::to_string(dtype.bytes);
+}
 
-static constexpr NpyArray::Dtype kDtypes[] = {
-    {"bool", "b1", 1},    {"int8", "i1", 1},    {"int16", "i2", 2},
-    {"int32", "i4", 4},   {"int64", "i8", 8},   {"uint8", "u1", 1},
-    {"uint16", "u2", 2},  {"uint32", "u4", 4},  {"uint64", "u8", 8},
-    {"float16", "f2", 2}, {"float32", "f4", 4}, {"float64", "f8", 8},
-    {"bfloat16", "V2", 2}};
+static bool isReal(const Dtype &dtype) {
+  return dtype.kind != Dtype::Kind::Complex;
+}
 
 /// Saturates at a size that no file and no memory has.
-static size_t countBytes(const NpyArray::Dtype &dtype,
+static size_t countBytes(const Dtype &dtype,
                          ArrayRef<int64_t> shape) {
   size_t bytes = dtype.bytes;
   for (int64_t size : shape)
@@ -40,9 +36,8 @@ StringRef NpyArray::getDtype() const { return dtype->name; }
 
 Expected<NpyArray> NpyArray::create(StringRef dtype, ArrayRef<int64_t> shape) {
   NpyArray array;
-  array.dtype =
-      find_if(kDtypes, [&](const Dtype &known) { return known.name == dtype; });
-  if (array.dtype == std::end(kDtypes))
+  array.dtype = Dtype::find(dtype);
+  if (!array.dtype || !isReal(*array.dtype))
     return createStringError("an .npy file cannot hold '" + dtype + "'");
   array.shape.assign(shape);
   array.size = countBytes(*array.dtype, shape);
@@ -79,9 +74,10 @@ Expected<NpyArray> NpyArray::parse(StringRef bytes) {
   bool isSwapped = code.consume_front(sys::IsBigEndianHost ? "<" : ">");
   if (!isSwapped && code.find_first_of("<>|=") == 0)
     code = code.drop_front();
-  const Dtype *dtype =
-      find_if(kDtypes, [&](const Dtype &known) { return known.code == code; });
-  if (dtype == std::end(kDtypes))
+  const Dtype *dtype = find_if(Dtype::getAll(), [&](const Dtype &known) {
+    return isReal(known) && getCode(known) == code;
+  });
+  if (dtype == Dtype::getAll().end())
     return createStringError("its dtype '" + header->descr +
                              "' is not one of bools, integers or real floats");
   size_t size = countBytes(*dtype, header->shape);
@@ -107,7 +103,7 @@ Expected<NpyArray> NpyArray::parse(StringRef bytes) {
 
 void NpyArray::write(raw_ostream &os) const {
   StringRef order = sys::IsBigEndianHost ? ">" : "<";
-  std::string descr = ((dtype->bytes == 1 ? "|" : order) + dtype->code).str();
+  std::string descr = ((dtype->bytes == 1 ? "|" : order) + getCode(*dtype)).str();
   NpyHeader{descr, /*isFortranOrder=*/false, shape}.write(os);
   os.write(data.get(), size);
 }

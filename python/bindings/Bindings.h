@@ -21,6 +21,10 @@ namespace nb = nanobind;
 nb::object toPython(llvm::StringRef text);
 std::string fromPython(nb::handle text);
 
+inline llvm::StringRef toRef(const nb::bytes &bytes) {
+  return {bytes.c_str(), bytes.size()};
+}
+
 /// Raises `error`, if it is one, as an exception of `etymon._errors`.
 void check(llvm::Error error);
 
@@ -37,6 +41,7 @@ auto withoutGil(Work work) {
   return work();
 }
 
+void bindSupport(nb::module_ &module);
 void bindSchemas(nb::module_ &module);
 void bindCompiler(nb::module_ &module);
 void bindCalls(nb::module_ &module);

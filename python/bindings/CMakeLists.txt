@@ -13,6 +13,7 @@ nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOMINSIZE NOSTRIP NB_DOMAIN etymo
   Module.cpp
   Profiler.cpp
   Schemas.cpp
+  Support.cpp
   Variant.cpp)
 # MLIR finds some type ids by symbol, so they must stay visible.
 set_target_properties(_core PROPERTIES CXX_VISIBILITY_PRESET default)

@@ -5,10 +5,10 @@
 //===----------------------------------------------------------------------===//
 
 #include "Bindings.h"
-#include "etymon/Dialect/Aten/Aten.h"
 #include "etymon/Diverge/Deviation.h"
 #include "etymon/Diverge/PassSteps.h"
 #include "etymon/Diverge/Taps.h"
+#include "etymon/Support/Dtypes.h"
 #include "etymon/Support/Npy.h"
 #include "etymon/Support/OutputFile.h"
 
@@ -52,7 +52,7 @@ static void saveNpy(const nb::bytes &path, const std::string &dtype,
   if (array.getData().size() != bytes.size())
     throw nb::value_error("the bytes do not fit the shape");
   llvm::copy(toArrayRef(bytes), array.getData().begin());
-  check(writeFile({path.c_str(), path.size()}, [&](llvm::raw_ostream &os) {
+  check(writeFile(toRef(path), [&](llvm::raw_ostream &os) {
     array.write(os);
     return llvm::Error::success();
   }));
@@ -69,7 +69,7 @@ static nb::list listMarks(const Taps &taps) {
             .getElementType();
     marks.append(nb::make_tuple(toPython(info.graph), toPython(info.node),
                                 toPython(info.target), layout.nodeResult, value,
-                                seen, toPython(aten::getDtypeName(type)),
+                                seen, toPython(getDtypeName(type)),
                                 llvm::ArrayRef(layout.permutation).vec(),
                                 llvm::ArrayRef(layout.shape).vec()));
   }
@@ -104,7 +104,7 @@ void bindings::bindDiverge(nb::module_ &module) {
   module.def("save_npy", saveNpy);
   module.def("run_passes", runPasses);
   module.def("load_pass_plugin", [](const nb::bytes &path) {
-    check(loadPassPlugin({path.c_str(), path.size()}));
+    check(loadPassPlugin(toRef(path)));
   });
 
   nb::class_<Slice>(module, "Slice")

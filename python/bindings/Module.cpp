@@ -7,7 +7,7 @@
 #include "Bindings.h"
 #include "etymon/Program/Program.h"
 #include "etymon/Runtime/Runtime.h"
-#include "etymon/Support/OutputFile.h"
+#include "etymon/Support/Dtypes.h"
 
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
@@ -37,10 +37,6 @@ std::string bindings::fromPython(nb::handle text) {
   auto bytes =
       nb::cast<nb::bytes>(text.attr("encode")("utf-8", "surrogateescape"));
   return {bytes.c_str(), bytes.size()};
-}
-
-static StringRef toPath(const nb::bytes &path) {
-  return {path.c_str(), path.size()};
 }
 
 void bindings::check(llvm::Error error) {
@@ -216,24 +212,29 @@ static nb::tuple describeSignature(const Program &program) {
                         toPython(signature.result));
 }
 
+static std::string getDtypeName(nb::dlpack::dtype dtype) {
+  using Code = nb::dlpack::dtype_code;
+  using Kind = Dtype::Kind;
+  static constexpr std::pair<Code, Kind> kKinds[] = {
+      {Code::Bool, Kind::Bool},     {Code::Int, Kind::Signed},
+      {Code::UInt, Kind::Unsigned}, {Code::Float, Kind::Float},
+      {Code::Bfloat, Kind::BFloat}, {Code::Complex, Kind::Complex}};
+  for (auto [code, kind] : kKinds)
+    if (code == static_cast<Code>(dtype.code))
+      if (const Dtype *known = Dtype::find(kind, dtype.bits / 8))
+        return known->name.str();
+  return "another one";
+}
+
 template <typename Array>
 static std::vector<TensorView> toViews(const std::vector<Array> &arrays) {
-  using Code = nb::dlpack::dtype_code;
   std::vector<TensorView> views;
-  for (const Array &array : arrays) {
-    auto code = static_cast<Code>(array.dtype().code);
-    const char *family = code == Code::Int       ? "int"
-                         : code == Code::UInt    ? "uint"
-                         : code == Code::Float   ? "float"
-                         : code == Code::Bfloat  ? "bfloat"
-                         : code == Code::Complex ? "complex"
-                                                 : "other";
+  views.reserve(arrays.size());
+  for (const Array &array : arrays)
     views.push_back(
         {const_cast<void *>(static_cast<const void *>(array.data())),
-         code == Code::Bool ? "bool"
-                            : family + std::to_string(array.dtype().bits),
+         getDtypeName(array.dtype()),
          {array.shape_ptr(), array.shape_ptr() + array.ndim()}});
-  }
   return views;
 }
 
@@ -280,6 +281,7 @@ static std::unique_ptr<Program> parse(nb::handle text,
 }
 
 NB_MODULE(_core, m) {
+  bindSupport(m);
   bindSchemas(m);
   bindCompiler(m);
   bindCalls(m);
@@ -289,17 +291,11 @@ NB_MODULE(_core, m) {
   m.attr("MAX_THREADS") = runtime::kMaxThreads;
   m.def("set_num_threads", runtime::setThreadCount);
   m.def("get_num_threads", runtime::getThreadCount);
-  m.def("write_file", [](const nb::bytes &path, const nb::bytes &content) {
-    check(writeFile(toPath(path), [&](llvm::raw_ostream &os) {
-      os.write(content.c_str(), content.size());
-      return llvm::Error::success();
-    }));
-  });
   m.def("parse", parse);
   m.def("load", [](const nb::bytes &path, bool debug,
                    const nb::bytes &debugJson, nb::handle entry) {
-    StringRef name = toPath(path);
-    LoadOptions options = {debug, toPath(debugJson).str(), fromPython(entry)};
+    StringRef name = toRef(path);
+    LoadOptions options = {debug, toRef(debugJson).str(), fromPython(entry)};
     return check(withoutGil([&] { return Program::load(name, options); }));
   });
 
@@ -338,17 +334,17 @@ NB_MODULE(_core, m) {
       .def("debug_json", &Program::getDebugJson)
       .def("save_debug_json",
            [](Program &self, const nb::bytes &path) {
-             check(self.saveDebugJson(toPath(path)));
+             check(self.saveDebugJson(toRef(path)));
            })
       .def("save",
            [](Program &self, const nb::bytes &path, bool bytecode) {
-             StringRef name = toPath(path);
+             StringRef name = toRef(path);
              check(withoutGil([&] { return self.save(name, bytecode); }));
            })
       .def("save_flatbuffer",
            [](Program &self, const nb::bytes &path, const nb::bytes &debugJson,
               bool narrowInt64) {
-             StringRef name = toPath(path), events = toPath(debugJson);
+             StringRef name = toRef(path), events = toRef(debugJson);
              check(withoutGil([&] {
                return self.saveFlatbuffer(name, events, narrowInt64);
              }));

@@ -68,13 +68,6 @@ static Expected<std::unique_ptr<MemoryBuffer>> readFile(StringRef path) {
   return std::move(*buffer);
 }
 
-static Error writeBytes(StringRef path, StringRef bytes) {
-  return etymon::writeFile(path, [&](raw_ostream &os) {
-    os << bytes;
-    return Error::success();
-  });
-}
-
 static Error runImport(mlir::MLIRContext &context, const MemoryBuffer &input) {
   std::unique_ptr<MemoryBuffer> debug;
   if (!debugFile.empty())
@@ -107,10 +100,10 @@ static Error runExport(mlir::MLIRContext &context,
           *module, byteStream,
           {debugFile.empty() ? nullptr : &jsonStream, narrowInt64})))
     return make_error<Diagnosed>();
+  SmallVector<etymon::FileBytes, 2> files = {{outputFile, bytes}};
   if (!debugFile.empty())
-    if (Error error = writeBytes(debugFile, json))
-      return error;
-  return writeBytes(outputFile, bytes);
+    files.push_back({debugFile, json});
+  return etymon::writeFiles(files);
 }
 
 static Error checkOptions() {

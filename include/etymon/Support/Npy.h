@@ -15,6 +15,8 @@
 
 namespace etymon {
 
+struct Dtype;
+
 /// A dense, row-major array of numbers in the host's byte order.
 class NpyArray {
 public:
@@ -32,9 +34,6 @@ public:
   llvm::StringRef getDtype() const;
   llvm::ArrayRef<int64_t> getShape() const { return shape; }
   llvm::MutableArrayRef<char> getData() const { return {data.get(), size}; }
-
-  /// One of the element types, which Npy.cpp lists.
-  struct Dtype;
 
 private:
   struct Free {

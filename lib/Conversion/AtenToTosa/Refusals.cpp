@@ -6,6 +6,7 @@
 
 #include "Refusals.h"
 
+#include "etymon/Support/Dtypes.h"
 #include "mlir/IR/BuiltinTypes.h"
 
 using namespace mlir;

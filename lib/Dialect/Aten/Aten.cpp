@@ -41,38 +41,3 @@ LogicalResult OperatorOp::verify() {
   }
   return success();
 }
-
-static auto getDtypes(MLIRContext *context) {
-  Builder b(context);
-  return std::array<std::pair<StringRef, Type>, 15>{{
-      {"bool", b.getI1Type()},
-      {"uint8", b.getIntegerType(8, /*isSigned=*/false)},
-      {"uint16", b.getIntegerType(16, /*isSigned=*/false)},
-      {"uint32", b.getIntegerType(32, /*isSigned=*/false)},
-      {"uint64", b.getIntegerType(64, /*isSigned=*/false)},
-      {"int8", b.getI8Type()},
-      {"int16", b.getI16Type()},
-      {"int32", b.getI32Type()},
-      {"int64", b.getI64Type()},
-      {"float16", b.getF16Type()},
-      {"bfloat16", b.getBF16Type()},
-      {"float32", b.getF32Type()},
-      {"float64", b.getF64Type()},
-      {"complex64", ComplexType::get(b.getF32Type())},
-      {"complex128", ComplexType::get(b.getF64Type())},
-  }};
-}
-
-StringRef etymon::aten::getDtypeName(Type elementType) {
-  for (auto [name, type] : getDtypes(elementType.getContext()))
-    if (type == elementType)
-      return name;
-  return "";
-}
-
-Type etymon::aten::getDtype(MLIRContext *context, StringRef name) {
-  for (auto [candidate, type] : getDtypes(context))
-    if (candidate == name)
-      return type;
-  return nullptr;
-}

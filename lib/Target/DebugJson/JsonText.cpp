@@ -6,24 +6,11 @@
 
 #include "JsonText.h"
 
+#include "etymon/Support/Text.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/ConvertUTF.h"
 
 using namespace llvm;
 using namespace etymon;
-
-static Expected<std::string> toUtf8(StringRef text) {
-  if (!hasUTF16ByteOrderMark({text.data(), text.size()})) {
-    text.consume_front("\xEF\xBB\xBF");
-    return text.str();
-  }
-  // The copy is aligned for 16-bit units.
-  std::vector<char> bytes(text.begin(), text.end());
-  std::string converted;
-  if (!convertUTF16ToUTF8String(bytes, converted))
-    return createStringError("it starts as UTF-16 text, but is not");
-  return converted;
-}
 
 /// Checks the nesting, since the parser recurses, and turns each module stack
 /// into an array. Nothing moves, so the parser's errors name the right place.
@@ -62,14 +49,15 @@ Expected<json::Value> etymon::parseDebugData(StringRef text) {
   if (text.size() > kMaxJsonBytes)
     return createStringError("it is larger than " + Twine(kMaxJsonBytes >> 20) +
                              " MiB");
-  Expected<std::string> utf8 = toUtf8(text);
-  if (!utf8)
-    return utf8.takeError();
-  if (StringRef(*utf8).trim().empty())
-    return createStringError("it is empty");
-  if (Error error = prepare(*utf8))
+  std::string storage;
+  if (Error error = decodeText(text, storage).moveInto(text))
     return error;
-  Expected<json::Value> value = json::parse(*utf8);
+  if (text.trim().empty())
+    return createStringError("it is empty");
+  std::string prepared = text.str();
+  if (Error error = prepare(prepared))
+    return error;
+  Expected<json::Value> value = json::parse(prepared);
   if (!value)
     return createStringError("it is not JSON: " + toString(value.takeError()));
   return value;

@@ -14,8 +14,7 @@ namespace etymon {
 constexpr size_t kMaxJsonBytes = size_t(256) << 20;
 constexpr size_t kMaxJsonDepth = 64;
 
-/// Parses debug data within the limits above, in UTF-8 or, after a byte-order
-/// mark, UTF-16. The order of an `nn_module_stack` matters, and llvm::json
+/// Parses debug data within the limits above. The order of an `nn_module_stack` matters, and llvm::json
 /// forgets it, so that object is read as an array: key, value, key, value.
 llvm::Expected<llvm::json::Value> parseDebugData(llvm::StringRef text);
 

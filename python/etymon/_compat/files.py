@@ -67,7 +67,7 @@ class SignatureFile:
     def write(self) -> None:
         """An entry takes the place of the one that had its ``line``, and others come last."""
         text = self._print_json() if self.form == "json" else self._print_lines()
-        _core.write_file(encode_path(self.path), text.encode(errors="backslashreplace"))
+        _core.write_files([(encode_path(self.path), text.encode(errors="backslashreplace"))])
 
     def _print_lines(self) -> str:
         if any(entry.kind != OPERATOR for entry in self.entries):

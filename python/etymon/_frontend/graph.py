@@ -12,11 +12,12 @@ from torch.fx import Node
 
 from etymon import _core, _tensors
 from etymon._calling import Tree
+from etymon._core import quote
 from etymon._errors import EtymonError
 from etymon._frontend import signature
 from etymon._frontend.frames import TORCH_ROOT
 from etymon._frontend.meta import MetaReader, target_name
-from etymon._frontend.syntax import Raw, attribute, dtype_name, string, type_of
+from etymon._frontend.syntax import Raw, attribute, dtype_name, type_of
 
 _STATE = (InputKind.PARAMETER, InputKind.BUFFER, InputKind.CONSTANT_TENSOR)
 
@@ -73,7 +74,7 @@ class GraphWriter:
             "fx.elided": elided,
         }
         arguments = ", ".join(
-            f"{self._values[node].name}: {self._values[node].type} loc({string(node.name)})"
+            f"{self._values[node].name}: {self._values[node].type} loc({quote(node.name)})"
             for node in self._inputs
         )
         returned = f"{_names(outputs)} : {_types(outputs)}" if outputs else ""
@@ -113,7 +114,7 @@ class GraphWriter:
         self.weights.append((name, _tensors.make_dense(tensor.cpu(), f"'{name}'")))
         value = self._values[node] = Value(self._new_name(), type_of(tensor))
         self._lines.append(
-            f"{value.name} = aten.parameter dense_resource<{string(name)}> : {value.type} "
+            f"{value.name} = aten.parameter dense_resource<{quote(name)}> : {value.type} "
             + _suffix(node, {"fx.meta": self._meta.read_parameter(node, name)})
         )
 
@@ -154,7 +155,7 @@ class GraphWriter:
             about["fx.schema"] = str(node.target._schema)
         self._lines.append(
             (f"{name}:{len(results)} = " if results else "")
-            + f"aten.op {string(target)}({_names(operands)}) {fields} "
+            + f"aten.op {quote(target)}({_names(operands)}) {fields} "
             + _suffix(node, about, f": ({_types(operands)}) -> ({_types(results)})")
         )
 
@@ -201,7 +202,7 @@ def bind_arguments(node: Node) -> dict[str, Any]:
 
 
 def _suffix(node: Node, attributes: dict[str, Any], types: str = "") -> str:
-    return f"attributes {attribute(attributes)} {types} loc({string(node.name)})"
+    return f"attributes {attribute(attributes)} {types} loc({quote(node.name)})"
 
 
 def _dtype(node: Node) -> str:

@@ -3,41 +3,20 @@
 from __future__ import annotations
 
 import math
-import re
 import struct
 from collections.abc import Mapping
 
 import torch
 
-_ELEMENT_TYPES = {
-    torch.bool: "i1",
-    torch.uint8: "ui8",
-    torch.uint16: "ui16",
-    torch.uint32: "ui32",
-    torch.uint64: "ui64",
-    torch.int8: "i8",
-    torch.int16: "i16",
-    torch.int32: "i32",
-    torch.int64: "i64",
-    torch.float16: "f16",
-    torch.bfloat16: "bf16",
-    torch.float32: "f32",
-    torch.float64: "f64",
-    torch.complex64: "complex<f32>",
-    torch.complex128: "complex<f64>",
-}
-_NEEDS_ESCAPE = re.compile(rb'[^\x20-\x7e]|["\\]')
+from etymon._core import DTYPES, quote
+
+_ELEMENT_TYPES = {getattr(torch, name): spelling for name, (spelling, _, _) in DTYPES.items()}
 
 
 class Raw(str):
     """Text that is MLIR already."""
 
     __slots__ = ()
-
-
-def string(text: str) -> str:
-    data = text.encode("utf-8", "surrogateescape")
-    return '"' + _NEEDS_ESCAPE.sub(lambda m: b"\\%02X" % m[0][0], data).decode() + '"'
 
 
 def dtype_name(dtype: torch.dtype) -> str:
@@ -73,11 +52,11 @@ def attribute(value: object) -> str:
         case float():
             return f"0x{struct.pack('>d', value).hex().upper()} : f64"
         case Mapping():
-            fields = (f"{string(key)} = {attribute(item)}" for key, item in value.items())
+            fields = (f"{quote(key)} = {attribute(item)}" for key, item in value.items())
             return "{" + ", ".join(fields) + "}"
         case list() | tuple():
             return "[" + ", ".join(map(attribute, value)) + "]"
         case torch.dtype():
-            return string(dtype_name(value))
+            return quote(dtype_name(value))
         case _:
-            return string(str(value))
+            return quote(str(value))

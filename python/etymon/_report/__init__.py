@@ -37,7 +37,7 @@ def write_report(
         for word, overlay in explorer.make_overlays(heat).items():
             files[str(Path(model_explorer).with_suffix(f".{word}.json"))] = json.dumps(overlay)
     for file, text in files.items():
-        _core.write_file(encode_path(file), text.encode("utf-8", "backslashreplace"))
+        _core.write_files([(encode_path(file), text.encode("utf-8", "backslashreplace"))])
     return list(files)
 
 

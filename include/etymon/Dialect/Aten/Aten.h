@@ -21,13 +21,4 @@
 #define GET_OP_CLASSES
 #include "etymon/Dialect/Aten/AtenOps.h.inc"
 
-namespace etymon::aten {
-
-/// Returns PyTorch's name of an element type ("float32"), or an empty string.
-llvm::StringRef getDtypeName(mlir::Type elementType);
-/// Returns the element type that PyTorch calls `name`, or null.
-mlir::Type getDtype(mlir::MLIRContext *context, llvm::StringRef name);
-
-} // namespace etymon::aten
-
 #endif // ETYMON_DIALECT_ATEN_ATEN_H
