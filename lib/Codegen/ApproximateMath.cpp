@@ -54,6 +54,64 @@ static LogicalResult restoreDivision(arith::MulFOp op,
   return failure();
 }
 
+/// Upstream's polynomial gives 0 for a result that is subnormal, and so turns
+/// its logarithm into an infinity. This writes `x` as `n * ln 2 + r`, sums the
+/// series of `r`, and multiplies by `2^n` in two halves.
+static LogicalResult expandExponential(math::ExpOp op,
+                                       PatternRewriter &rewriter) {
+  // Adding this leaves a whole number in the lowest bits of a float.
+  constexpr double kRounder = 0x1.8p23;
+  // The first part is short enough for its product with n to be exact.
+  constexpr double kLn2High = 0x1.62e4p-1;
+  constexpr double kLowest = -104, kHighest = 89;
+  constexpr int kFractionBits = 23, kOne = 127 << kFractionBits;
+  Type type = op.getType(), i32 = rewriter.getI32Type();
+  if (!getElementTypeOrSelf(type).isF32() || isa<TensorType>(type))
+    return failure();
+  auto vector = dyn_cast<VectorType>(type);
+  Type bitsType = vector ? vector.clone(i32) : i32;
+  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+  auto constant = [&](TypedAttr value) -> Value {
+    if (vector)
+      value = DenseElementsAttr::get(vector.clone(value.getType()), value);
+    return arith::ConstantOp::create(b, value);
+  };
+  auto real = [&](double x) { return constant(b.getF32FloatAttr(float(x))); };
+  auto integer = [&](int x) { return constant(b.getI32IntegerAttr(x)); };
+  auto fma = [&](Value x, Value y, Value z) -> Value {
+    return math::FmaOp::create(b, x, y, z);
+  };
+
+  // Many processors are slow to underflow, which masked scores all would.
+  Value x = op.getOperand(), zero = real(0), highest = real(kHighest);
+  Value vanishes =
+      arith::CmpFOp::create(b, arith::CmpFPredicate::OLT, x, real(kLowest));
+  Value overflows =
+      arith::CmpFOp::create(b, arith::CmpFPredicate::OGT, x, highest);
+  x = arith::SelectOp::create(b, overflows, highest, x);
+  x = arith::SelectOp::create(b, vanishes, zero, x);
+
+  Value rounder = real(kRounder);
+  Value rounded = fma(x, real(llvm::numbers::log2e), rounder);
+  Value n = arith::SubFOp::create(b, rounded, rounder);
+  Value rest = fma(n, real(-kLn2High), x);
+  rest = fma(n, real(kLn2High - llvm::numbers::ln2), rest);
+  Value result = real(1. / 5040);
+  for (double factorial : {720, 120, 24, 6, 2, 1, 1})
+    result = fma(result, rest, real(1 / factorial));
+
+  Value whole = arith::BitcastOp::create(b, bitsType, rounded);
+  Value half = arith::ShRUIOp::create(b, whole, integer(1));
+  for (Value part : {half, Value(arith::SubIOp::create(b, whole, half))}) {
+    Value power = arith::ShLIOp::create(b, part, integer(kFractionBits));
+    power = arith::AddIOp::create(b, power, integer(kOne));
+    result = arith::MulFOp::create(b, result,
+                                   arith::BitcastOp::create(b, type, power));
+  }
+  rewriter.replaceOpWithNewOp<arith::SelectOp>(op, vanishes, zero, result);
+  return success();
+}
+
 namespace {
 struct ApproximateMath
     : etymon::impl::ApproximateMathPassBase<ApproximateMath> {
@@ -63,8 +121,10 @@ struct ApproximateMath
     };
     RewritePatternSet patterns(&getContext());
     populateMathF32ExpansionPatterns(patterns, isChosen);
-    populateMathPolynomialApproximationPatterns(patterns, isChosen);
-    patterns.add(restoreDivision).add(restoreSquareRoot);
+    populateMathPolynomialApproximationPatterns(patterns, [&](StringRef name) {
+      return isChosen(name) && name != "math.exp";
+    });
+    patterns.add(expandExponential).add(restoreDivision).add(restoreSquareRoot);
     arith::populateExpandBFloat16Patterns(patterns);
     if (failed(applyPatternsGreedily(getOperation(), std::move(patterns))))
       signalPassFailure();

@@ -3,8 +3,10 @@ etymon_add_library(Codegen
   Accessor.cpp
   ApproximateMath.cpp
   AssignStorageTypes.cpp
+  CheckNarrowed.cpp
   Clusters.cpp
   Constants.cpp
+  ConvertTosa.cpp
   DecomposeOperators.cpp
   DecomposePadding.cpp
   EmitDebugInfo.cpp
@@ -24,6 +26,7 @@ etymon_add_library(Codegen
   OutlineKernels.cpp
   OutlineTasks.cpp
   PlanMemory.cpp
+  RaiseToTosa.cpp
   Resampling.cpp
   Runnable.cpp
   Schedule.cpp

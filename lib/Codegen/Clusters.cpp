@@ -38,8 +38,8 @@ bool etymon::isInlined(OpOperand &use) {
   DenseElementsAttr values;
   if (!matchPattern(use.get(), m_Constant(&values)))
     return false;
-  // Lowering would fold the product to zero, and lose NaN.
-  if (isa<tosa::MulOp>(user) && matchPattern(use.get(), m_AnyZeroFloat()))
+  // A read from a constant would be folded, whatever its index.
+  if (isa<tosa::GatherOp, tosa::ScatterOp>(user) && use.getOperandNumber() == 0)
     return false;
   return values.size() == 1 || (values.isSplat() && isElementwise(user));
 }
@@ -58,6 +58,8 @@ static bool usesOnly(Operation *op, const DenseSet<Operation *> &producers) {
 static bool mayFault(Operation *op) {
   if (auto division = dyn_cast<tosa::IntDivOp>(op))
     return !matchPattern(division.getInput2(), m_NonZero());
+  if (auto generic = dyn_cast<linalg::GenericOp>(op))
+    return !generic.getBody()->getOps<arith::TruncIOp>().empty();
   return isa<tosa::GatherOp, tosa::ScatterOp>(op);
 }
 

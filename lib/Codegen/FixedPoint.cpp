@@ -134,7 +134,6 @@ Replacement etymon::decompose(TosaBuilder &b, tosa::MulOp op) {
   if (shift[0] == 0 && getElementType(op.getInput1()) == type)
     return keep();
 
-  // Upstream's folder multiplies constants in the width of the operands.
   Type wide = shift[0] ? b.getI64Type() : type;
   Value lhs = b.cast(op.getInput1(), wide);
   Value product = b.mul(lhs, b.cast(op.getInput2(), wide));
@@ -151,7 +150,6 @@ Replacement etymon::decompose(TosaBuilder &b, tosa::NegateOp op) {
   if (failed(read(op, op.getInput1Zp(), "input zero point", inputZp)) ||
       failed(read(op, op.getOutputZp(), "output zero point", outputZp)))
     return failure();
-  // Upstream folds two negations to none, although each one saturates.
   Value value = widen(b, op.getInput1());
   value = b.sub(scalar(b, value, inputZp[0] + outputZp[0]), value);
   return replaceBy(saturate(b, value, getWidth(op)));

@@ -76,6 +76,17 @@ static void guard(arith::DivSIOp division) {
       arith::SelectOp::create(b, traps, constant(b, type, 1), divisor));
 }
 
+static void guard(arith::TruncIOp op) {
+  if (!op.hasNoSignedWrap() || !op.getType().isInteger())
+    return;
+  op.setOverflowFlags(arith::IntegerOverflowFlags::none);
+  ImplicitLocOpBuilder b(op.getLoc(), op.getContext());
+  b.setInsertionPointAfter(op);
+  Value kept = arith::ExtSIOp::create(b, op.getIn().getType(), op);
+  reportIf(b, arith::CmpIOp::create(b, CmpIPredicate::ne, kept, op.getIn()),
+           runtime::Fault::Overflow);
+}
+
 /// A loop that went on with harmless values might never end.
 static void guard(scf::ConditionOp op) {
   ImplicitLocOpBuilder b(op.getLoc(), op);
@@ -110,6 +121,8 @@ struct GuardKernels : etymon::impl::GuardKernelsPassBase<GuardKernels> {
         guardAccess(store);
       } else if (auto division = dyn_cast<arith::DivSIOp>(op)) {
         guard(division);
+      } else if (auto truncation = dyn_cast<arith::TruncIOp>(op)) {
+        guard(truncation);
       } else if (auto condition = dyn_cast<scf::ConditionOp>(op)) {
         guard(condition);
         declare(module, runtime::kGetFault, {}, i32);

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Decompositions.h"
+#include "etymon/Dialect/Tosa/Attributes.h"
 #include "etymon/Provenance/Locations.h"
 #include "mlir/Dialect/Tosa/Utils/ConversionUtils.h"
 
@@ -18,6 +19,7 @@ namespace {
 /// Element `i` of a result lies at `(i * step + offset) / unit` in the input.
 struct Sampling {
   int64_t unit, step, offset;
+  bool hasTorchTaps;
 };
 } // namespace
 
@@ -28,10 +30,14 @@ static Value resizeAlong(TosaBuilder &b, Value input, int64_t axis,
   SmallVector<int64_t> fractions;
   for (int64_t index : llvm::seq(size)) {
     int64_t position = index * sampling.step + sampling.offset;
+    if (sampling.hasTorchTaps)
+      position = std::max<int64_t>(position, 0);
     int64_t whole = llvm::divideFloorSigned(position, unit);
+    int64_t next =
+        sampling.hasTorchTaps && size == last + 1 ? whole : whole + 1;
     fractions.push_back(position - whole * unit);
     below.push_back(int32_t(std::clamp<int64_t>(whole, 0, last)));
-    above.push_back(int32_t(std::clamp<int64_t>(whole + 1, 0, last)));
+    above.push_back(int32_t(std::clamp<int64_t>(next, 0, last)));
     nearest.push_back((2 * fractions.back() >= unit ? above : below).back());
   }
   if (!interpolates)
@@ -84,26 +90,39 @@ Replacement etymon::decompose(TosaBuilder &b, tosa::ResizeOp op) {
   // Whole rows are the cheaper to move, so they come when there is more data.
   for (int64_t dim : {1, 0})
     image = resizeAlong(b, image, dim + 1, getShape(op)[dim + 1],
-                        {scale[2 * dim], scale[2 * dim + 1], offset[dim]},
+                        {scale[2 * dim], scale[2 * dim + 1], offset[dim],
+                         op->hasAttr(kTorchTapsAttr)},
                         interpolates);
   return replaceBy(image);
 }
 
-/// A convolution of the spread input with the mirrored filter. Upstream pads
-/// the filter instead, which is faster, but turns an infinite input into NaN.
+/// Each element of the input times each tap of the filter is a pointwise
+/// convolution, whose results are then added where they land. A convolution of
+/// the spread input, or with a padded filter as upstream has it, would also
+/// multiply by zeros, and turn an infinity into NaN.
 Replacement etymon::decompose(TosaBuilder &b, tosa::TransposeConv2DOp op) {
-  Value input = op.getInput(), weight = op.getWeight();
-  for (int64_t dim : {0, 1}) {
-    int64_t reach = getShape(weight)[dim + 1] - 1;
-    input = b.spread(input, dim + 1, op.getStride()[dim],
-                     reach + op.getOutPad()[2 * dim],
-                     getShape(op)[dim + 1] + reach, op.getInputZp());
-    weight = b.reverse(weight, dim + 1);
-  }
-  Shape none(4, 0), ones(2, 1);
-  return replaceBy(b.make<tosa::Conv2DOp>(
-      getShape(op), getElementType(op), input, weight, op.getBias(),
-      op.getInputZp(), op.getWeightZp(), b.getDenseI64ArrayAttr(none),
-      b.getDenseI64ArrayAttr(ones), b.getDenseI64ArrayAttr(ones),
-      op.getAccTypeAttr()));
+  Type type = getElementType(op);
+  bool isFloat = isa<FloatType>(type);
+  if (isFloat)
+    type = b.getF32Type();
+  auto widen = [&](Value x) { return isFloat ? b.cast(x, type) : x; };
+  ArrayRef<int64_t> from = getShape(op.getInput());
+  ArrayRef<int64_t> filter = getShape(op.getWeight());
+  int64_t channels = filter[0], taps = filter[1] * filter[2];
+  Value input = widen(op.getInput());
+  Value weight = b.reshape(b.transpose(widen(op.getWeight()), {1, 2, 0, 3}),
+                           {taps * channels, 1, 1, filter[3]});
+  Value inputZp = widen(op.getInputZp()), weightZp = widen(op.getWeightZp());
+  Value zero = b.zeroPoint(type);
+  Value sums = b.make<tosa::Conv2DOp>(
+      {from[0], from[1], from[2], taps * channels}, type, input, weight, zero,
+      inputZp, weightZp, Shape(4, 0), Shape(2, 1), Shape(2, 1),
+      isFloat ? type : op.getAccType());
+  sums = b.reshape(sums,
+                   {from[0], from[1], from[2], filter[1], filter[2], channels});
+  for (int64_t dim : {1, 0})
+    sums = b.overlapAdd(sums, dim + 1, dim + 3,
+                        {op.getStride()[dim], /*dilation=*/1,
+                         op.getOutPad()[2 * dim], getShape(op)[dim + 1]});
+  return replaceBy(b.add(sums, b.toRank(b.cast(op.getBias(), type), 4)));
 }

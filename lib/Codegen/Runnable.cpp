@@ -10,6 +10,7 @@
 #include "etymon/Codegen/Abi.h"
 #include "etymon/Dialect/Tosa/TosaBuilder.h"
 #include "etymon/Provenance/Locations.h"
+#include "etymon/Support/Opaque.h"
 #include "etymon/Support/Unsupported.h"
 #include "mlir/Dialect/Tosa/Utils/ConversionUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -23,7 +24,7 @@ static constexpr double kMaxElements = 0x1p40;
 
 static InFlightDiagnostic refuse(Operation *op) {
   return emitUnsupported(getSourceLocation(op->getLoc()))
-         << "cannot run '" << op->getName() << "'";
+         << "cannot run '" << getOpName(op) << "'";
 }
 
 static InFlightDiagnostic reject(Operation *op) {
@@ -222,7 +223,9 @@ LogicalResult etymon::checkRunnable(func::FuncOp function) {
   };
   function.walk<WalkOrder::PreOrder>([&](Operation *op) {
     if (!isKnown(op)) {
-      refuse(op) << ": the JIT does not have it";
+      StringRef reason = getOpaqueReason(op);
+      refuse(op) << ": "
+                 << (reason.empty() ? "the JIT does not have it" : reason);
       ok = false;
       return WalkResult::skip();
     }

@@ -30,13 +30,14 @@ static bool isVectorizable(linalg::GenericOp op, ArrayRef<Access> accesses,
 }
 
 /// Returns how to combine partial results, if the accumulator is only ever
-/// combined with a value that does not depend on it.
+/// combined with a value that does not depend on it. A product of floats keeps
+/// its order: a part of it may overflow although the whole never does.
 static std::optional<vector::CombiningKind> getCombiner(linalg::GenericOp op) {
   Block *body = op.getBody();
   Value accumulator = body->getArguments().back();
   Operation *combiner = body->getTerminator()->getOperand(0).getDefiningOp();
   if (!accumulator.hasOneUse() || *accumulator.user_begin() != combiner ||
-      !arith::getNeutralElement(combiner))
+      !arith::getNeutralElement(combiner) || isa<arith::MulFOp>(combiner))
     return std::nullopt;
   return linalg::getCombinerOpKind(combiner);
 }

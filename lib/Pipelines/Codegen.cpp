@@ -12,9 +12,6 @@
 #include "mlir/Conversion/FuncToLLVM/ConvertFuncToLLVMPass.h"
 #include "mlir/Conversion/ReconcileUnrealizedCasts/ReconcileUnrealizedCasts.h"
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
-#include "mlir/Conversion/TosaToArith/TosaToArith.h"
-#include "mlir/Conversion/TosaToLinalg/TosaToLinalg.h"
-#include "mlir/Conversion/TosaToTensor/TosaToTensor.h"
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
 #include "mlir/Dialect/Bufferization/Transforms/Passes.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -48,8 +45,10 @@ void etymon::buildCallPipeline(OpPassManager &pm,
   pm.addPass(createAttachProvenancePass());
 
   Steps steps{pm};
+  steps.add(createRaiseToTosaPass());
   steps.add(createSelectEntryPass({options.entry}));
   steps.add(createAssignStorageTypesPass());
+  steps.add(createCheckNarrowedPass());
   steps.add(createOpenRegionsPass());
   steps.add(createDecomposeOperatorsPass());
   steps.add(
@@ -63,10 +62,7 @@ void etymon::buildCallPipeline(OpPassManager &pm,
 
 static void addLinalgConversion(const Steps &steps) {
   steps.addToEachFunction(createLowerScatterPass());
-  steps.addToEachFunction(tosa::createTosaToLinalgNamed());
-  steps.addToEachFunction(tosa::createTosaToLinalg());
-  steps.addToEachFunction(createTosaToTensorPass());
-  steps.addToEachFunction(createTosaToArithPass());
+  steps.addToEachFunction(createConvertTosaPass());
 
   steps.addToEachFunction(createLinalgGeneralizeNamedOpsPass());
   steps.addToEachFunction(createLinalgElementwiseOpFusionPass());

@@ -6,6 +6,7 @@
 
 #include "etymon/Program/Account.h"
 
+#include "etymon/Support/Opaque.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 #include "llvm/ADT/MapVector.h"
@@ -34,7 +35,7 @@ static bool isConstant(StringRef name) {
 }
 
 static bool isConstant(Operation *op) {
-  return isConstant(op->getName().stripDialect());
+  return isConstant(getOpName(op).split('.').second);
 }
 
 namespace {
@@ -79,7 +80,7 @@ public:
 private:
   bool leadsTo(const Move &move, Operation *op) {
     if (move.kind == MoveKind::Merged && isConstant(op) &&
-        move.op != op->getName().stripDialect())
+        move.op != getOpName(op).split('.').second)
       return false;
     auto [entry, isNew] = originsOf.try_emplace(op);
     if (isNew)
@@ -130,7 +131,7 @@ std::vector<Account> etymon::explainQuery(Operation *root,
           working.insert(origin.getLoc());
         if (!idle ||
             (account.ops.empty() && !working.contains(origin.getLoc())))
-          account.otherOps.insert(op->getName().getStringRef());
+          account.otherOps.insert(getOpName(op));
       }
     });
   }

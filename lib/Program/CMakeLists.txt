@@ -3,12 +3,14 @@ etymon_add_library(Program
   ArrayKernel.cpp
   Attribution.cpp
   Buffer.cpp
+  Bytecode.cpp
   Derive.cpp
   Diagnostics.cpp
   Executable.cpp
   Flops.cpp
   Foreign.cpp
   Listing.cpp
+  Obstacles.cpp
   Profile.cpp
   Program.cpp
   Reader.cpp

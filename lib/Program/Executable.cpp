@@ -131,11 +131,16 @@ DenseMap<int64_t, LocationAttr> Executable::getSites() const {
   return ofMain;
 }
 
+static const char *describe(runtime::Fault fault) {
+  if (fault == runtime::Fault::Overflow)
+    return "a narrowed int64 does not fit in int32";
+  return fault == runtime::Fault::IndexOutOfRange ? "an index is out of range"
+                                                  : "integer division by zero";
+}
+
 /// Reads the context without changing it, since other threads may be running.
 static llvm::Error describeFault(runtime::Fault fault, LocationAttr loc) {
-  std::string message = fault == runtime::Fault::IndexOutOfRange
-                            ? "an index is out of range"
-                            : "integer division by zero";
+  std::string message = describe(fault);
   if (std::optional<Origin> origin =
           loc ? getPrimaryOrigin(loc) : std::nullopt) {
     OriginInfo info = origin->getInfo();

@@ -8,6 +8,7 @@
 
 #include "etymon/Dialect/Aten/Aten.h"
 #include "etymon/Provenance/Locations.h"
+#include "etymon/Support/Opaque.h"
 #include "mlir/IR/AsmState.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 #include "llvm/Support/Format.h"
@@ -17,6 +18,13 @@ using namespace etymon;
 
 static constexpr int64_t kMaxElements = 16;
 static constexpr size_t kMaxValueLength = 200;
+
+static bool isConstant(Operation *op) {
+  return op->hasTrait<OpTrait::ConstantLike>() ||
+         llvm::is_contained(
+             {"arith.constant", "tosa.const", "tosa.const_shape"},
+             getOpName(op));
+}
 
 namespace {
 class Lister {
@@ -65,7 +73,7 @@ private:
     if (isa<ModuleOp>(op))
       return addRegions(op, depth);
     ListingRow row = {ListingRow::Kind::Op, depth};
-    row.name = op->getName().getStringRef();
+    row.name = getOpName(op);
     if (auto function = dyn_cast<FunctionOpInterface>(op)) {
       row.kind = ListingRow::Kind::Function;
       row.label = "@" + function.getName().str();
@@ -75,7 +83,7 @@ private:
     }
 
     row.origins = getOrigins(op->getLoc());
-    if (op->hasTrait<OpTrait::ConstantLike>() || isa<aten::ParameterOp>(op))
+    if (isConstant(op) || isa<aten::ParameterOp>(op))
       row.kind = ListingRow::Kind::Constant;
     if (auto call = dyn_cast<aten::OperatorOp>(op))
       row.name = call.getTarget();

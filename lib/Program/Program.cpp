@@ -6,6 +6,7 @@
 
 #include "etymon/Program/Program.h"
 
+#include "Bytecode.h"
 #include "Diagnostics.h"
 #include "Executable.h"
 #include "Reader.h"
@@ -16,7 +17,6 @@
 #include "etymon/Support/OutputFile.h"
 #include "etymon/Target/DebugJson.h"
 #include "etymon/Target/TosaFlatbuffer.h"
-#include "mlir/Bytecode/BytecodeWriter.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Pass/PassManager.h"
 #include "llvm/ADT/StringExtras.h"
@@ -66,7 +66,10 @@ Error Program::read(StringRef path, StringRef debugJson) {
     if (!debugJson.empty())
       return llvm::createStringError(
           "a debug.json goes with a .tosa file only");
-    auto module = readModule(context, std::move(buffer));
+    auto module =
+        readModule(context, std::move(buffer), {store.get(), &obstacle});
+    if (!obstacle.empty())
+      warnings.push_back(obstacle);
     return module ? adopt(std::move(*module)) : module.takeError();
   }
 
@@ -103,7 +106,12 @@ Expected<std::unique_ptr<Program>> Program::load(StringRef path,
 }
 
 Error Program::adopt(OwningOpRef<ModuleOp> module) {
-  if (module->getOps<FunctionOpInterface>().empty())
+  auto mayBeFunction = [](Operation *op) {
+    return isa<FunctionOpInterface>(op) || !op->isRegistered()
+               ? WalkResult::interrupt()
+               : WalkResult::advance();
+  };
+  if (!module->walk(mayBeFunction).wasInterrupted())
     return llvm::createStringError("it holds no function");
   if (Error error = checkWeights(*module, /*requireData=*/false))
     return error;
@@ -125,6 +133,8 @@ Error Program::adopt(OwningOpRef<ModuleOp> module) {
 
   ops = getTosaOps(*tosa);
   dead = Records(*tosa).dead;
+  if (!obstacle.empty())
+    return Error::success();
   func::FuncOp entry;
   Error missing = collectErrors(context, [&] {
     entry = findEntry(*tosa, options.entry).value_or(nullptr);
@@ -162,7 +172,16 @@ Expected<std::vector<Account>> Program::explain(int64_t index) const {
   return explainOp(tosa.get(), ops, index);
 }
 
+Error Program::checkWhole() const {
+  return obstacle.empty() ? Error::success()
+                          : llvm::make_error<UnsupportedError>(obstacle);
+}
+
 Expected<const Signature &> Program::getSignature() const {
+  if (Error error = checkWhole())
+    return error;
+  if (signature && !signature->obstacle.empty())
+    return llvm::make_error<UnsupportedError>(signature->obstacle);
   if (!signature)
     return llvm::createStringError(
         "the program has no entry function: one named 'main', exactly one "
@@ -191,6 +210,8 @@ lowerCopy(ModuleOp tosa, void (*build)(OpPassManager &, const CodegenOptions &),
 
 Expected<std::string> Program::print(Stage stage, bool weights) {
   std::lock_guard lock(mutex);
+  if (Error error = checkWhole())
+    return error;
   ModuleOp module = stage == Stage::Aten ? aten.get() : tosa.get();
   if (!module)
     return llvm::createStringError(
@@ -242,32 +263,40 @@ Error Program::saveDebugJson(StringRef path) {
 
 Error Program::save(StringRef path, bool bytecode) {
   std::lock_guard lock(mutex);
+  if (Error error = checkWhole())
+    return error;
   return writeFile(path, [&](raw_ostream &os) {
     return collectErrors(context, [&] {
       if (bytecode)
-        return writeBytecodeToFile(*tosa, os);
+        return writeBytecode(*tosa, os);
       tosa.get()->print(os, OpPrintingFlags().enableDebugInfo());
       return success();
     });
   });
 }
 
-Error Program::saveFlatbuffer(StringRef path, StringRef debugJson,
-                              bool narrowInt64) {
+Expected<std::vector<std::string>>
+Program::saveFlatbuffer(StringRef path, StringRef debugJson, bool narrowInt64) {
   std::lock_guard lock(mutex);
+  if (Error error = checkWhole())
+    return error;
   if (Error error = checkWeights(*tosa, /*requireData=*/true))
     return error;
   std::string bytes, events;
   llvm::raw_string_ostream bytesStream(bytes), eventsStream(events);
   TosaExportOptions exporting = {debugJson.empty() ? nullptr : &eventsStream,
                                  narrowInt64};
+  std::vector<std::string> doubts;
   if (Error error = collectErrors(
-          context, [&] { return exportTosa(*tosa, bytesStream, exporting); }))
+          context, [&] { return exportTosa(*tosa, bytesStream, exporting); },
+          &doubts))
     return error;
   SmallVector<FileBytes, 2> files = {{path, bytes}};
   if (!debugJson.empty())
     files.push_back({debugJson, events});
-  return writeFiles(files);
+  if (Error error = writeFiles(files))
+    return error;
+  return doubts;
 }
 
 void Program::tileFor(unsigned vectorBits, unsigned vectorRegisters) {
@@ -280,6 +309,8 @@ Error Program::compile(const cache::Options &caching) {
   std::lock_guard lock(mutex);
   if (executable)
     return Error::success();
+  if (Error error = checkWhole())
+    return error;
   if (Error error = checkWeights(*tosa, /*requireData=*/true))
     return error;
   Expected<OwningOpRef<ModuleOp>> module =
@@ -327,6 +358,22 @@ static Error checkTensors(StringRef role, ArrayRef<TensorSpec> specs,
   return Error::success();
 }
 
+/// An i4 is passed in a byte, and an i48 in eight.
+static Error checkRange(const TensorSpec &spec, const TensorView &input) {
+  if (!spec.bits)
+    return Error::success();
+  for (int64_t at : llvm::seq(ShapedType::getNumElements(input.shape))) {
+    int64_t value = spec.bits < 8
+                        ? static_cast<const int8_t *>(input.data)[at]
+                        : static_cast<const int64_t *>(input.data)[at];
+    if (!llvm::isIntN(spec.bits, value))
+      return llvm::createStringError("input '" + spec.name + "' is of i" +
+                                     Twine(spec.bits) + ", but holds " +
+                                     Twine(value));
+  }
+  return Error::success();
+}
+
 Error Program::run(ArrayRef<TensorView> inputs, ArrayRef<TensorView> outputs) {
   return runWith({}, inputs, outputs);
 }
@@ -346,6 +393,9 @@ Error Program::execute(ArrayRef<TensorView> inputs,
     return error;
   if (Error error = checkTensors("output", expected->outputs, outputs))
     return error;
+  for (auto [spec, input] : llvm::zip(expected->inputs, inputs))
+    if (Error error = checkRange(spec, input))
+      return error;
   if (Error error = compile())
     return error;
   SmallVector<void *> tensors;

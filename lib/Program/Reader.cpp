@@ -7,10 +7,14 @@
 #include "Reader.h"
 
 #include "Buffer.h"
+#include "Bytecode.h"
 #include "Diagnostics.h"
+#include "Obstacles.h"
 #include "WeightStore.h"
 #include "etymon/Codegen/Abi.h"
 #include "etymon/Provenance/Locations.h"
+#include "etymon/Support/MlirLexer.h"
+#include "etymon/Support/Opaque.h"
 #include "etymon/Support/Text.h"
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -107,23 +111,13 @@ etymon::readFile(StringRef path, std::shared_ptr<WeightStore> *store) {
 /// MLIR's parser recurses at each bracket, and would overflow the stack.
 static llvm::Error checkNesting(StringRef text) {
   size_t depth = 0;
-  for (size_t at = 0; at < text.size(); ++at) {
-    char c = text[at];
-    if (c == '"') {
-      for (++at; at < text.size() && text[at] != '"' && text[at] != '\n'; ++at)
-        at += text[at] == '\\';
-    } else if (text.substr(at).starts_with("//")) {
-      at = std::min(text.find('\n', at), text.size());
-    } else if (text.substr(at).starts_with("->")) {
-      ++at;
-    } else if (StringRef(")]}>").contains(c)) {
-      depth -= depth > 0;
-    } else if (StringRef("([{<").contains(c) && ++depth > kMaxBracketDepth) {
-      return llvm::createStringError(
-          "line " + Twine(text.take_front(at).count('\n') + 1) +
-          ": brackets are nested more than " + Twine(kMaxBracketDepth) +
-          " deep");
-    }
+  for (MlirLexer lexer(text); !lexer.atEnd();) {
+    MlirLexer::Token token = lexer.take();
+    depth -= depth > 0 && token.isOneOf(")]}>");
+    if (token.isOneOf("([{<") && ++depth > kMaxBracketDepth)
+      return llvm::createStringError("line " + Twine(token.line) +
+                                     ": brackets are nested more than " +
+                                     Twine(kMaxBracketDepth) + " deep");
   }
   return llvm::Error::success();
 }
@@ -173,36 +167,87 @@ static LogicalResult inlineLoneResources(ModuleOp module) {
   return failure(result.wasInterrupted());
 }
 
-llvm::Expected<OwningOpRef<ModuleOp>>
-etymon::readModule(MLIRContext &context,
-                   std::unique_ptr<llvm::MemoryBuffer> buffer) {
-  if (!isBytecode(*buffer)) {
-    std::string storage;
-    StringRef text;
-    if (llvm::Error error =
-            decodeText(buffer->getBuffer(), storage).moveInto(text))
-      return error;
-    if (text.take_front(4096).contains('\0'))
-      return llvm::createStringError("it is neither MLIR text nor bytecode");
-    if (text.data() != buffer->getBufferStart())
-      buffer = llvm::MemoryBuffer::getMemBufferCopy(
-          text, buffer->getBufferIdentifier());
-    if (llvm::Error error = checkNesting(buffer->getBuffer()))
-      return error;
-  }
-  auto sources = std::make_shared<llvm::SourceMgr>();
-  sources->AddNewSourceBuffer(std::move(buffer), llvm::SMLoc());
+/// A dialect's verifier refuses the ops that a later release has added to it.
+static void hideUnknownOps(ModuleOp module) {
+  module.walk([](Operation *op) {
+    if (!op->isRegistered() && op->getDialect())
+      makeOpaque(op, "MLIR 22 does not have this op");
+  });
+}
+
+static llvm::Error prepareText(std::unique_ptr<llvm::MemoryBuffer> &buffer) {
+  std::string storage;
+  StringRef text;
+  if (llvm::Error error =
+          decodeText(buffer->getBuffer(), storage).moveInto(text))
+    return error;
+  if (text.take_front(4096).contains('\0'))
+    return llvm::createStringError("it is neither MLIR text nor bytecode");
+  if (text.data() != buffer->getBufferStart())
+    buffer = llvm::MemoryBuffer::getMemBufferCopy(
+        text, buffer->getBufferIdentifier());
+  return checkNesting(buffer->getBuffer());
+}
+
+/// Scans text that MLIR refused with `error`, if that is not the text's fault.
+static llvm::Expected<OwningOpRef<ModuleOp>>
+scanModule(MLIRContext &context, llvm::MemoryBufferRef buffer,
+           llvm::Error error, std::string *obstacle) {
+  StringRef file = buffer.getBufferIdentifier();
+  std::optional<ScannedText> text =
+      llvm::expectedToOptional(scanText(buffer.getBuffer()));
+  std::optional<std::string> found =
+      text ? findObstacle(context, *text, file) : std::nullopt;
+  if (!text || !found)
+    return error;
+  consumeError(std::move(error));
+  if (!obstacle)
+    return llvm::createStringError(*found);
+  *obstacle = *found;
   OwningOpRef<ModuleOp> module;
-  if (llvm::Error error = collectErrors(context, [&] {
-        // The verifier's errors print locations, so those are checked first.
-        module = parseSourceFile<ModuleOp>(
-            sources, ParserConfig(&context, /*verifyAfterParse=*/false));
-        return success(module && succeeded(verifyLocations(*module)) &&
-                       succeeded(inlineLoneResources(*module)) &&
+  if (llvm::Error problem =
+          buildOpaqueModule(&context, *text, file).moveInto(module))
+    return problem;
+  if (llvm::Error problem = collectErrors(context, [&] {
+        return success(succeeded(verifyLocations(*module)) &&
                        succeeded(verify(*module)));
       }))
-    return error;
+    return problem;
   return module;
+}
+
+llvm::Expected<OwningOpRef<ModuleOp>>
+etymon::readModule(MLIRContext &context,
+                   std::unique_ptr<llvm::MemoryBuffer> buffer,
+                   const ReadOptions &options) {
+  bool isText = !isBytecode(*buffer);
+  auto evict = [&] {
+    if (options.store)
+      options.store->evict();
+  };
+  if (llvm::Error error = isText ? prepareText(buffer)
+                                 : checkBytecode(buffer->getBuffer(), evict))
+    return error;
+  llvm::MemoryBufferRef bytes = *buffer;
+  auto sources = std::make_shared<llvm::SourceMgr>();
+  sources->AddNewSourceBuffer(std::move(buffer), llvm::SMLoc());
+  context.allowUnregisteredDialects();
+  OwningOpRef<ModuleOp> module;
+  llvm::Error error = collectErrors(context, [&] {
+    // The verifier's errors print locations, so those are checked first.
+    module = parseSourceFile<ModuleOp>(
+        sources, ParserConfig(&context, /*verifyAfterParse=*/false));
+    if (!module || failed(verifyLocations(*module)) ||
+        failed(inlineLoneResources(*module)))
+      return failure();
+    hideUnknownOps(*module);
+    return verify(*module);
+  });
+  if (!error)
+    return module;
+  if (!isText)
+    return error;
+  return scanModule(context, bytes, std::move(error), options.obstacle);
 }
 
 llvm::Error etymon::checkWeights(ModuleOp module, bool requireData) {

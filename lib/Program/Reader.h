@@ -25,11 +25,21 @@ class WeightStore;
 llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
 readFile(llvm::StringRef path, std::shared_ptr<WeightStore> *store = nullptr);
 
-/// Parses and verifies MLIR text or bytecode. The resources of bytecode stay in
-/// `buffer`, which they keep alive.
+struct ReadOptions {
+  /// The store that `readFile` put the bytes in, if any.
+  const WeightStore *store = nullptr;
+  /// With this, valid text that MLIR 22 cannot read is no error. It becomes a
+  /// module of opaque ops, without attributes or weights, and this says why.
+  std::string *obstacle = nullptr;
+};
+
+/// Parses and verifies MLIR text or bytecode, in which an unknown op may stand
+/// in its generic form. The resources of bytecode stay in `buffer`, which they
+/// keep alive.
 llvm::Expected<mlir::OwningOpRef<mlir::ModuleOp>>
 readModule(mlir::MLIRContext &context,
-           std::unique_ptr<llvm::MemoryBuffer> buffer);
+           std::unique_ptr<llvm::MemoryBuffer> buffer,
+           const ReadOptions &options = {});
 
 /// Checks that each resource under `module` has as many bytes as its type. One
 /// without any data passes unless `requireData` is set.

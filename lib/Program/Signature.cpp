@@ -6,6 +6,7 @@
 
 #include "etymon/Program/Signature.h"
 
+#include "Diagnostics.h"
 #include "etymon/Codegen/Abi.h"
 #include "etymon/Support/Dtypes.h"
 #include "etymon/Support/FieldReader.h"
@@ -23,10 +24,24 @@ static SmallVector<TensorSpec, 2> describeTypes(TypeRange types) {
     spec.name = std::to_string(index);
     Type element = getElementTypeOrSelf(type), stored = getStorageType(element);
     spec.dtype = getDtypeName(stored ? stored : element);
+    if (element.isInteger(4) || element.isInteger(48))
+      spec.bits = element.getIntOrFloatBitWidth();
     if (auto tensor = dyn_cast<RankedTensorType>(type))
       spec.shape.assign(tensor.getShape());
   }
   return specs;
+}
+
+static std::string findDynamicInput(func::FuncOp entry) {
+  std::string text;
+  for (BlockArgument input : entry.getArguments())
+    if (auto type = dyn_cast<TensorType>(input.getType());
+        type && !type.hasStaticShape() && text.empty())
+      llvm::raw_string_ostream(text)
+          << formatPlace(entry.getLoc()) << "cannot run '" << entry.getName()
+          << "': input " << input.getArgNumber() << " is " << type
+          << ", but the JIT needs static shapes";
+  return text;
 }
 
 static void readTensors(FieldReader &reader, StringRef key,
@@ -86,6 +101,7 @@ llvm::Expected<Signature> Signature::read(func::FuncOp entry) {
   Signature signature;
   signature.inputs = describeTypes(entry.getArgumentTypes());
   signature.outputs = describeTypes(entry.getResultTypes());
+  signature.obstacle = findDynamicInput(entry);
   Attribute attr = entry->getAttr("etymon.signature");
   if (!attr)
     return signature;

@@ -6,6 +6,9 @@ etymon_add_library(Provenance
   Bequests.cpp
   DebugEvents.cpp
   Discards.cpp
+  Dumps/LocationParser.cpp
+  Dumps/OpaqueModule.cpp
+  Dumps/Scanner.cpp
   Effects.cpp
   Fates.cpp
   Filling.cpp

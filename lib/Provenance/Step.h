@@ -37,6 +37,10 @@ public:
   /// Repairs the locations, unless that is done.
   void finish(bool hasSucceeded);
 
+  /// Whether the pass, or one that it ran, removed all locations on purpose.
+  /// None is then put back.
+  bool hasStripped() const { return isStripped; }
+
 private:
   struct State {
     State(mlir::Operation *root, Workspace &workspace)
@@ -48,11 +52,15 @@ private:
     PatternLog patterns;
   };
 
+  bool wasStrippedByPass() const;
+
   mlir::Operation *root;
+  mlir::Location rootLoc;
   std::string name;
   const mlir::Pass *pass;
   Workspace &workspace;
   bool hasInnerSteps = false;
+  bool isStripped = false;
   std::optional<State> state;
 };
 

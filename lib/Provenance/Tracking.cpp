@@ -7,6 +7,7 @@
 #include "etymon/Provenance/Tracking.h"
 
 #include "InnerPipeline.h"
+#include "Record.h"
 #include "Step.h"
 #include "mlir/Pass/PassInstrumentation.h"
 
@@ -38,10 +39,15 @@ public:
 
 private:
   void finish(Pass *pass, Operation *op, bool hasSucceeded) {
+    // The record of a module holds lines of the functions that are gone.
+    if (aroundStripped.erase(op))
+      op->setLoc(dropRecords(op->getLoc()));
     auto found = steps.find({pass, op});
     if (found == steps.end())
       return;
     found->second.step->finish(hasSucceeded);
+    if (found->second.step->hasStripped() && op->getParentOp())
+      aroundStripped.insert(op->getParentOp());
     idle.push_back(std::move(found->second.workspace));
     steps.erase(found);
   }
@@ -53,6 +59,8 @@ private:
 
   DenseMap<std::pair<Pass *, Operation *>, Running> steps;
   SmallVector<std::unique_ptr<Step::Workspace>> idle;
+  /// The parents of the ops that a nested pipeline has stripped.
+  DenseSet<Operation *> aroundStripped;
 };
 } // namespace
 

@@ -1,8 +1,10 @@
 etymon_add_library(Support
   Dtypes.cpp
   FieldReader.cpp
+  MlirLexer.cpp
   Npy.cpp
   NpyHeader.cpp
+  Opaque.cpp
   OutputFile.cpp
   Text.cpp
   Unsupported.cpp)

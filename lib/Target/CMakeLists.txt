@@ -19,7 +19,8 @@ etymon_add_library(Target
   TosaFlatbuffer/GraphReader.cpp
   TosaFlatbuffer/Import.cpp
   TosaFlatbuffer/NarrowInt64.cpp
+  TosaFlatbuffer/Ranges.cpp
   TosaFlatbuffer/Scope.cpp
   TosaFlatbuffer/Verification.cpp
-  LINK Provenance)
+  LINK Provenance TosaBuilder)
 etymon_add_schema(EtymonTarget TosaFlatbuffer/Tosa.fbs)

@@ -8,6 +8,7 @@
 #include "etymon/Program/Program.h"
 #include "etymon/Runtime/Runtime.h"
 #include "etymon/Support/Dtypes.h"
+#include "etymon/Support/Opaque.h"
 
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
@@ -145,7 +146,7 @@ static nb::tuple listOps(const Program &program, const nb::callable &make) {
     std::string types;
     llvm::raw_string_ostream os(types);
     llvm::interleaveComma(op->getResultTypes(), os);
-    return nb::make_tuple(toPython(op->getName().getStringRef()), types,
+    return nb::make_tuple(toPython(getOpName(op)), types,
                           toTuple(getOrigins(op->getLoc()), std::ref(maker)));
   });
 }
@@ -345,9 +346,11 @@ NB_MODULE(_core, m) {
            [](Program &self, const nb::bytes &path, const nb::bytes &debugJson,
               bool narrowInt64) {
              StringRef name = toRef(path), events = toRef(debugJson);
-             check(withoutGil([&] {
-               return self.saveFlatbuffer(name, events, narrowInt64);
-             }));
+             return toTuple(check(withoutGil([&] {
+                              return self.saveFlatbuffer(name, events,
+                                                         narrowInt64);
+                            })),
+                            orNone);
            })
       .def("warnings",
            [](const Program &self) {

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import warnings
 from collections.abc import Callable
 from functools import cached_property
 from itertools import starmap
@@ -108,7 +109,8 @@ class Program:
             events = encode_path(get_debug_json_path(path) if debug_json is None else debug_json)
             if Path(os.fsdecode(events)).resolve() == Path(path).resolve():
                 raise EtymonError("the program and its debug.json cannot be the same file")
-        self._core.save_flatbuffer(encode_path(path), events, narrow_int64)
+        for message in self._core.save_flatbuffer(encode_path(path), events, narrow_int64):
+            warnings.warn(message, stacklevel=2)
 
     def report(
         self,

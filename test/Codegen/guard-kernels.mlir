@@ -50,4 +50,18 @@ func.func @known_divisor(%x: i32) -> i32 {
   return %0 : i32
 }
 
+// Only a truncation that promises to lose nothing is checked.
+// CHECK-LABEL: func @truncation
+// CHECK-NEXT: %[[NARROW:.*]] = arith.trunci %arg0 : i64 to i32
+// CHECK-NEXT: %[[KEPT:.*]] = arith.extsi %[[NARROW]]
+// CHECK-NEXT: arith.cmpi ne, %[[KEPT]], %arg0
+// CHECK: call @[[REPORT]]({{.*}} loc("exact")
+// CHECK: arith.trunci %arg1
+// CHECK-NEXT: return
+func.func @truncation(%x: i64, %y: i64) -> (i32, i32) {
+  %0 = arith.trunci %x overflow<nsw> : i64 to i32 loc("exact")
+  %1 = arith.trunci %y : i64 to i32
+  return %0, %1 : i32, i32
+}
+
 // CHECK: func private @[[REPORT]](i32)

@@ -42,22 +42,23 @@ func.func @main(%x: !t, %y: !t) -> (!t, !t) {
 // -----
 
 // A single number is part of the code, so kernels that differ in it stay apart.
-// A zero factor is passed in, where no folder sees it.
+// A table is passed in, since a read from a constant would go unchecked.
 // CHECK-LABEL: func @main
-// CHECK-NEXT: %[[ZERO:.*]] = "tosa.const"() <{values = dense<0.0
+// CHECK-NEXT: %[[TABLE:.*]] = "tosa.const"() <{values = dense<0.0
 // CHECK-NEXT: call @kernel0(%arg0) :
 // CHECK-NEXT: call @kernel1(%arg0) :
-// CHECK-NEXT: call @kernel2(%arg0, %[[ZERO]]) :
+// CHECK-NEXT: call @kernel2(%[[TABLE]], %arg1) :
 !t = tensor<4xf32>
-func.func @main(%x: !t) -> (!t, !t, !t) {
+!one = tensor<1x1x1xf32>
+func.func @main(%x: !t, %at: tensor<1x1xi32>) -> (!t, !t, !one) {
   %shift = "tosa.const"() <{values = dense<0> : tensor<1xi8>}> : () -> tensor<1xi8>
-  %zero = "tosa.const"() <{values = dense<0.0> : tensor<1xf32>}> : () -> tensor<1xf32>
+  %table = "tosa.const"() <{values = dense<0.0> : !one}> : () -> !one
   %two = "tosa.const"() <{values = dense<2.0> : tensor<1xf32>}> : () -> tensor<1xf32>
   %three = "tosa.const"() <{values = dense<3.0> : tensor<1xf32>}> : () -> tensor<1xf32>
   %0 = tosa.mul %x, %two, %shift : (!t, tensor<1xf32>, tensor<1xi8>) -> !t
   %1 = tosa.mul %x, %three, %shift : (!t, tensor<1xf32>, tensor<1xi8>) -> !t
-  %2 = tosa.mul %x, %zero, %shift : (!t, tensor<1xf32>, tensor<1xi8>) -> !t
-  return %0, %1, %2 : !t, !t, !t
+  %2 = tosa.gather %table, %at : (!one, tensor<1x1xi32>) -> !one
+  return %0, %1, %2 : !t, !t, !one
 }
 
 // -----

@@ -365,3 +365,16 @@ def test_a_result_that_cannot_be_allocated(tmp_path, shape):
     assert [op.name for op in program.ops] == ["tosa.abs"]
     with pytest.raises(EtymonError):
         program(SAMPLE_INPUT)
+
+
+@pytest.mark.parametrize(
+    ("function", "message"),
+    [
+        (lambda i: torch.ones(1, 1)[i + 3], "an index is out of range"),
+        (lambda i: 0 // i, "integer division by zero"),
+    ],
+)
+def test_no_fold_hides_an_error_that_eager_raises(function, message):
+    zero = torch.tensor([0])
+    with pytest.raises(EtymonError, match=message):
+        etymon.capture(Wrapper(function), (zero,))(zero)

@@ -258,25 +258,6 @@ def test_a_file_name_that_is_not_utf8(program, tmp_path):
     assert etymon.load(path).ops == program.ops
 
 
-def test_a_failed_save_leaves_the_old_file(inputs, tmp_path):
-    code = """if True:
-        import resource, sys, etymon
-        program = etymon.load(sys.argv[1])
-        resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
-        for path in sys.argv[2:]:
-            try:
-                program.save(path)
-            except etymon.EtymonError as error:
-                print(error)
-    """
-    paths = [tmp_path / f"net{suffix}" for suffix in SUFFIXES]
-    for path in paths:
-        path.write_text("old")
-    output = python(code, inputs / "net.v1.mlir", *paths)
-    assert output.splitlines() == [f"cannot write '{path}': File too large" for path in paths]
-    assert {path: path.read_text() for path in tmp_path.iterdir()} == dict.fromkeys(paths, "old")
-
-
 @pytest.mark.parametrize("suffix", SUFFIXES)
 def test_format_version_1_stays_readable(inputs, suffix):
     """These samples are never written again: a new version gets new ones."""

@@ -136,3 +136,59 @@ def test_nine_bfloat16_in_a_row(load):
     }""")
     twice, largest = program(np.arange(9, dtype=np.float32))
     assert (twice.tolist(), largest.item()) == ([*range(9)] * 2, 8)
+
+
+def test_constants_and_views_of_other_dialects_run_and_export(load, tmp_path):
+    program = load("""
+    !x = tensor<4x6xf32>
+    func.func @main(%x: !x) -> (tensor<3xf32>, !x, tensor<3x2x4xf32>, tensor<9x6xf32>) {
+      %w = arith.constant dense<[[1.0, 2.0, 3.0, 4.0, 5.0, 6.0]]> : tensor<1x6xf32>
+      %half = arith.constant 0.5 : f32
+      %sum = tosa.add %x, %w : (!x, tensor<1x6xf32>) -> !x
+      %row = tensor.extract_slice %sum[2, 1] [1, 3] [1, 2] : !x to tensor<3xf32>
+      %put = tensor.insert_slice %row into %x[1, 0] [1, 3] [1, 2] : tensor<3xf32> into !x
+      %split = tensor.expand_shape %sum [[0], [1, 2]] output_shape [4, 2, 3]
+          : !x into tensor<4x2x3xf32>
+      %empty = tensor.empty() : tensor<3x2x4xf32>
+      %turned = linalg.transpose ins(%split : tensor<4x2x3xf32>) outs(%empty : tensor<3x2x4xf32>)
+          permutation = [2, 1, 0]
+      %padded = tensor.pad %x low[1, 0] high[0, 0] {
+      ^bb0(%i: index, %j: index):
+        tensor.yield %half : f32
+      } : !x to tensor<5x6xf32>
+      %both = tensor.concat dim(0) %padded, %sum : (tensor<5x6xf32>, !x) -> tensor<9x6xf32>
+      return %row, %put, %turned, %both : tensor<3xf32>, !x, tensor<3x2x4xf32>, tensor<9x6xf32>
+    }""")
+    x = np.arange(24, dtype=np.float32).reshape(4, 6)
+    total, put = x + np.arange(1, 7, dtype=np.float32), x.copy()
+    put[1, ::2] = total[2, 1::2]
+    both = np.concatenate([np.full((1, 6), 0.5), x, total])
+    program.save(tmp_path / "model.tosa")
+    for each in (program, etymon.load(tmp_path / "model.tosa")):
+        np.testing.assert_equal(each(x), (total[2, 1::2], put, total.reshape(4, 2, 3).T, both))
+
+
+@pytest.mark.parametrize("type", ["tensor<?x2xf32>", "tensor<*xf32>"])
+def test_a_dynamic_shape_is_shown_as_it_is_written(load, type):
+    program = load(f"""func.func @main(%x: {type}) -> tensor<f32> {{
+      %0 = "tosa.const"() <{{values = dense<1.0> : tensor<f32>}}> : () -> tensor<f32>
+      return %0 : tensor<f32>
+    }}""")
+    with pytest.raises(etymon.UnsupportedOpError) as caught:
+        program(np.ones((3, 2), np.float32))
+    assert f"model.mlir:1:1: cannot run 'main': input 0 is {type}" in str(caught.value)
+
+
+def test_an_input_beyond_int4_is_refused(load):
+    program = load("func.func @main(%x: tensor<2xi4>) -> tensor<2xi4> { return %x : tensor<2xi4> }")
+    assert program(np.int8([-8, 7])).tolist() == [-8, 7]
+    with pytest.raises(etymon.EtymonError, match="input '0' is of i4, but holds 8"):
+        program(np.int8([0, 8]))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_text_as_windows_saves_it(inputs, run_tool, tmp_path, encoding):
+    path = tmp_path / "saved.mlir"
+    path.write_text((inputs / "net.v1.mlir").read_text(), encoding, newline="\r\n")
+    assert etymon.load(path).ops == etymon.load(inputs / "net.v1.mlir").ops
+    assert run_tool("etymon-opt", path) == run_tool("etymon-opt", inputs / "net.v1.mlir")

@@ -39,6 +39,29 @@ CASES = {
     ),
     "maximum of infinities": (lambda x: x.amax(), [torch.tensor([-INF, -INF])], [-INF]),
     "NaN times zero": (lambda x: x * 0, [torch.tensor([NAN])], [NAN]),
+    "bfloat16 less a number": (
+        lambda x: x - 0.3,
+        [torch.tensor([0.30078125, 0.5, 1], dtype=torch.bfloat16)],
+        [0, 0.19921875, 0.69921875],
+    ),
+    "an infinite weight of a transposed convolution": (
+        lambda x, weight: F.conv_transpose2d(x, weight, stride=2),
+        [NINES, torch.tensor([[[[INF, 1], [2, 3]]]])],
+        [INF, 9, INF, 9, 18, 27, 18, 27] * 2,
+    ),
+    "a subnormal exponential": (lambda x: x.exp().log(), [torch.tensor([-90.0])], [-90]),
+    "a bound beyond uint8": (
+        lambda x: x.clamp(0, 300),
+        [torch.tensor([0, 100, 200], dtype=torch.uint8)],
+        [0, 100, 200],
+    ),
+    "a bound beyond int8": (
+        lambda x: x.clamp(0, 255),
+        [torch.tensor([1, 2], dtype=torch.int8)],
+        [1, 2],
+    ),
+    "the lowest int32 negated": (torch.neg, [torch.tensor([-(2**31)]).int()], [-(2**31)]),
+    "a product from zero": (torch.prod, [torch.tensor([0] + [1e30] * 15)], [0]),
 }
 
 

@@ -5,8 +5,10 @@ from pathlib import Path
 
 import pytest
 import torch
+from torch.testing import assert_close
 
 import etymon
+from against_eager import Wrapper, from_source
 from etymon import EtymonError, UnsupportedOpError
 
 
@@ -98,6 +100,47 @@ def test_int64_is_refused_at_its_line_unless_narrowed(tmp_path, place):
     loaded = etymon.load(tmp_path / "net.tosa")
     assert torch.equal(loaded(ids.int()), model(ids))
     assert loaded.find(module="table")
+
+
+def test_narrowed_arithmetic_is_named_when_saved_and_checked_when_run(tmp_path, place):
+    def function(x):
+        y = x * 4
+        return y.amax(0, keepdim=True) // 8
+
+    program = etymon.capture(Wrapper(function), (torch.tensor([1]),))
+    for mode in ("json", "tosa"):
+        with pytest.warns(UserWarning, match="narrowed") as caught:
+            program.save(tmp_path / "net.tosa", narrow_int64=True, debug_mode=mode)
+        assert f"{place(function, 'x * 4')}: aten.mul" in str(caught[0].message)
+        loaded = etymon.load(tmp_path / "net.tosa")
+        assert loaded(torch.tensor([2**29 - 1]).int()).item() == 2**28 - 1
+        with pytest.raises(EtymonError, match="does not fit in int32") as error:
+            loaded(torch.tensor([2**30 + 5]).int())
+    assert str(error.value).startswith(place(function, "x * 4"))
+
+
+@pytest.mark.parametrize(
+    "text", ["x.sum()", "x + x", "-x - 2**30", "x << (x % 64)", "x.float().mul(2).long()", "x * x"]
+)
+def test_each_way_to_leave_int32_is_an_error(text, tmp_path):
+    function, small = from_source([text])[text], torch.tensor([3, 4])
+    with pytest.warns(UserWarning, match="narrowed"):
+        etymon.capture(Wrapper(function), (small,)).save(tmp_path / "net.tosa", narrow_int64=True)
+    loaded = etymon.load(tmp_path / "net.tosa")
+    assert loaded(small.int()).tolist() == function(small).tolist()
+    with pytest.raises(EtymonError, match="does not fit in int32"):
+        loaded(torch.tensor([2**30 + 40, 2**30 + 1]).int())
+
+
+@pytest.mark.filterwarnings("error::UserWarning:test_tosa_files")
+@pytest.mark.parametrize("mode", ["tosa", "json"])
+def test_int64_that_surely_fits_needs_no_narrowing_and_stays_int64(tmp_path, mode):
+    def function(x, n):
+        return x % 2, x // 2, x.fmod(0.3), n.argmax(), x.argmax() + 1, (x > 0).sum(), x.topk(2)[1]
+
+    inputs = torch.tensor([-3.5, 7.25, 2]), torch.tensor([4, -9, 11]).int()
+    etymon.capture(Wrapper(function), inputs).save(tmp_path / "net.tosa", debug_mode=mode)
+    assert_close(etymon.load(tmp_path / "net.tosa")(*inputs), function(*inputs), rtol=0, atol=0)
 
 
 def test_neither_file_is_replaced_unless_both_can_be(program, tmp_path):

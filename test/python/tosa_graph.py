@@ -36,7 +36,10 @@ class Graph:
 
     def const(self, values, dtype=None):
         array = np.atleast_1d(np.asarray(values, dtype))
-        data = f'dense<"0x{array.tobytes().hex()}"> : {type_of(array)}'
+        text = (
+            str(array.tolist()).lower() if array.dtype == bool else f'"0x{array.tobytes().hex()}"'
+        )
+        data = f"dense<{text}> : {type_of(array)}"
         return self._define(f'"tosa.const"() <{{values = {data}}}> : ()', type_of(array))
 
     def shape(self, values):
@@ -55,12 +58,15 @@ class Graph:
         self.expected.append(expected)
         return self.results[-1]
 
-    def check(self, error=0.0):
-        """Integers must be equal, and floats within ``error`` of the largest finite result."""
+    def write(self):
         arguments = ", ".join(f"{name}: {type}" for name, type in self.arguments)
         names, types = (", ".join(part) for part in zip(*self.results, strict=True))
         head, tail = f"func.func @main({arguments}) -> ({types}) {{", f"return {names} : {types} }}"
         self.path.write_text("\n".join([head, *self.lines, tail]))
+
+    def check(self, error=0.0):
+        """Integers must be equal, and floats within ``error`` of the largest finite result."""
+        self.write()
         results = etymon.load(self.path)(*self.inputs)
         results = results if isinstance(results, tuple) else (results,)
         for (name, _), actual, expected in zip(self.results, results, self.expected, strict=True):

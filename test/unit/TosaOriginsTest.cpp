@@ -66,6 +66,12 @@ struct LocationText : testing::Test {
 };
 } // namespace
 
+TEST_F(LocationText, AnObjectMayHoldOnlyAName) {
+  ASSERT_TRUE(read(R"({"node_name": "conv1"})"));
+  EXPECT_EQ(getInfo().node, "conv1");
+  EXPECT_TRUE(messages.empty());
+}
+
 TEST_F(LocationText, NoTextGivesTheNameOfTheOutput) {
   for (StringRef text : {"", " \n", "loc(unknown)"}) {
     ASSERT_TRUE(read(text));

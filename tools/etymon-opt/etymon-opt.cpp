@@ -4,10 +4,12 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Program/Bytecode.h"
 #include "etymon/Pipelines/Pipelines.h"
 #include "etymon/Provenance/Audit.h"
 #include "etymon/Provenance/Tracking.h"
 #include "etymon/Support/OutputFile.h"
+#include "etymon/Support/Text.h"
 #include "mlir/IR/DialectRegistry.h"
 #include "mlir/InitAllPasses.h"
 #include "mlir/Pass/PassManager.h"
@@ -50,6 +52,15 @@ static bool run(StringRef inputFile, StringRef outputFile,
       mlir::openInputFile(inputFile, &message);
   if (!input)
     return report(createStringError(message));
+  if (Error error = etymon::checkBytecode(input->getBuffer()))
+    return report(createFileError(inputFile, std::move(error)));
+  std::string storage;
+  StringRef text;
+  if (Error error =
+          etymon::decodeText(input->getBuffer(), storage).moveInto(text))
+    return report(createFileError(inputFile, std::move(error)));
+  if (text.data() != input->getBufferStart())
+    input = MemoryBuffer::getMemBufferCopy(text, input->getBufferIdentifier());
 
   bool isDiagnosed = false;
   Error error = etymon::writeFile(outputFile, [&](raw_ostream &os) -> Error {

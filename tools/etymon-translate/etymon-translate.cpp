@@ -6,6 +6,8 @@
 
 #include "Program/Reader.h"
 #include "etymon/Pipelines/Pipelines.h"
+#include "etymon/Provenance/Locations.h"
+#include "etymon/Support/Opaque.h"
 #include "etymon/Support/OutputFile.h"
 #include "etymon/Target/TosaFlatbuffer.h"
 #include "mlir/IR/DialectRegistry.h"
@@ -78,6 +80,12 @@ static Error runImport(mlir::MLIRContext &context, const MemoryBuffer &input) {
       debug ? std::optional(debug->getMemBufferRef()) : std::nullopt);
   if (!module)
     return make_error<Diagnosed>();
+  module->walk([](mlir::Operation *op) {
+    if (StringRef reason = etymon::getOpaqueReason(op); !reason.empty())
+      mlir::emitWarning(etymon::getSourceLocation(op->getLoc()))
+          << "'" << etymon::getOpName(op)
+          << "' is kept as an opaque op: " << reason;
+  });
   return etymon::writeFile(outputFile, [&](raw_ostream &os) {
     module->print(os, mlir::OpPrintingFlags().enableDebugInfo(printLocations));
     return Error::success();

@@ -15,6 +15,24 @@ class TargetPass<string name> : Pass<name, "::mlir::ModuleOp"> {
   ];
 }
 
+def RaiseToTosaPass : Pass<"etymon-raise-to-tosa"> {
+  let summary = "Write constants and views of other dialects as TOSA";
+  let description = [{
+    Other compilers mix these into their TOSA: `arith.constant`, the slices,
+    reshapes, pads, concats and constants of the tensor dialect, and
+    `linalg.transpose`, `broadcast` and `fill`. Those with dynamic sizes stay.
+
+    ```mlir
+    %row = tensor.extract_slice %x[1, 0] [1, 4] [1, 1]
+        : tensor<3x4xf32> to tensor<4xf32>
+    // becomes
+    %0 = tosa.slice %x, %start, %size : (...) -> tensor<1x4xf32>
+    %row = tosa.reshape %0, %shape : (...) -> tensor<4xf32>
+    ```
+  }];
+  let dependentDialects = ["::mlir::tosa::TosaDialect"];
+}
+
 def SelectEntryPass : Pass<"etymon-select-entry", "::mlir::ModuleOp"> {
   let summary = "Keep the entry function, and refuse what cannot run";
   let description = [{
@@ -38,6 +56,25 @@ def AssignStorageTypesPass
   }];
 }
 
+def CheckNarrowedPass : Pass<"etymon-check-narrowed", "::mlir::ModuleOp"> {
+  let summary = "Compute narrowed int64 in 64 bits, to find what does not fit";
+  let description = [{
+    An op with the attribute `etymon.narrowed` computed on int64 before it was
+    saved as a flatbuffer. It does so again, and its result is then truncated
+    in a way that `etymon-guard-kernels` checks.
+
+    ```mlir
+    %sum = tosa.add %a, %b {etymon.narrowed} : (...) -> tensor<4xi32>
+    // becomes
+    %0 = tosa.add %wide_a, %wide_b : (...) -> tensor<4xi64>
+    %sum = linalg.generic ins(%0) { arith.trunci overflow<nsw> }
+    ```
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::linalg::LinalgDialect",
+    "::mlir::tensor::TensorDialect"];
+}
+
 def OpenRegionsPass : Pass<"etymon-open-regions", "::mlir::ModuleOp"> {
   let summary = "Let the regions of control flow use outer values directly";
   let description = [{
@@ -53,9 +90,9 @@ def DecomposeOperatorsPass
   let description = [{
     `rescale`, and `mul`, `negate` and the rounding shift of integers, become
     integer arithmetic that fuses with its neighbours. `resize` becomes gathers,
-    `avg_pool2d` and `transpose_conv2d` convolutions, and the Fourier transforms
-    matrix products. `sigmoid` and `avg_pool2d` of 16-bit floats are computed in
-    f32.
+    `avg_pool2d` a convolution, `transpose_conv2d` a pointwise convolution whose
+    results are added up, and the Fourier transforms matrix products. `sigmoid`
+    and `avg_pool2d` of 16-bit floats are computed in f32.
   }];
 }
 
@@ -143,6 +180,19 @@ def LowerScatterPass : Pass<"etymon-lower-scatter"> {
     "::mlir::tensor::TensorDialect"];
 }
 
+def ConvertTosaPass : Pass<"etymon-convert-tosa"> {
+  let summary = "Lower TOSA with upstream's patterns, and fold nothing";
+  let description = [{
+    Upstream's passes try to fold each op before they lower it, and some of
+    TOSA's folders give another value than the op: a cast of a constant `true`
+    to f32 becomes -1. Here an op on constants runs like one on inputs.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::index::IndexDialect",
+    "::mlir::linalg::LinalgDialect", "::mlir::math::MathDialect",
+    "::mlir::scf::SCFDialect", "::mlir::tensor::TensorDialect"];
+}
+
 def DecomposePaddingPass : Pass<"etymon-decompose-padding"> {
   let summary = "Write pads and concats as fills and copies into one tensor";
   let description = [{
@@ -157,8 +207,9 @@ def DecomposePaddingPass : Pass<"etymon-decompose-padding"> {
 def GuardKernelsPass : Pass<"etymon-guard-kernels", "::mlir::ModuleOp"> {
   let summary = "Check indices and divisors that depend on the data";
   let description = [{
-    An access at an index out of range, or an integer division by zero, reports
-    to the runtime and goes on with a harmless value. Any `scf.while` then ends.
+    An access at an index out of range, an integer division by zero, or an
+    `arith.trunci overflow<nsw>` that loses bits, reports to the runtime and goes
+    on with a harmless value. Any `scf.while` then ends.
   }];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::func::FuncDialect",

@@ -106,7 +106,7 @@ public:
   llvm::Expected<std::vector<Account>> explain(int64_t index) const;
   /// The function that it was told to run. Empty for the default one.
   llvm::StringRef getChosenEntry() const { return options.entry; }
-  /// Fails if the module has no entry function.
+  /// Fails if the module has no entry function that can be called.
   llvm::Expected<const Signature &> getSignature() const;
 
   /// MLIR text with locations. Only the first two stages hold `weights`.
@@ -117,9 +117,10 @@ public:
   llvm::Error saveDebugJson(llvm::StringRef path);
   llvm::Error save(llvm::StringRef path, bool bytecode);
   /// Writes a TOSA 1.0 flatbuffer. The origins go to the file `debugJson`, or
-  /// if that is empty, in location text.
-  llvm::Error saveFlatbuffer(llvm::StringRef path, llvm::StringRef debugJson,
-                             bool narrowInt64);
+  /// if that is empty, in location text. Returns the warnings.
+  llvm::Expected<std::vector<std::string>>
+  saveFlatbuffer(llvm::StringRef path, llvm::StringRef debugJson,
+                 bool narrowInt64);
 
   /// Makes code that is compiled from now on use the tiles of another CPU. It
   /// still runs on the host.
@@ -174,6 +175,8 @@ private:
   /// Null until the program is compiled.
   std::shared_ptr<const Attribution> getAttribution();
   llvm::Error read(llvm::StringRef path, llvm::StringRef debugJson);
+  /// Fails if the module is only an outline of its file.
+  llvm::Error checkWhole() const;
   llvm::Error adopt(mlir::OwningOpRef<mlir::ModuleOp> module);
 
   std::shared_ptr<Shared> shared = std::make_shared<Shared>();
@@ -186,6 +189,8 @@ private:
   llvm::SmallVector<DeadOrigin> dead;
   std::optional<Signature> signature;
   std::vector<std::string> warnings;
+  /// If the file could only be scanned, why.
+  std::string obstacle;
   /// Guards the context, which is single-threaded, and `executable`.
   std::mutex &mutex = shared->mutex;
   /// Shared by runs, and held alone to replace weights. Taken before `mutex`.

@@ -28,6 +28,8 @@ struct TensorSpec {
   llvm::SmallVector<int64_t> shape;
   /// For an output that is the new value of an input, that input.
   std::optional<int64_t> writesInput;
+  /// For an integer that is passed in a wider one, its own width.
+  unsigned bits = 0;
 };
 
 struct Signature {
@@ -41,6 +43,8 @@ struct Signature {
   /// Null for a function without the attribute.
   mlir::Attribute arguments;
   mlir::Attribute result;
+  /// If no tensor can be passed for one of the types, why, and where.
+  std::string obstacle;
 };
 
 } // namespace etymon

@@ -30,11 +30,11 @@ void enableTracking(mlir::PassManager &pm);
 ///  - a value mark is kept only on the op itself or its exact replacement;
 ///  - a new op without an origin gets those of the op that it replaces, or else
 ///    of one that it feeds, sits in or reads;
-///  - an origin whose last op was erased, or cut off from the outputs, and
-///  whose
+///  - an origin whose last op was erased or cut off from the outputs, and whose
 ///    work no op does, is recorded in its function as removed by `name`.
 ///
 /// If no op under `root` has an origin, plain locations are kept in this way.
+/// If `rewrite` strips all locations, that of `root` too, none is put back.
 ///
 /// During `rewrite`, a location that several ops share is wrapped in an opaque
 /// one, which `getOrigins`, the printer and diagnostics see through.

@@ -14,7 +14,7 @@
 
 namespace etymon::runtime {
 
-enum class Fault : uint8_t { None, IndexOutOfRange, DivisionByZero };
+enum class Fault : uint8_t { None, IndexOutOfRange, DivisionByZero, Overflow };
 
 /// `void (int32_t site)`: says which call of a kernel comes next.
 constexpr const char *kEnterSite = "etymon_enter_site";

@@ -26,7 +26,7 @@ importTosa(mlir::MLIRContext *context, llvm::MemoryBufferRef flatbuffer,
 struct TosaExportOptions {
   /// Where to write a `debug.json`. Without it, origins go in location text.
   llvm::raw_ostream *debugJson = nullptr;
-  /// Writes int64, which TOSA 1.0 lacks, as int32 instead of refusing it.
+  /// Writes int64, which TOSA 1.0 lacks, as int32 even where it may not fit.
   bool narrowInt64 = false;
 };
 

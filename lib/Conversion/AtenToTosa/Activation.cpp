@@ -91,6 +91,21 @@ static LogicalResult lowerRelu(Node &n) {
   });
 }
 
+/// A number beyond the range of an integer dtype bounds nothing, or fails.
+static bool isBound(Node &n, StringRef name, bool isUpper) {
+  auto dtype = dyn_cast<IntegerType>(n.resultDtype());
+  if (!n.has(name) || n.isTensor(name) || !dtype || dtype.isInteger(1))
+    return n.has(name);
+  unsigned width = dtype.getWidth();
+  double lowest = dtype.isUnsigned() ? 0 : double(llvm::minIntN(width));
+  double highest = dtype.isUnsigned() ? double(llvm::maxUIntN(width))
+                                      : double(llvm::maxIntN(width));
+  double bound = std::trunc(n.real(name));
+  if (isUpper ? bound < lowest : bound > highest)
+    (void)n.refuse("'" + name + "' does not fit in its dtype");
+  return isUpper ? bound <= highest : bound >= lowest;
+}
+
 static LogicalResult clampBetween(Node &n, StringRef min, StringRef max) {
   Layout layout = n.resultLayout();
   Value x = n.widened("self", n.resultDtype(), layout);
@@ -101,9 +116,9 @@ static LogicalResult clampBetween(Node &n, StringRef min, StringRef max) {
     if (low <= high)
       return n.setResult(clampFloat(n, x, low, high), layout);
   }
-  if (n.has(min))
+  if (isBound(n, min, /*isUpper=*/false))
     x = n.binary<tosa::MaximumOp>(x, n.widened(min, n.resultDtype(), layout));
-  if (n.has(max))
+  if (isBound(n, max, /*isUpper=*/true))
     x = n.binary<tosa::MinimumOp>(x, n.widened(max, n.resultDtype(), layout));
   return n.setResult(x, layout);
 }

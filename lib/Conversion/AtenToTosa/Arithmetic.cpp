@@ -11,17 +11,23 @@ using namespace mlir;
 using namespace etymon;
 using namespace etymon::aten;
 
-/// As in PyTorch, a number keeps f32's precision beside a narrower float, and
-/// so does a 0-d tensor that is a factor or a divisor.
-static bool keepsPrecision(Node &n, StringRef name, bool isFactor) {
+/// As in PyTorch, a factor or a divisor keeps f32's precision beside a narrower
+/// float if it is a number or a 0-d tensor. Any other operand is rounded to the
+/// result's dtype first.
+static bool keepsPrecision(Node &n, StringRef factor) {
   return isa<FloatType>(n.resultDtype()) &&
-         (!n.isTensor(name) || (isFactor && n.shape(name).empty()));
+         (!n.isTensor(factor) || n.shape(factor).empty());
 }
 
 static Term getOperand(Node &n, StringRef name, bool isFactor = false) {
   Type dtype =
-      keepsPrecision(n, name, isFactor) ? n.getF32Type() : n.resultDtype();
+      isFactor && keepsPrecision(n, name) ? n.getF32Type() : n.resultDtype();
   return {n, n.widened(name, dtype, n.resultLayout())};
+}
+
+/// Rounds a step of a formula that PyTorch computes in `dtype`.
+static Term roundTo(Type dtype, const Term &x) {
+  return x.to(dtype).to(getElementType(x));
 }
 
 static LogicalResult combine(Node &n, bool isProduct,
@@ -50,16 +56,16 @@ static Term wasRoundedUp(const Term &rest, const Term &divisor) {
   return isInexact & (isNegative ^ (divisor < 0));
 }
 
-static Term floorDivide(const Term &x, const Term &y) {
+static Term floorDivide(const Term &x, const Term &y, Type precision) {
   if (!x.isFloat()) {
     Term quotient = x / y;
     Term isHigh = wasRoundedUp(x - quotient * y, y);
     return where(isHigh, quotient - 1, quotient);
   }
   Term rest = fmod(x, y);
-  Term quotient = (x - rest) / y;
+  Term quotient = roundTo(precision, roundTo(precision, x - rest) / y);
   Term isHigh = wasRoundedUp(rest, y);
-  quotient = where(isHigh, quotient - 1, quotient);
+  quotient = where(isHigh, roundTo(precision, quotient - 1), quotient);
   // Only rounding has left it short of a whole number, or past one.
   Term whole = floor(quotient);
   Term isShort = quotient - whole > 0.5;
@@ -88,23 +94,21 @@ static LogicalResult lowerDiv(Node &n) {
   if (!llvm::is_contained({"", "floor", "trunc"}, mode))
     return n.refuse("'" + mode + "' is not a rounding mode");
   return combine(n, /*isProduct=*/true, [&](Term x, Term y) -> Term {
+    Type precision =
+        keepsPrecision(n, "other") ? n.getF32Type() : n.resultDtype();
     if (mode == "floor")
-      return floorDivide(x, y);
+      return floorDivide(x, y, precision);
     if (mode.empty() || !x.isFloat())
       return x / y;
-    if (n.resultDtype().isF32() || keepsPrecision(n, "other", true))
+    if (precision.isF32())
       return truncateQuotient(x, y);
-    return {n, truncate(n, (x / y).to(n.resultDtype()).to(n.getF32Type()))};
+    return {n, truncate(n, roundTo(precision, x / y))};
   });
 }
 
-/// Unlike with sums and products, a number is rounded to the result's dtype.
 template <Term (*function)(const Term &, const Term &)>
 static LogicalResult lowerFunction(Node &n) {
-  Layout layout = n.resultLayout();
-  Term x(n, n.widened("self", n.resultDtype(), layout));
-  Term y(n, n.widened("other", n.resultDtype(), layout));
-  return n.setResult(function(x, y), layout);
+  return combine(n, /*isProduct=*/false, function);
 }
 
 static Term getRemainder(const Term &x, const Term &y) {
@@ -148,12 +152,32 @@ static Term raise(const Term &base, uint64_t exponent) {
 static Term raiseInteger(const Term &base, const Term &exponent, int bits) {
   Term result = base.like(1), power = base;
   for (int bit = 0; bit < bits; ++bit) {
-    Term isClear = ((exponent >> bit) & 1) == 0;
+    Term rest = exponent >> bit, isClear = (rest & 1) == 0;
     result = result * where(isClear, 1, power);
+    // A square that no bit needs must not overflow a narrowed int64.
+    power = where(rest > 1, power, 1);
     power = power * power;
   }
   Term isInverse = exponent < 0;
   return where(isInverse & (abs(base) != 1), 0, result);
+}
+
+/// The forms that PyTorch has for some exponents, other than for float16. They
+/// differ from a power in rounding, and at zeros and infinities.
+static std::optional<Term> raiseSpecially(const Term &base, double exponent,
+                                          Type dtype) {
+  if (dtype.isF16())
+    return std::nullopt;
+  if (std::abs(exponent) == 0.5)
+    return exponent < 0 ? base.apply<tosa::RsqrtOp>() : sqrt(base);
+  if (exponent == 3)
+    return roundTo(dtype, base * base) * base;
+  if (exponent != -1 && exponent != -2)
+    return std::nullopt;
+  // The identity keeps a later product from being taken for a division.
+  return (exponent == -1 ? base : roundTo(dtype, base * base))
+      .apply<tosa::ReciprocalOp>()
+      .apply<tosa::IdentityOp>();
 }
 
 static LogicalResult lowerPow(Node &n) {
@@ -163,12 +187,12 @@ static LogicalResult lowerPow(Node &n) {
   Term base = getOperand(n, "self");
   if (!n.isTensor("exponent")) {
     double exponent = n.real("exponent");
+    if (base.isFloat())
+      if (auto power = raiseSpecially(base, exponent, n.resultDtype()))
+        return n.setResult(*power, layout);
     if (exponent >= 0 && exponent == std::floor(exponent) &&
         exponent <= (base.isFloat() ? kLargestFloatProduct : 0x1p53))
       return n.setResult(raise(base, static_cast<uint64_t>(exponent)), layout);
-    if (base.isFloat() && std::abs(exponent) == 0.5)
-      return n.setResult(
-          exponent < 0 ? base.apply<tosa::RsqrtOp>() : sqrt(base), layout);
   }
   Term exponent = getOperand(n, "exponent");
   auto bits = int(n.resultDtype().getIntOrFloatBitWidth());

@@ -15,9 +15,9 @@ namespace etymon::aten {
 enum class Combiner : uint8_t { Sum, Product, Max, Min };
 
 Term combine(Combiner combiner, const Term &lhs, const Term &rhs);
-/// The element that changes no result, in a tensor of `rank` dimensions.
-Term getNeutral(Combiner combiner, TosaBuilder &b, mlir::Type type,
-                size_t rank);
+/// An element that changes none of those of `x`, in a tensor of `rank`
+/// dimensions.
+Term getNeutral(Combiner combiner, const Term &x, size_t rank);
 /// Reduces `axes`, which stay as dimensions of size one.
 Term reduce(Combiner combiner, const Term &x, llvm::ArrayRef<int64_t> axes);
 /// Combines each element with all before it along `axis`.

@@ -30,7 +30,8 @@ private:
   }
   bool fitsTransposeOp() const;
   Value applyTransposeOp();
-  void undoTransposition();
+  Value addUpTaps();
+  Value apply();
   Value applyToGroups(ArrayRef<int64_t> padding);
   Value sumIntegerProducts(ArrayRef<int64_t> padding);
 
@@ -121,16 +122,29 @@ Value Convolution::applyTransposeOp() {
                                          f32);
 }
 
-/// Makes it an ordinary convolution of the spread input with a mirrored filter.
-void Convolution::undoTransposition() {
-  for (auto [dim, slide] : llvm::enumerate(slides)) {
-    auto axis = int64_t(dim + 1);
-    int64_t reach = slide.getExtent() - 1;
-    slide.size = slide.count + reach;
-    input = n.spread(input, axis, std::exchange(slide.stride, 1),
-                     reach - std::exchange(slide.before, 0), slide.size, zero);
-    weight = n.reverse(weight, axis);
-  }
+/// Any transposed convolution is a pointwise one, with an output channel for
+/// each tap of the filter, whose results are added where they land.
+Value Convolution::addUpTaps() {
+  Slides transposed = slides;
+  Shape taps = list(&Slide::kernel), filter(shape.size(), 1);
+  int64_t channels = shape.back();
+  filter.back() = getShape(weight).back();
+  filter.front() = channels * computeProduct(taps);
+  weight = n.reshape(weight, filter);
+  shape.assign(getShape(input));
+  shape.back() = filter.front();
+  for (Slide &slide : slides)
+    slide = {slide.size, slide.size};
+  Value addend = std::exchange(bias, zero);
+  Value sums = apply();
+
+  shape.back() = channels;
+  sums = n.reshape(sums, llvm::to_vector(llvm::concat<int64_t>(shape, taps)));
+  for (auto [dim, slide] : llvm::enumerate(transposed))
+    sums = n.overlapAdd(
+        sums, int64_t(dim + 1), int64_t(shape.size()),
+        {slide.stride, slide.dilation, -slide.before, slide.count});
+  return n.add(sums, n.toRank(addend, shape.size()));
 }
 
 Value Convolution::applyToGroups(ArrayRef<int64_t> padding) {
@@ -154,7 +168,7 @@ Value Convolution::applyToGroups(ArrayRef<int64_t> padding) {
     Value image = n.slice(input, channel, group * inputs, inputs);
     Value filter = n.slice(weight, 0, group * outputs, outputs);
     Value addend =
-        n.has("bias") ? n.take(bias, 0, group * outputs, outputs) : zero;
+        bias != zero ? n.take(bias, 0, group * outputs, outputs) : zero;
     auto convolve = [&](auto op) {
       return n.make<decltype(op)>(partShape, f32, image, filter, addend, zero,
                                   zero, padding, stride, dilation, f32);
@@ -196,19 +210,18 @@ Value Convolution::sumIntegerProducts(ArrayRef<int64_t> padding) {
   return n.add(sums, n.toRank(bias, shape.size()));
 }
 
+Value Convolution::apply() {
+  Shape padding = fitWindows(n, input, slides);
+  return getElementType(input).isF32() ? applyToGroups(padding)
+                                       : sumIntegerProducts(padding);
+}
+
 LogicalResult Convolution::lower() {
   if (failed(read()))
     return failure();
-  Value result;
-  if (n.flag("transposed") && fitsTransposeOp()) {
-    result = applyTransposeOp();
-  } else {
-    if (n.flag("transposed"))
-      undoTransposition();
-    Shape padding = fitWindows(n, input, slides);
-    result = getElementType(input).isF32() ? applyToGroups(padding)
-                                           : sumIntegerProducts(padding);
-  }
+  Value result = !n.flag("transposed") ? apply()
+                 : fitsTransposeOp()   ? applyTransposeOp()
+                                       : addUpTaps();
   return n.setResult(
       n.reshape(result, applyPermutation(n.resultShape(), layout)), layout);
 }

@@ -23,8 +23,9 @@ static Value measure(Node &n, Value lhs, Value rhs) {
     return sum(gaps);
   if (p == 2)
     return sqrt(sum(gaps * gaps));
+  // PyTorch's maximum passes over a NaN here.
   if (std::isinf(p))
-    return reduce(Combiner::Max, gaps, last);
+    return reduce(Combiner::Max, where(isNan(gaps), 0, gaps), last);
   return pow(sum(pow(gaps, p)), 1 / p);
 }
 

@@ -34,6 +34,16 @@ static Value findBags(Node &n, Term indices, int64_t bags, bool usesEnd) {
   return where(indices == n.real("padding_idx"), double(bags), bag);
 }
 
+/// PyTorch's maximum keeps a NaN only from the first row of a bag.
+static Term dropLaterNans(Node &n, const Term &rows, Rows &byBag,
+                          int64_t bags) {
+  int64_t count = getShape(rows)[0];
+  Term position(n, n.iota(count, 2, 0));
+  Term first = byBag.collect(Combiner::Min, position, {bags, 1});
+  Term isLater = position > Term(n, byBag.read(first, {count, 1}));
+  return where(isLater & isNan(rows), -HUGE_VAL, rows);
+}
+
 static LogicalResult lowerEmbeddingBag(Node &n) {
   enum Mode : uint8_t { Sum, Mean, Max };
   if (n.shape("weight").size() != 2 || n.shape("indices").size() != 1 ||
@@ -49,6 +59,8 @@ static LogicalResult lowerEmbeddingBag(Node &n) {
 
   // An offset beyond the last bag ends it, except in eager's maximum.
   Rows byBag(n, 1, bags + 1, findBags(n, indices, bags, mode != Max));
+  if (mode == Max)
+    rows = dropLaterNans(n, {n, rows}, byBag, bags + 1);
   Term result = byBag.collect(mode == Max ? Combiner::Max : Combiner::Sum, rows,
                               {bags + 1, width});
   if (mode != Sum) {

@@ -6,6 +6,7 @@
 
 #include "Math.h"
 
+#include "mlir/IR/Matchers.h"
 #include "llvm/Support/MathExtras.h"
 
 using namespace mlir;
@@ -80,37 +81,70 @@ static Term timesPowerOfTwo(const Term &x, const Term &exponent) {
   return partly * pow(2, exponent - half);
 }
 
-/// Both operands are positive and finite, and `x` is not the smaller. Each is
-/// written as an integer of at most 26 bits times a power of two. Long division
-/// in i64 then takes in the difference of the exponents, 37 bits at a time.
-static Term reduceExactly(const Term &x, const Term &y) {
-  constexpr int kBitsPerStep = 37, kWidestGap = 278;
-  TosaBuilder &b = x.getBuilder();
+/// Writes a positive `x` as an integer of exactly 24 bits, which is returned,
+/// times two to the `exponent`.
+static Term getSignificand(const Term &x, Term &exponent) {
+  exponent = floor(log(x) * llvm::numbers::log2e) - 23;
+  Term digits = timesPowerOfTwo(x, -exponent);
   // The logarithm may be off by one in either direction.
-  auto getExponent = [](const Term &value) {
-    return floor(log(value) * llvm::numbers::log2e) - 24;
+  Term isLong = digits >= 0x1p24, isShort = digits < 0x1p23;
+  Term excess = where(isShort, x.like(-1), 0);
+  exponent = exponent + where(isLong, 1, excess);
+  Term factor = where(isShort, x.like(2), 1);
+  return (digits * where(isLong, 0.5, factor)).to(x.getBuilder().getI32Type());
+}
+
+/// `a * b` modulo a significand, in i32 alone. Floats give the quotient to
+/// within a few units, and the lowest bits of the products give the rest.
+static Term multiplyModulo(const Term &a, const Term &b, const Term &modulus) {
+  constexpr int kLowBits = (1 << 30) - 1, kLargestError = 16;
+  Type f32 = a.getBuilder().getF32Type();
+  Term left = a.to(f32), product = left * b.to(f32);
+  Term quotient = (product / modulus.to(f32)).to(getElementType(a));
+  Term exact = (a * b) & kLowBits;
+  Term estimated = ((quotient - kLargestError) * modulus) & kLowBits;
+  return fmod((exact - estimated) & kLowBits, modulus);
+}
+
+/// Both operands are positive and finite, and `x` is not the smaller. It is its
+/// significand times `2^gap` in units of the last place of `y`, and repeated
+/// squaring gives that power modulo the significand of `y`.
+static Term reduceExactly(const Term &x, const Term &y) {
+  // A gap has nine bits, and the power of the upper five is below any modulus.
+  constexpr int kSquarings = 4;
+  TosaBuilder &b = x.getBuilder();
+  Term low = 0, high = 0;
+  Term modulus = getSignificand(y, low), digits = getSignificand(x, high);
+  Term gap = (high - low).to(b.getI32Type());
+  auto shiftLeft = [](const Term &value, const Term &bits) {
+    return Term::apply<tosa::LogicalLeftShiftOp>(value, bits);
   };
-  auto toInteger = [&](const Term &value) {
-    return value.to(b.getI32Type()).to(b.getI64Type());
-  };
-  Term low = getExponent(y);
-  Term high = max(getExponent(x), low);
-  Term modulus = toInteger(timesPowerOfTwo(y, -low));
-  Term rest = toInteger(timesPowerOfTwo(x, -high));
-  Term gap = toInteger(high - low);
-  for (int done = 0; done < kWidestGap; done += kBitsPerStep) {
-    Term bits = min(gap, kBitsPerStep);
-    gap = gap - bits;
-    Term widened = rest * std::ldexp(1.0, kBitsPerStep);
-    rest = fmod(widened >> (kBitsPerStep - bits), modulus);
-  }
-  return timesPowerOfTwo(rest.to(b.getI32Type()).to(b.getF32Type()), low);
+  Term power = shiftLeft(1, gap >> kSquarings);
+  for (int bit = kSquarings - 1; bit >= 0; --bit)
+    power = multiplyModulo(power, shiftLeft(power, (gap >> bit) & 1), modulus);
+  Term rest = multiplyModulo(digits, power, modulus);
+  return timesPowerOfTwo(rest.to(b.getF32Type()), low);
+}
+
+/// Returns the magnitude of `x`, if that is one power of two from 1 on.
+static std::optional<double> matchPowerOfTwo(Value x) {
+  SplatElementsAttr values;
+  if (!matchPattern(x, m_Constant(&values)))
+    return std::nullopt;
+  int exponent = values.getSplatValue<APFloat>().getExactLog2Abs();
+  if (exponent < 0 || exponent >= std::numeric_limits<float>::max_exponent - 1)
+    return std::nullopt;
+  return std::ldexp(1.0, exponent);
 }
 
 Term aten::fmod(const Term &x, const Term &y) {
   if (!x.isFloat())
     return x - x / y * y;
-  Term size = abs(x), period = abs(y);
+  Term size = abs(x);
+  if (std::optional<double> period = matchPowerOfTwo(y);
+      period && countElements(y) == 1)
+    return withSignOf(x, size - floor(size / *period) * *period);
+  Term period = abs(y);
   Term isFinite = size < HUGE_VAL, hasPeriod = period > 0;
   Term divisor = where(hasPeriod & (period < HUGE_VAL), period, 1);
   Term rest =

@@ -179,12 +179,16 @@ Value Node::as(StringRef name, Type dtype, const Layout &layout) {
   if (isTensor(name))
     return convert(*this, stored(name, layout), this->dtype(name), dtype);
   Shape ones(layout.size(), 1);
-  if (!isa<FloatAttr>(get(name)))
+  bool isReal = isa<FloatAttr>(get(name));
+  // PyTorch reaches a narrower float through f32.
+  if (isa<FloatType>(dtype))
+    return splat(dtype, ones,
+                 isReal ? float(real(name)) : float(integer(name)));
+  if (!isReal)
     return splatInt(getStorageType(dtype), ones, integer(name));
   if (dtype.isInteger(1))
     return splatInt(dtype, ones, real(name) != 0);
-  if (isa<IntegerType>(dtype) &&
-      !(real(name) >= -0x1p63 && real(name) < 0x1p63)) {
+  if (!(real(name) >= -0x1p63 && real(name) < 0x1p63)) {
     (void)refuse("'" + name + "' does not fit in an integer");
     return splatInt(getStorageType(dtype), ones, 0);
   }

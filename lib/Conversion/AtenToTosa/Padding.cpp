@@ -86,17 +86,11 @@ static LogicalResult lowerCol2Im(Node &n) {
       ShapedType::getNumElements(shape) != countElements(x))
     return n.refuse("its operand does not fit its windows");
 
-  x = n.reshape(x, shape);
+  x = n.transpose(n.reshape(x, shape), {0, 3, 4, 1, 2});
   for (int64_t dim : {1, 0}) {
     const Slide &slide = slides[dim];
-    Value sum;
-    for (int64_t tap : llvm::seq(slide.kernel)) {
-      Value part = n.spread(n.slice(x, 1 + dim, tap, 1), 3 + dim, slide.stride,
-                            tap * slide.dilation - slide.before, slide.size,
-                            n.zeroPoint(getElementType(x)));
-      sum = sum ? n.add(sum, part) : part;
-    }
-    x = sum;
+    x = n.overlapAdd(x, 1 + dim, 3 + dim,
+                     {slide.stride, slide.dilation, -slide.before, slide.size});
   }
   return n.setResult(n.reshape(x, n.resultShape()));
 }

@@ -139,7 +139,12 @@ static LogicalResult lowerMaxPool(Node &n) {
   }
   for (int64_t axis = dims; axis > 0; --axis) {
     const Slide &slide = pool.slides[axis - 1];
-    Value lowest = getNeutral(Combiner::Max, n, getElementType(x), 1);
+    bool hasEmptyWindow = llvm::any_of(llvm::seq(slide.count), [&](int64_t at) {
+      return slide.getWindow(at).empty();
+    });
+    Value lowest = hasEmptyWindow && getElementType(x).isInteger(64)
+                       ? n.splatInt(n.getI64Type(), {1}, INT64_MIN)
+                       : Value(getNeutral(Combiner::Max, {n, x}, 1));
     Term windows(n, takeWindows(n, x, axis, slide, lowest));
     Term largest = reduce(Combiner::Max, windows, axis + 1);
     x = dropAxis(n, largest, axis + 1);

@@ -59,6 +59,13 @@ template <Combiner combiner>
 static LogicalResult lowerReduce(Node &n) {
   if (n.isEmpty("self"))
     return n.fill(combiner == Combiner::Product);
+  // Whether a product overflows on its way depends on the order of the factors.
+  if (combiner == Combiner::Product && !n.has("dim")) {
+    Value all = n.widened("self", n.resultDtype(),
+                          getPlainLayout(n.shape("self").size()));
+    Term product = reduce(combiner, {n, n.reshape(all, countElements(all))}, 0);
+    return n.setResult(n.reshape(product, n.resultShape()));
+  }
   Reduction r(n);
   Term x(n, n.widened("self", n.resultDtype(), r.layout));
   return r.finish(reduce(combiner, x, r.axes));
@@ -123,11 +130,18 @@ static LogicalResult lowerVar(Node &n) {
 /// The place of the first largest or smallest element along `axis`, which stays
 /// as a dimension. A NaN is both.
 static Value findExtreme(Node &n, Value x, int64_t axis, bool largest) {
-  // Unlike negation, the complement of an integer cannot overflow.
-  if (!largest)
-    x = getElementType(x).isF32() ? n.negate(x)
-                                  : n.unary<tosa::BitwiseNotOp>(x);
   Shape shape(getShape(x)), without = shape;
+  // TOSA 1.0 has no argmax of wide integers.
+  if (Term values(n, x); !values.isFloat()) {
+    Term extreme =
+        reduce(largest ? Combiner::Max : Combiner::Min, values, axis);
+    Term places(n, n.iota(shape[axis], shape.size(), axis));
+    return reduce(Combiner::Min,
+                  where(values == extreme, places, double(shape[axis] - 1)),
+                  axis);
+  }
+  if (!largest)
+    x = n.negate(x);
   shape[axis] = 1;
   without.erase(without.begin() + axis);
   return n.reshape(n.make<tosa::ArgMaxOp>(without, n.getI64Type(), x, axis),

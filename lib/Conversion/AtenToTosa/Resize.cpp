@@ -10,6 +10,7 @@
 #include "Lowerings.h"
 #include "Window.h"
 
+#include "etymon/Dialect/Tosa/Attributes.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
 #include <numeric>
@@ -65,7 +66,7 @@ float Sampling::getPosition(int64_t index) const {
     at = std::floor(at * scale);
   else
     at = alignsCorners ? scale * at : std::fma(scale, at + 0.5F, -0.5F);
-  return std::clamp(at, 0.0F, float(size - 1));
+  return std::max(at, 0.0F);
 }
 
 /// Keys' kernel, with the constant that Pillow uses.
@@ -80,9 +81,12 @@ static float weighCubic(float distance) {
 void Sampling::getTaps(int64_t index, SmallVector<int32_t> &taps,
                        SmallVector<float> &weights) const {
   if (filter <= Filter::Linear) {
-    float at = getPosition(index), below = std::floor(at);
-    taps = {int32_t(below), int32_t(std::min(below + 1, float(size - 1)))};
-    weights = {1 - (at - below), at - below};
+    auto last = float(size - 1);
+    float at = getPosition(index), below = std::min(std::floor(at), last);
+    float above = count == size ? below : std::min(below + 1, last);
+    float fraction = std::min(at - below, 1.0F);
+    taps = {int32_t(below), int32_t(above)};
+    weights = {1 - fraction, fraction};
     return;
   }
   // When shrinking, the filter is stretched to cover every element.
@@ -114,8 +118,13 @@ bool Sampling::fitsTosa() const {
     double exact = double(index * step + offset) / double(unit);
     if (filter == Filter::Nearest)
       exact = std::floor(exact + 0.5);
-    exact = std::clamp(exact, 0.0, double(size - 1));
-    return std::abs(exact - getPosition(index)) < 0x1p-22;
+    exact = std::max(exact, 0.0);
+    double rounded = getPosition(index);
+    if (std::min(exact, rounded) > double(size - 1))
+      return true;
+    // The least weight would bring in an infinity.
+    return exact == std::floor(exact) ? exact == rounded
+                                      : std::abs(exact - rounded) < 0x1p-22;
   });
 }
 
@@ -180,13 +189,14 @@ static LogicalResult lowerResize(Node &n) {
       n.shapeConstant({rows.unit, rows.step, columns.unit, columns.step});
   Value offset = n.shapeConstant({rows.offset, columns.offset});
   Value border = n.shapeConstant({rows.border, columns.border});
-  return n.setResult(
-      n.make<tosa::ResizeOp>(applyPermutation(n.resultShape(), layout),
-                             n.getF32Type(), x, scale, offset, border,
-                             filter == Filter::Nearest
-                                 ? tosa::ResizeMode::NEAREST_NEIGHBOR
-                                 : tosa::ResizeMode::BILINEAR),
-      layout);
+  Value result = n.make<tosa::ResizeOp>(
+      applyPermutation(n.resultShape(), layout), n.getF32Type(), x, scale,
+      offset, border,
+      filter == Filter::Nearest ? tosa::ResizeMode::NEAREST_NEIGHBOR
+                                : tosa::ResizeMode::BILINEAR);
+  if (filter == Filter::Linear && result != x)
+    result.getDefiningOp()->setAttr(kTorchTapsAttr, n.getUnitAttr());
+  return n.setResult(result, layout);
 }
 
 void aten::addResizeLowerings(LoweringTable &table) {

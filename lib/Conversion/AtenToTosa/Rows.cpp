@@ -66,16 +66,18 @@ Value Rows::write(Value values, Value updates) {
 /// selection is vast, and has the form that a compiler fuses into a reduction:
 /// nothing in it is broadcast again, and the sum is too short to be split.
 Term Rows::collect(Combiner combiner, Value updates,
-                   ArrayRef<int64_t> resultShape) {
+                   ArrayRef<int64_t> resultShape, Value start) {
   if (double(rows) * double(countElements(updates)) > kMaxSteps)
     (void)n.refuse("TOSA's scatter cannot accumulate, and selecting from " +
                    Twine(countElements(updates)) + " updates for each of " +
                    Twine(rows) + " rows takes more than 2^36 steps");
-  int64_t blocks = llvm::divideCeilSigned(count, kBlock);
-  int64_t block = llvm::divideCeilSigned(count, blocks);
+  // The start takes a place of its own, before the updates.
+  int64_t before = start ? 1 : 0, places = before + count;
+  int64_t blocks = llvm::divideCeilSigned(places, kBlock);
+  int64_t block = llvm::divideCeilSigned(places, blocks);
   int64_t width = countElements(updates) / (batch * count);
   auto inBlocks = [&](Value x) {
-    x = n.padAlong(asTables(x, count), 1, 0, blocks * block - count,
+    x = n.padAlong(asTables(x, count), 1, before, blocks * block - places,
                    n.splat(getElementType(x), {1}, -1));
     x = n.reshape(x, {batch, 1, blocks, block, getShape(x).back()});
     return Term(n, n.broadcast(x, {batch, 1, blocks, block, width}));
@@ -83,7 +85,14 @@ Term Rows::collect(Combiner combiner, Value updates,
   Term targets = inBlocks(getCheckedIndices());
   Term isOwn = targets == Term(n, n.iota(rows, 5, 1));
   Term offered = inBlocks(updates);
-  Term neutral = getNeutral(combiner, n, getElementType(updates), 5);
+  Term neutral = getNeutral(combiner, {n, updates}, 5);
+  if (start) {
+    Term first(n, n.reshape(start, {batch, rows, 1, 1, width}));
+    Term place(
+        n, n.reshape(n.iota(blocks * block, 1, 0), {1, 1, blocks, block, 1}));
+    bool isExtreme = combiner == Combiner::Max || combiner == Combiner::Min;
+    neutral = isExtreme ? first : where(place == 0, first, neutral);
+  }
   Term own = where(isOwn, offered, neutral);
   return {n, n.reshape(reduce(combiner, own, {3, 2}), resultShape)};
 }

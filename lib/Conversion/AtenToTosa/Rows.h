@@ -26,10 +26,11 @@ public:
   mlir::Value read(mlir::Value values, llvm::ArrayRef<int64_t> resultShape);
   /// Of several updates of one row, the last counts.
   mlir::Value write(mlir::Value values, mlir::Value updates);
-  /// Combines all updates of each row. Those without any get the neutral
-  /// element.
+  /// Combines all updates of each row in their order, from the row's value in
+  /// `start` on, or else from the neutral element.
   Term collect(Combiner combiner, mlir::Value updates,
-               llvm::ArrayRef<int64_t> resultShape);
+               llvm::ArrayRef<int64_t> resultShape,
+               mlir::Value start = nullptr);
 
 private:
   mlir::Value asTables(mlir::Value values, int64_t size);

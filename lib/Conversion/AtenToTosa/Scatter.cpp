@@ -32,9 +32,13 @@ static Value narrow(Node &n, Value wide) {
 static Value accumulate(Node &n, Rows &rows, Value values, Value updates,
                         Combiner combiner) {
   Term old = widen(n, values);
-  Term incoming = rows.collect(combiner, widen(n, updates), getShape(values));
-  Term result = combine(combiner, old, incoming);
   bool includesSelf = !n.has("include_self") || n.flag("include_self");
+  // A product must start from the old value, or a zero there could come too
+  // late to keep it from overflowing.
+  bool startsOld = includesSelf && combiner != Combiner::Sum;
+  Term incoming = rows.collect(combiner, widen(n, updates), getShape(values),
+                               startsOld ? Value(old) : Value());
+  Term result = includesSelf && !startsOld ? old + incoming : incoming;
   bool isMean = n.string("reduce") == "mean";
   if (includesSelf && !isMean)
     return narrow(n, result);

@@ -55,25 +55,16 @@ static int64_t getIndex(Node &n, int64_t size) {
   return index < 0 ? index + size : index;
 }
 
-/// TOSA's slice has no step: this takes the first of each `step` elements.
 static Value sliceWithStep(Node &n, Value x, int64_t axis, int64_t start,
                            int64_t count, int64_t step) {
   if (step == 1 || count == 1)
     return n.take(x, axis, start, count);
-  if (step < 1 || (getShape(x)[axis] - start - 1) / step < count - 1) {
+  if (start < 0 || step < 1 ||
+      (getShape(x)[axis] - start - 1) / step < count - 1) {
     (void)n.refuse("it reaches beyond its operand");
     return x;
   }
-  int64_t available = std::min(count * step, getShape(x)[axis] - start);
-  x = n.take(x, axis, start, available);
-  x = n.padAlong(x, axis, 0, count * step - available,
-                 n.zeroPoint(getElementType(x)));
-
-  Shape shape(getShape(x));
-  shape[axis] = count;
-  Shape grouped = shape;
-  grouped.insert(grouped.begin() + axis + 1, step);
-  return n.reshape(n.take(n.reshape(x, grouped), axis + 1, 0, 1), shape);
+  return n.slice(x, axis, start, count, step);
 }
 
 static LogicalResult lowerSlice(Node &n) {

@@ -50,7 +50,7 @@ static Keys sortRows(Node &n, Keys keys, int64_t count) {
 /// The first few of a long row are among the first few of its blocks.
 static Keys selectFirst(Node &n, Keys keys, int64_t count) {
   int64_t rows = getShape(keys.values)[0], block = std::max(kBlock, 4 * count);
-  Value last = getNeutral(Combiner::Min, n, getElementType(keys.values), 1);
+  Value last = getNeutral(Combiner::Min, {n, keys.values}, 1);
   int64_t freeTag = 2 * getShape(keys.values)[1];
   for (int64_t size; (size = getShape(keys.values)[1]) > 2 * block;) {
     int64_t blocks = llvm::divideCeilSigned(size, block);

@@ -84,7 +84,9 @@ template <int base>
 static Term logarithm(const Term &x) {
   Term estimate = log(x) * (1 / std::log(base));
   Term whole = roundToEven(estimate);
-  return where(pow(base, whole) == x, whole, estimate);
+  // A subnormal power may be rounded to a number far from it.
+  Term isNear = abs(whole - estimate) < 0x1p-14;
+  return where(isNear & (pow(base, whole) == x), whole, estimate);
 }
 
 static Term powerOfTwo(const Term &x) { return pow(2, x); }

@@ -67,6 +67,58 @@ Value TosaBuilder::spread(Value input, int64_t axis, int64_t stride,
   return slice(input, axis, std::max<int64_t>(-start, 0), size);
 }
 
+/// TOSA's slice has no step: this takes the first of each `step` elements.
+Value TosaBuilder::slice(Value input, int64_t axis, int64_t start, int64_t size,
+                         int64_t step) {
+  if (step == 1 || size == 1)
+    return slice(input, axis, start, size);
+  int64_t available = std::min(size * step, getShape(input)[axis] - start);
+  input = slice(input, axis, start, available);
+  input = padAlong(input, axis, 0, size * step - available,
+                   zeroPoint(getElementType(input)));
+  Shape shape(getShape(input));
+  shape[axis] = size;
+  Shape grouped = shape;
+  grouped.insert(grouped.begin() + axis + 1, step);
+  return reshape(slice(reshape(input, grouped), axis + 1, 0, 1), shape);
+}
+
+/// The taps are cut into layers of one stride, within which no windows overlap.
+/// Each layer lies one window further on than the one before. Padding the
+/// layers, and reading them as one window shorter, shifts them all at once.
+Value TosaBuilder::overlapAdd(Value input, int64_t windowAxis, int64_t tapAxis,
+                              const Overlap &overlap) {
+  auto [stride, dilation, start, size] = overlap;
+  Shape shape(getShape(input));
+  auto count = [&](int64_t begin, int64_t end) {
+    return ShapedType::getNumElements(
+        ArrayRef(shape).slice(begin, end - begin));
+  };
+  int64_t outer = count(0, windowAxis), windows = shape[windowAxis];
+  int64_t between = count(windowAxis + 1, tapAxis), taps = shape[tapAxis];
+  int64_t inner = count(tapAxis + 1, int64_t(shape.size()));
+  int64_t layers = llvm::divideCeilSigned((taps - 1) * dilation + 1, stride);
+  int64_t length = windows + layers - 1, width = stride * between * inner;
+  Value zero = zeroPoint(getElementType(input));
+
+  Value x = reshape(input, {outer, windows, between, taps, inner});
+  x = spread(x, 3, dilation, 0, layers * stride, zero);
+  x = transpose(reshape(x, {outer, windows, between, layers, stride, inner}),
+                {0, 3, 1, 4, 2, 5});
+  if (layers > 1) {
+    x = padAlong(reshape(x, {outer, layers, windows, width}), 2, 0, layers,
+                 zero);
+    x = slice(reshape(x, {outer, layers * (length + 1), width}), 1, 0,
+              layers * length);
+    x = reduce<tosa::ReduceSumOp>(reshape(x, {outer, layers, length, width}),
+                                  1);
+  }
+  x = reshape(x, {outer, length * stride, between * inner});
+  shape[windowAxis] = size;
+  shape.erase(shape.begin() + tapAxis);
+  return reshape(spread(x, 1, 1, start, size, zero), shape);
+}
+
 Value TosaBuilder::overwrite(Value whole, Value part, int64_t axis,
                              int64_t start) {
   int64_t end = start + getShape(part)[axis], size = getShape(whole)[axis];

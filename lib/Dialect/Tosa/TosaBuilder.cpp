@@ -61,6 +61,17 @@ static bool isLoneResource(Value value) {
   return matchPattern(value, m_Constant(&resource)) && resource.size() == 1;
 }
 
+/// Upstream's folder takes a bool for a signed number beside a float: it casts
+/// true to -1, and 0.25 to false.
+static bool foldsWrongly(Operation *op) {
+  if (!isa<tosa::CastOp>(op))
+    return false;
+  Type from = getElementType(op->getOperand(0));
+  Type to = getElementType(op->getResult(0));
+  return (from.isInteger(1) && isa<FloatType>(to)) ||
+         (to.isInteger(1) && isa<FloatType>(from));
+}
+
 Value TosaBuilder::fold(Operation *op) {
   // These fold into their producers, whose nodes would be left without an op.
   bool absorbsProducer = isa<tosa::ReshapeOp, tosa::ConcatOp>(op) &&
@@ -68,7 +79,8 @@ Value TosaBuilder::fold(Operation *op) {
   SmallVector<Value> folded;
   // Folders assume a valid op. An invalid one is the verifier's to report.
   ScopedDiagnosticHandler quiet(getContext(), [](Diagnostic &) {});
-  if (absorbsProducer || llvm::any_of(op->getOperands(), isLoneResource) ||
+  if (absorbsProducer || foldsWrongly(op) ||
+      llvm::any_of(op->getOperands(), isLoneResource) ||
       failed(op->getName().verifyInvariants(op)) ||
       failed(tryFold(op, folded)) || folded.empty())
     return op->getResult(0);
@@ -192,6 +204,17 @@ Value TosaBuilder::pad(Value input, ArrayRef<int64_t> padding, Value fill) {
 
 Value TosaBuilder::padAlong(Value input, int64_t axis, int64_t before,
                             int64_t after, Value fill) {
+  // TOSA's profiles pad only with constants.
+  if (!matchPattern(fill, m_Constant())) {
+    Shape shape(getShape(input));
+    SmallVector<Value> parts;
+    for (int64_t size : {before, after}) {
+      if ((shape[axis] = size))
+        parts.push_back(broadcast(fill, shape));
+    }
+    parts.insert(parts.begin() + (before > 0), input);
+    return concat(parts, axis);
+  }
   Shape padding(2 * getShape(input).size(), 0);
   padding[2 * axis] = before;
   padding[2 * axis + 1] = after;
@@ -254,8 +277,12 @@ Value TosaBuilder::mul(Value lhs, Value rhs) {
 }
 
 Value TosaBuilder::div(Value lhs, Value rhs) {
-  if (isa<IntegerType>(getElementType(lhs)))
+  if (isa<IntegerType>(getElementType(lhs))) {
+    // Upstream folds 0 / x to 0, which would hide a division by zero.
+    if (matchPattern(lhs, m_Zero()) && !matchPattern(rhs, m_NonZero()))
+      lhs = tosa::IdentityOp::create(*this, lhs.getType(), lhs);
     return binary<tosa::IntDivOp>(lhs, rhs);
+  }
   // Folding would round the reciprocal, and 49 / 49 would fall short of 1.
   SplatElementsAttr divisor;
   if (matchPattern(rhs, m_Constant(&divisor)) &&
@@ -269,6 +296,8 @@ Value TosaBuilder::scale(Value input, double factor) {
 }
 
 Value TosaBuilder::negate(Value input) {
+  if (isa<IntegerType>(getElementType(input)))
+    return sub(scalarLike(input, 0), input);
   Value zero = zeroPoint(getElementType(input));
   return make<tosa::NegateOp>(getShape(input), getElementType(input), input,
                               zero, zero);

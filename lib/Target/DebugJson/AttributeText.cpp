@@ -7,6 +7,7 @@
 #include "AttributeText.h"
 
 #include "etymon/Provenance/Locations.h"
+#include "etymon/Support/MlirLexer.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Parser/Parser.h"
 #include "llvm/ADT/StringExtras.h"
@@ -18,48 +19,38 @@ using namespace etymon;
 static constexpr uint64_t kMaxPrintedParts = 1 << 24;
 static constexpr size_t kMaxWordLength = 64;
 
-static bool isWordCharacter(char c) {
-  return llvm::isAlnum(c) || c == '_' || c == '.' || c == '$';
-}
-
 /// MLIR's parser trusts its input: it recurses without a limit, and builds
 /// constants of any size. This lets through only what locations are made of.
 static llvm::Error checkSyntax(StringRef text) {
+  using Kind = MlirLexer::Kind;
   size_t depth = 0;
   StringRef previous;
-  for (StringRef rest = text.trim(); !rest.empty(); rest = rest.ltrim()) {
+  for (MlirLexer lexer(text); !lexer.atEnd();) {
+    MlirLexer::Token token = lexer.take();
     auto fail = [&](const Twine &problem) {
-      return llvm::createStringError(problem + " at character " +
-                                     Twine(rest.begin() - text.begin() + 1));
+      return llvm::createStringError(
+          problem + " at character " +
+          Twine(token.text.begin() - text.begin() + 1));
     };
-    char c = rest.front();
-    StringRef token = rest.take_front();
-    if (depth == 0 && !previous.empty() && (previous != "loc" || c != '('))
+    if (depth == 0 && !previous.empty() &&
+        (previous != "loc" || !token.is("(")))
       return fail("there is more text");
-    if (c == '"') {
-      size_t end = 1;
-      for (; end < rest.size() && rest[end] != '"'; ++end)
-        end += rest[end] == '\\';
-      token = rest.take_front(end + 1);
-    } else if (isWordCharacter(c)) {
-      token = rest.take_while(isWordCharacter);
+    if (token.kind == Kind::Word) {
       // A word after a colon is a type, and `i16777215` takes megabytes.
-      bool isType = previous == ":" && !llvm::isDigit(c);
-      if (token.size() > (isType ? strlen("index") : kMaxWordLength))
+      bool isType = previous == ":" && !llvm::isDigit(token.text.front());
+      if (token.text.size() > (isType ? strlen("index") : kMaxWordLength))
         return fail("a word is too long");
-    } else if (StringRef("([{").contains(c) ||
-               (c == '<' && previous == "fused")) {
+    } else if (token.isOneOf("([{") || (token.is("<") && previous == "fused")) {
       if (++depth > kMaxAttributeDepth)
         return fail("brackets are nested more than " +
                     Twine(kMaxAttributeDepth) + " deep");
-    } else if (StringRef(")]}>").contains(c) && depth > 0 && previous != "-") {
+    } else if (token.isOneOf(")]}>") && depth > 0) {
       --depth;
-    } else if (!StringRef(":,=+-").contains(c)) {
+    } else if (token.kind != Kind::String && !token.isOneOf(":,=+-")) {
       return fail("there is something other than a location, a dictionary, an "
                   "array, a string or a number");
     }
-    previous = token;
-    rest = rest.drop_front(token.size());
+    previous = token.text;
   }
   if (depth > 0)
     return llvm::createStringError("it ends inside brackets");
@@ -83,7 +74,7 @@ llvm::Expected<Attribute> etymon::parseAttributeText(MLIRContext *context,
   if (llvm::Error error = checkSyntax(text))
     return error;
   // mlir::parseAttribute prints its errors, whatever handler is installed.
-  std::string source = ("module attributes {value = " + text + "} {}").str();
+  std::string source = ("module attributes {value = " + text + "\n} {}").str();
   OwningOpRef<ModuleOp> holder;
   if (llvm::Error error = quietly(context, [&] {
         holder = parseSourceString<ModuleOp>(

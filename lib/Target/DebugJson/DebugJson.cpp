@@ -7,7 +7,7 @@
 #include "etymon/Target/DebugJson.h"
 
 #include "etymon/Provenance/DebugEvents.h"
-#include "mlir/Dialect/Tosa/IR/TosaOps.h"
+#include "etymon/Support/Opaque.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
@@ -28,7 +28,8 @@ static constexpr StringLiteral kOperators =
     "cast_to_block_scaled dim concat_shape add_shape sub_shape mul_shape "
     "slice_shape exp2_shape log2_ceil_shape log2_floor_shape max_shape "
     "min_shape mod_shape div_ceil_shape div_floor_shape assert_equal_shape "
-    "conv2d_block_scaled";
+    "conv2d_block_scaled max_pool2d_adaptive avg_pool2d_adaptive "
+    "reshape_block_scaled row_gather_block_scaled row_gather matmul_t argmin";
 
 /// Returns 0, the flatbuffer's UNKNOWN, for an operator that it lacks.
 static int64_t getOperatorId(StringRef name) {
@@ -42,15 +43,16 @@ static int64_t getOperatorId(StringRef name) {
 }
 
 bool etymon::hasDebugEvent(Operation *op) {
-  return !isa<tosa::ConstOp, tosa::ConstShapeOp, tosa::VariableOp,
-              tosa::VariableWriteOp>(op);
+  return !llvm::is_contained({"tosa.const", "tosa.const_shape", "tosa.variable",
+                              "tosa.variable_write"},
+                             getOpName(op));
 }
 
 SmallVector<Operation *> etymon::getTosaOps(Operation *root) {
   SmallVector<Operation *> ops;
   root->walk<WalkOrder::PreOrder>([&](Operation *op) {
-    if (isa_and_present<tosa::TosaDialect>(op->getDialect()) &&
-        !op->hasTrait<OpTrait::IsTerminator>())
+    if (StringRef name = getOpName(op);
+        name.starts_with("tosa.") && name != "tosa.yield")
       ops.push_back(op);
   });
   return ops;
@@ -59,7 +61,7 @@ SmallVector<Operation *> etymon::getTosaOps(Operation *root) {
 void etymon::writeDebugJson(Operation *root, raw_ostream &os) {
   SmallVector<BackendOp, 0> ops;
   for (auto [index, op] : llvm::enumerate(getTosaOps(root))) {
-    StringRef name = op->getName().stripDialect();
+    StringRef name = getOpName(op).split('.').second;
     if (hasDebugEvent(op))
       ops.push_back({op->getLoc(), (name + "_" + Twine(index)).str(),
                      "Op." + name.upper(), getOperatorId(name)});

@@ -7,6 +7,7 @@
 #include "ExactOrigins.h"
 
 #include "AttributeText.h"
+#include "etymon/Dialect/Tosa/Attributes.h"
 #include "etymon/Provenance/Locations.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
@@ -57,6 +58,8 @@ static json::Object writeLocations(Operation *op) {
 std::optional<json::Value> etymon::writeExact(Operation *op, bool isFirst,
                                               bool withOrigins) {
   json::Object fields = withOrigins ? writeLocations(op) : json::Object();
+  if (op->hasAttr(kNarrowedAttr))
+    fields["narrowed"] = true;
   auto function = op->getParentOfType<FunctionOpInterface>();
   if (isFirst && function) {
     if (Attribute signature = function->getAttr(kSignatureAttr))
@@ -156,5 +159,7 @@ llvm::Expected<bool> etymon::readExact(const json::Value &exact,
     return error;
   if (llvm::Error error = readLocations(*fields, op))
     return error;
+  if (fields->getBoolean("narrowed").value_or(false))
+    op->setAttr(kNarrowedAttr, UnitAttr::get(op->getContext()));
   return !isMissing(fields->get("location"));
 }

@@ -98,7 +98,12 @@ LogicalResult TextReader::readJson(const ImportedOperator &op, StringRef text) {
     if (*hasLocation || fields.size() == 1)
       return success();
   }
-  apply(op, events.read(*event, op.op));
+  // Arm's MLIA reads an object with only a name, so its users write those.
+  std::optional<StringRef> name = fields.getString("node_name");
+  if (name && !name->empty() && !fields.get("aten_info"))
+    op.op->setLoc(getNamedOrigin(context, *name));
+  else
+    apply(op, events.read(*event, op.op));
   return success();
 }
 

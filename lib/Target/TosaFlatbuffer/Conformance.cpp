@@ -8,6 +8,7 @@
 #include "Elements.h"
 #include "Prepare.h"
 #include "etymon/Provenance/Locations.h"
+#include "etymon/Support/Opaque.h"
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
 #include "mlir/Dialect/Tosa/Transforms/Passes.h"
 #include "mlir/Pass/PassManager.h"
@@ -80,8 +81,10 @@ static LogicalResult checkOp(Operation *op) {
   Location loc = getSourceLocation(op->getLoc());
   Opcode id = getOpcode(op);
   if (id == Opcode::UNKNOWN || id > Opcode::CONST_SHAPE)
-    return emitUnsupported(loc) << "cannot export '" << op->getName()
-                                << "': TOSA 1.0 has no such operator";
+    return emitUnsupported(loc)
+           << "cannot export '" << getOpName(op) << "': "
+           << (isOpaque(op) ? getOpaqueReason(op)
+                            : "TOSA 1.0 has no such operator");
   std::string owner = ("'" + op->getName().getStringRef() + "'").str();
   if (auto variable = dyn_cast<tosa::VariableOp>(op))
     return checkTypes(tosa::getVariableType(variable), owner, loc);

@@ -7,6 +7,7 @@
 #include "Attributes.h"
 #include "Elements.h"
 #include "Prepare.h"
+#include "etymon/Dialect/Tosa/Raise.h"
 #include "etymon/Provenance/Locations.h"
 #include "etymon/Target/DebugJson.h"
 #include "etymon/Target/TosaFlatbuffer.h"
@@ -262,7 +263,10 @@ LogicalResult etymon::exportTosa(ModuleOp original, raw_ostream &os,
   original.getContext()->loadDialect<tosa::TosaDialect>();
   OwningOpRef<ModuleOp> module = original.clone();
   FailureOr<func::FuncOp> entry = keepEntry(*module);
-  if (failed(entry) || (options.narrowInt64 && failed(narrowInt64(*module))) ||
+  if (failed(entry))
+    return failure();
+  raiseToTosa(*entry);
+  if (failed(narrowInt64(*module, *entry, options.narrowInt64)) ||
       failed(checkRepresentable(*module)))
     return failure();
   closeBlocks(*entry);

@@ -11,6 +11,7 @@
 #include "Elements.h"
 #include "Scope.h"
 #include "Verification.h"
+#include "etymon/Support/Opaque.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
 
@@ -52,6 +53,7 @@ private:
   SymbolTable symbols;
   const Place &file;
   uint64_t budget;
+  bool isDraft = false;
   func::FuncOp entry;
 
   DenseMap<StringRef, const Subgraph *> regions;
@@ -76,6 +78,8 @@ LogicalResult GraphReader::spend(uint64_t bytes) {
 LogicalResult GraphReader::declareVariable(const Declaration &tensor,
                                            const Place &place) {
   auto type = dyn_cast<RankedTensorType>(tensor.type);
+  if (!tensor.obstacle.empty())
+    return place.unsupported() << tensor.obstacle;
   if (!type || !type.hasStaticShape() || !type.getElementType().isIntOrFloat())
     return place.error() << "a variable cannot be of type " << tensor.type;
   tosa::VariableOp &variable = variables[*tensor.variable];
@@ -149,21 +153,75 @@ LogicalResult GraphReader::readConstant(Operation *op,
   return success();
 }
 
+/// Runs `step`. If that fails for something that this MLIR lacks, returns the
+/// reason and reports nothing. Otherwise the reason is empty.
+static FailureOr<std::string> findLack(MLIRContext *context, const Place &place,
+                                       function_ref<LogicalResult()> step) {
+  std::string reason;
+  ScopedDiagnosticHandler handler(context, [&](Diagnostic &error) {
+    if (!isUnsupported(error))
+      return failure();
+    reason = error.str().substr(place.getPrefix().size());
+    return success();
+  });
+  if (failed(step()) && reason.empty())
+    return failure();
+  return reason;
+}
+
+/// Says why MLIR cannot have this operator, whatever its attributes.
+static std::string findLack(const Operator &source,
+                            ArrayRef<Declaration *> inputs,
+                            ArrayRef<Declaration *> outputs) {
+  if (source.op() > Opcode::DIV_FLOOR_SHAPE)
+    return "MLIR 22 does not have this operator";
+  for (Declaration *tensor :
+       llvm::concat<Declaration *const>(inputs, outputs)) {
+    if (!tensor->obstacle.empty())
+      return tensor->obstacle.str();
+    // The verifiers look at the op that makes a shape.
+    Operation *producer =
+        tensor->value ? tensor->value.getDefiningOp() : nullptr;
+    if (producer && isOpaque(producer) && isa<tosa::shapeType>(tensor->type))
+      return "MLIR 22 does not have the operator that gives it a shape";
+  }
+  return "";
+}
+
+static std::string getOpName(Opcode id) {
+  StringRef name = EnumNameOpcode(id);
+  return "tosa." + (name.empty() ? "operator_" + std::to_string(uint32_t(id))
+                                 : name.lower());
+}
+
 FailureOr<Operation *> GraphReader::createOp(const Operator &source,
                                              ValueRange operands,
                                              ArrayRef<Declaration *> outputs,
                                              Scope &scope, const Place &place) {
-  OperationState state(loc, "tosa." +
-                                StringRef(EnumNameOpcode(source.op())).lower());
+  OperationState state(loc, getOpName(source.op()));
   state.addOperands(operands);
   for (Declaration *output : outputs)
     state.addTypes(output->type);
   SmallVector<StringRef> regionNames;
-  if (failed(readAttributes(source, state, regionNames, place)))
-    return failure();
+  std::string lack =
+      findLack(source, *scope.resolve(source.inputs(), place), outputs);
+  if (source.op() <= Opcode::DIV_FLOOR_SHAPE &&
+      (lack.empty() || source.op() == Opcode::COND_IF ||
+       source.op() == Opcode::WHILE_LOOP)) {
+    FailureOr<std::string> found = findLack(b.getContext(), place, [&] {
+      return readAttributes(source, state, regionNames, place);
+    });
+    if (failed(found))
+      return failure();
+    lack += *found;
+  }
+  if (!lack.empty())
+    state.name = getOpaqueName(b.getContext(), getOpName(source.op()));
   for (size_t i = 0; i < regionNames.size(); ++i)
     state.addRegion();
   Operation *op = b.create(state);
+  if (!lack.empty())
+    setOpaqueReason(op, lack);
 
   if (isa<tosa::ConstOp, tosa::ConstShapeOp>(op)) {
     if (outputs.size() != 1)
@@ -180,9 +238,14 @@ FailureOr<Operation *> GraphReader::createOp(const Operator &source,
         readRegion(name, region, &scope, place);
     if (failed(results))
       return failure();
-    tosa::YieldOp::create(b, loc, *results);
+    if (lack.empty())
+      tosa::YieldOp::create(b, loc, *results);
+    else
+      b.create(OperationState(loc, getOpaqueName(b.getContext(), "tosa.yield"),
+                              *results, {}));
   }
-  unverified.emplace_back(op, place);
+  if (lack.empty())
+    unverified.emplace_back(op, place);
   for (auto [output, result] : llvm::zip(outputs, op->getResults()))
     if (failed(define(*output, result, place)))
       return failure();
@@ -202,8 +265,6 @@ LogicalResult GraphReader::readOperator(const Operator &source, Scope &scope,
   Opcode id = getTrueOpcode(source);
   if (id == Opcode::UNKNOWN)
     return place.error() << "it does not say which operator it is";
-  if (id > Opcode::DIV_FLOOR_SHAPE)
-    return place.unsupported() << "MLIR 22 does not have this operator";
   StringRef text = source.location() ? toRef(source.location()->text()) : "";
   FailureOr<SmallVector<Value>> operands = use(source.inputs(), scope, place);
   if (failed(operands))
@@ -275,7 +336,8 @@ FailureOr<SmallVector<Value>> GraphReader::readRegion(StringRef name,
                         << " blocks instead of one";
   const BasicBlock &source = *blocks.front();
 
-  FailureOr<Scope> scope = Scope::read(b.getContext(), source, outer, place);
+  FailureOr<Scope> scope =
+      Scope::read(b.getContext(), source, outer, isDraft, place);
   if (failed(scope))
     return failure();
   for (Declaration &tensor : scope->getDeclarations())
@@ -315,6 +377,7 @@ FailureOr<SmallVector<Value>> GraphReader::readRegion(StringRef name,
 }
 
 FailureOr<std::vector<ImportedOperator>> GraphReader::read(const Graph &graph) {
+  isDraft = graph.version()->is_draft();
   auto all = toVector(graph.regions());
   for (const Subgraph *region : all)
     if (!regions.try_emplace(toRef(region->name()), region).second)
@@ -333,9 +396,19 @@ FailureOr<std::vector<ImportedOperator>> GraphReader::read(const Graph &graph) {
                                   ValueRange(*results).getTypes()));
 
   storeConstants(entry, constants);
-  for (auto &[op, place] : unverified)
-    if (failed(verifyImported(op, place)))
+  DenseMap<Operation *, Operation *> replaced;
+  for (auto &[op, place] : unverified) {
+    FailureOr<std::string> lack =
+        findLack(b.getContext(), place, [&, op = op, &place = place] {
+          return verifyImported(op, place);
+        });
+    if (failed(lack))
       return failure();
+    if (!lack->empty())
+      replaced[op] = makeOpaque(op, *lack);
+  }
+  for (ImportedOperator &imported : operators)
+    imported.op = replaced.lookup_or(imported.op, imported.op);
   return std::move(operators);
 }
 

@@ -65,11 +65,58 @@ static LogicalResult checkVersion(const Version &version, const Place &file) {
   return success();
 }
 
-/// Early drafts of 1.1 numbered types and attributes differently. Their files
-/// fail in some way, and have no note of their writer.
+/// The drafts of 1.0 and 1.1 from 2024 numbered the types differently: their
+/// FP32 is today's FP16. They have no note of their writer, and no locations.
 static bool mayBeEarlyDraft(const Graph &graph) {
-  return graph.version()->minor_number() == 1 && graph.version()->is_draft() &&
-         !graph.writer();
+  if (!graph.version()->is_draft() || graph.writer())
+    return false;
+  for (const Subgraph *region : toVector(graph.regions()))
+    for (const BasicBlock *block : toVector(region->blocks()))
+      if (llvm::any_of(toVector(block->operators()),
+                       [](const Operator *op) { return op->location(); }))
+        return false;
+  return true;
+}
+
+/// Whether a graph that is valid today could not have been so in those drafts.
+/// They used the numbers of INT8, FP32 and BF16 for types that few operators
+/// take, had none above 14, and other widths for most of the rest.
+static bool hasCurrentTypes(const Graph &graph) {
+  auto isCurrent = [](const Tensor *tensor) {
+    DType type = tensor->type();
+    return llvm::is_contained({DType::INT8, DType::FP32, DType::BF16}, type) ||
+           type > DType::FP6E3M2 ||
+           (type >= DType::INT16 && type <= DType::FP16 &&
+            toRef(tensor->data()).size() > sizeof(uint64_t));
+  };
+  for (const Subgraph *region : toVector(graph.regions()))
+    for (const BasicBlock *block : toVector(region->blocks()))
+      if (llvm::any_of(toVector(block->tensors()), isCurrent))
+        return true;
+  return false;
+}
+
+/// A file holds int32 where its model returns int64 that surely fits.
+static void widenResults(func::FuncOp entry) {
+  auto signature = entry->getAttrOfType<DictionaryAttr>(kSignatureAttr);
+  auto outputs = signature ? signature.getAs<ArrayAttr>("outputs") : nullptr;
+  if (!outputs)
+    return;
+  Operation *terminator = entry.front().getTerminator();
+  OpBuilder b(terminator);
+  for (auto [result, output] :
+       llvm::zip(terminator->getOpOperands(), outputs)) {
+    auto fields = dyn_cast<DictionaryAttr>(output);
+    auto type = dyn_cast<RankedTensorType>(result.get().getType());
+    if (fields && fields.get("dtype") == b.getStringAttr("int64") && type &&
+        type.getElementType().isInteger(32) &&
+        !llvm::is_contained(type.getShape(), 0))
+      result.set(tosa::CastOp::create(b, dropValueMarks(result.get().getLoc()),
+                                      type.clone(b.getI64Type()),
+                                      result.get()));
+  }
+  entry.setType(b.getFunctionType(entry.getArgumentTypes(),
+                                  terminator->getOperandTypes()));
 }
 
 /// Gives origins to the ops that stand for no operator of the file. Each was
@@ -119,20 +166,31 @@ etymon::importTosa(MLIRContext *context, llvm::MemoryBufferRef flatbuffer,
     return nullptr;
   }
 
+  bool isDoubtful = mayBeEarlyDraft(graph);
+  int minor = graph.version()->minor_number();
   OwningOpRef<ModuleOp> module = ModuleOp::create(UnknownLoc::get(context));
   FailureOr<std::vector<ImportedOperator>> operators;
   {
     ScopedDiagnosticHandler hint(context, [&](Diagnostic &error) {
-      if (mayBeEarlyDraft(graph) && !isUnsupported(error))
-        error << " (the file may follow a draft of 1.1 from 2024, which "
-                 "numbered types differently)";
+      if (isDoubtful && !isUnsupported(error))
+        error << " (the file may follow a draft of 1." << minor
+              << " from 2024, which numbered types differently)";
       return failure();
     });
     operators = readGraph(graph, bytes.size(), *module, file);
   }
-  if (failed(operators) || failed(verify(*module)) ||
-      failed(attachImportedOrigins(*module, *operators, fileName, debugJson)))
+  if (failed(operators) || failed(verify(*module)))
+    return nullptr;
+  if (isDoubtful && !hasCurrentTypes(graph)) {
+    file.unsupported()
+        << "the file is of a draft of 1." << minor << ", and nothing in it "
+        << "tells whether that is one from 2024, which numbered types "
+           "differently; write it again with a current tool";
+    return nullptr;
+  }
+  if (failed(attachImportedOrigins(*module, *operators, fileName, debugJson)))
     return nullptr;
   fillOrigins(*module);
+  module->walk(widenResults);
   return module;
 }

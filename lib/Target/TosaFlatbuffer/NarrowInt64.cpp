@@ -9,12 +9,16 @@
 
 #include "Elements.h"
 #include "Prepare.h"
+#include "Ranges.h"
+#include "etymon/Dialect/Tosa/Attributes.h"
 #include "etymon/Provenance/Locations.h"
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
 #include "mlir/IR/AttrTypeSubElements.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/IR/Matchers.h"
 #include "llvm/Support/Endian.h"
+
+#include <set>
 
 using namespace mlir;
 using namespace etymon;
@@ -64,10 +68,11 @@ static FailureOr<Attribute> narrowValues(ElementsAttr values, Location loc) {
 /// arithmetic shift by that much is one by 31.
 static LogicalResult limitShift(Operation *op) {
   Location loc = getSourceLocation(op->getLoc());
-  if (isa<tosa::LogicalRightShiftOp>(op))
+  if (isa<tosa::ClzOp, tosa::LogicalRightShiftOp>(op))
     return emitUnsupported(loc)
-           << "a logical right shift of int64 cannot be narrowed: the result "
-              "for a negative number depends on the width";
+           << (isa<tosa::ClzOp>(op) ? "a count of leading zeros"
+                                    : "a logical right shift")
+           << " of int64 cannot be narrowed: the result depends on the width";
   DenseIntElementsAttr amounts;
   if (!matchPattern(op->getOperand(1), m_Constant(&amounts)) ||
       llvm::all_of(amounts, [](const APInt &bits) { return bits.slt(32); }))
@@ -109,15 +114,8 @@ static LogicalResult narrowAttributes(Operation *op) {
 }
 
 static void narrowSignature(func::FuncOp function) {
-  auto narrowAll = [](ArrayRef<Type> types) {
-    return llvm::map_to_vector(types, narrow);
-  };
   MLIRContext *context = function.getContext();
-  function.setType(FunctionType::get(context,
-                                     narrowAll(function.getArgumentTypes()),
-                                     narrowAll(function.getResultTypes())));
-  constexpr StringLiteral kSignature = "etymon.signature";
-  Attribute signature = function->getAttr(kSignature);
+  Attribute signature = function->getAttr(kSignatureAttr);
   if (!signature)
     return;
   AttrTypeReplacer replacer;
@@ -127,7 +125,7 @@ static void narrowSignature(func::FuncOp function) {
       fields.set("dtype", StringAttr::get(context, "int32"));
     return fields.getDictionary(context);
   });
-  function->setAttr(kSignature, replacer.replace(signature));
+  function->setAttr(kSignatureAttr, replacer.replace(signature));
 }
 
 /// TOSA has no cast to the same type. An identity keeps the op's origins.
@@ -141,19 +139,63 @@ static void replaceIdleCast(tosa::CastOp op) {
   op.erase();
 }
 
-LogicalResult wire::narrowInt64(ModuleOp module) {
+static void warnOfOverflows(ArrayRef<Operation *> ops) {
+  constexpr size_t kMaxListed = 20;
+  llvm::SetVector<std::string, std::vector<std::string>, std::set<std::string>>
+      lines;
+  for (Operation *op : ops) {
+    std::optional<Origin> origin = getPrimaryOrigin(op->getLoc());
+    std::string line = origin ? origin->getInfo().describe()
+                              : op->getName().getStringRef().str();
+    if (auto place =
+            getSourceLocation(op->getLoc())->findInstanceOf<FileLineColLoc>())
+      line = (place.getFilename().getValue() + ":" + Twine(place.getLine()) +
+              ": " + line)
+                 .str();
+    lines.insert(line);
+  }
+  InFlightDiagnostic warning =
+      emitWarning(UnknownLoc::get(ops.front()->getContext()));
+  warning << "these lines compute on int64 that is narrowed to int32. If a "
+             "result does not fit, Etymon's JIT gives an error, and another "
+             "backend may give a wrong value:";
+  for (const std::string &line : lines.getArrayRef().take_front(kMaxListed))
+    warning << "\n  " << line;
+  if (lines.size() > kMaxListed)
+    warning << "\n  and " << lines.size() - kMaxListed << " more";
+}
+
+/// A signature lets the reader widen the results again.
+static bool keepsItsCalls(func::FuncOp entry) {
+  return llvm::none_of(entry.getArgumentTypes(), isWide) &&
+         (entry->hasAttr(kSignatureAttr) ||
+          llvm::none_of(entry.getResultTypes(), isWide));
+}
+
+LogicalResult wire::narrowInt64(ModuleOp module, func::FuncOp entry,
+                                bool isAskedFor) {
+  if (!isAskedFor && !keepsItsCalls(entry))
+    return success();
   WalkResult result = module.walk([](Operation *op) {
-    bool isShift = isa<tosa::ArithmeticRightShiftOp, tosa::LogicalLeftShiftOp,
-                       tosa::LogicalRightShiftOp>(op);
+    bool isShift = isa<tosa::ArithmeticRightShiftOp, tosa::ClzOp,
+                       tosa::LogicalLeftShiftOp, tosa::LogicalRightShiftOp>(op);
     return WalkResult(isShift && isWide(op->getResult(0).getType())
                           ? limitShift(op)
                           : success());
   });
-  if (!result.wasInterrupted())
-    result = module.walk(
-        [](Operation *op) { return WalkResult(narrowAttributes(op)); });
   if (result.wasInterrupted())
     return failure();
+  SmallVector<Operation *> overflows = findOverflows(module);
+  if (!isAskedFor && !overflows.empty())
+    return success();
+  result = module.walk(
+      [](Operation *op) { return WalkResult(narrowAttributes(op)); });
+  if (result.wasInterrupted())
+    return failure();
+  if (!overflows.empty())
+    warnOfOverflows(overflows);
+  for (Operation *op : overflows)
+    op->setAttr(kNarrowedAttr, UnitAttr::get(op->getContext()));
   module.walk([](Block *block) {
     for (Value argument : block->getArguments())
       argument.setType(narrow(argument.getType()));
@@ -162,6 +204,10 @@ LogicalResult wire::narrowInt64(ModuleOp module) {
         value.setType(narrow(value.getType()));
   });
   module.walk(replaceIdleCast);
-  module.walk(narrowSignature);
+  entry.setType(
+      FunctionType::get(entry.getContext(), entry.front().getArgumentTypes(),
+                        entry.front().getTerminator()->getOperandTypes()));
+  if (isAskedFor)
+    narrowSignature(entry);
   return success();
 }

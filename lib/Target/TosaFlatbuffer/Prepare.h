@@ -17,9 +17,12 @@ namespace etymon::wire {
 /// Returns `main` or the only public function, and erases the others.
 mlir::FailureOr<mlir::func::FuncOp> keepEntry(mlir::ModuleOp module);
 
-/// Turns int64 into int32 in `module`, signature included. Results stay the
-/// same as long as every value fits.
-mlir::LogicalResult narrowInt64(mlir::ModuleOp module);
+/// Turns int64 into int32 in `module`, signature included. The ops whose
+/// results may not fit are marked, and named in a warning. Unless it
+/// `isAskedFor`, this is done only if no call of `entry` can tell, and the
+/// signature stays.
+mlir::LogicalResult narrowInt64(mlir::ModuleOp module, mlir::func::FuncOp entry,
+                                bool isAskedFor);
 
 /// Reports the first op that a file of TOSA 1.0 has no way to hold.
 mlir::LogicalResult checkRepresentable(mlir::ModuleOp module);

@@ -22,18 +22,34 @@ static FailureOr<Type> getShapeType(MLIRContext *context, int64_t rank,
   return tosa::shapeType::get(context, rank);
 }
 
+static StringRef findObstacle(MLIRContext *context, const Tensor &tensor) {
+  if (tensor.type() == DType::SHAPE)
+    return "";
+  if (tensor.scale_type() != DType::UNKNOWN)
+    return "MLIR 22 has no block-scaled tensors";
+  if (!getElementType(context, tensor.type()))
+    return "MLIR 22 does not have the element type of one of its tensors";
+  if (llvm::is_contained(toVector(tensor.shape()), 0))
+    return "one of its tensors is empty, which MLIR's TOSA forbids";
+  return "";
+}
+
 static FailureOr<Type> getType(MLIRContext *context, const Tensor &tensor,
-                               const Place &place) {
+                               bool isDraft, const Place &place) {
   if (tensor.external_offset() > 1)
     return place.unsupported() << "its data lies outside the flatbuffer, as "
                                   "in files over 2 GiB, which are not read";
-  if (tensor.scale_type() != DType::UNKNOWN)
-    return place.unsupported() << "MLIR 22 has no block-scaled tensors";
   auto shape = llvm::to_vector_of<int64_t>(toVector(tensor.shape()));
   // Early writers of 1.0 list shapes among the tensors.
   if (tensor.type() == DType::SHAPE && shape.size() <= 1)
     return getShapeType(context, shape.empty() ? 0 : shape.front(), place);
   Type element = getElementType(context, tensor.type());
+  // A later draft may have added it.
+  if (!element && isDraft && tensor.type() > DType::MAX) {
+    context->allowUnregisteredDialects();
+    element = OpaqueType::get(StringAttr::get(context, "opaque"),
+                              "type" + std::to_string(uint32_t(tensor.type())));
+  }
   if (!element)
     return place.error() << uint32_t(tensor.type())
                          << " is not the number of an element type";
@@ -44,11 +60,10 @@ static FailureOr<Type> getType(MLIRContext *context, const Tensor &tensor,
                                << ", and the limit is " << kMaxRank;
   uint64_t count = 1;
   for (int64_t &size : shape) {
-    if (size == 0)
-      return place.unsupported() << "it is empty, which MLIR's TOSA forbids";
     if (size < -1)
       return place.error() << "it has a dimension of size " << size;
-    count = llvm::SaturatingMultiply<uint64_t>(count, std::abs(size));
+    count =
+        llvm::SaturatingMultiply<uint64_t>(count, std::max<int64_t>(size, 1));
     if (size == -1)
       size = ShapedType::kDynamic;
   }
@@ -58,14 +73,16 @@ static FailureOr<Type> getType(MLIRContext *context, const Tensor &tensor,
 }
 
 FailureOr<Scope> Scope::read(MLIRContext *context, const BasicBlock &block,
-                             Scope *outer, const Place &place) {
+                             Scope *outer, bool isDraft, const Place &place) {
   Scope scope(block, outer);
   auto declare = [&](StringRef name, FailureOr<Type> type, const Bytes *data,
-                     std::optional<StringRef> variable) -> LogicalResult {
+                     std::optional<StringRef> variable,
+                     StringRef obstacle) -> LogicalResult {
     if (failed(type))
       return failure();
     if (!scope.declarations
-             .insert({name, {name, *type, toRef(data), variable, Value()}})
+             .insert({name,
+                      {name, *type, toRef(data), variable, Value(), obstacle}})
              .second)
       return place.error() << quote(name) << " is declared twice";
     return success();
@@ -78,15 +95,16 @@ FailureOr<Scope> Scope::read(MLIRContext *context, const BasicBlock &block,
       variable = shared.empty() ? name : shared;
     }
     Place inner = place.enter("tensor " + quote(name));
-    if (failed(declare(name, getType(context, *tensor, inner), tensor->data(),
-                       variable)))
+    if (failed(declare(name, getType(context, *tensor, isDraft, inner),
+                       tensor->data(), variable,
+                       findObstacle(context, *tensor))))
       return failure();
   }
   for (const ShapeValue *shape : toVector(block.shapes())) {
     StringRef name = toRef(shape->name());
     Place inner = place.enter("shape " + quote(name));
     if (failed(declare(name, getShapeType(context, shape->rank(), inner),
-                       shape->data(), std::nullopt)))
+                       shape->data(), std::nullopt, "")))
       return failure();
   }
   return scope;

@@ -22,6 +22,8 @@ struct Declaration {
   std::optional<llvm::StringRef> variable;
   /// Null until the input or operator that defines it has been read.
   mlir::Value value;
+  /// If TOSA's ops in MLIR cannot take it, why.
+  llvm::StringRef obstacle;
 };
 
 class Scope {
@@ -30,7 +32,7 @@ public:
   /// unless that is null.
   static mlir::FailureOr<Scope> read(mlir::MLIRContext *context,
                                      const BasicBlock &block, Scope *outer,
-                                     const Place &place);
+                                     bool isDraft, const Place &place);
 
   auto getDeclarations() { return llvm::make_second_range(declarations); }
 

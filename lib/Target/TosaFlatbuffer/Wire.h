@@ -17,6 +17,8 @@ namespace etymon::wire {
 using Bytes = flatbuffers::Vector<uint8_t>;
 using Names = flatbuffers::Vector<flatbuffers::Offset<flatbuffers::String>>;
 
+constexpr llvm::StringLiteral kSignatureAttr = "etymon.signature";
+
 constexpr unsigned kMaxRank = 32;
 constexpr int64_t kMaxElements = int64_t(1) << 40;
 constexpr unsigned kMaxRegionDepth = 64;
@@ -68,6 +70,7 @@ public:
     inner.prefix += (part + ": ").str();
     return inner;
   }
+  llvm::StringRef getPrefix() const { return prefix; }
   mlir::InFlightDiagnostic error() const {
     return mlir::emitError(file) << prefix;
   }

@@ -121,12 +121,23 @@ func.func @divide_by_number(%x: tensor<4xf32>) -> tensor<4xf32> {
   return %0 : tensor<4xf32>
 }
 
-// It is exact, by long division.
+// It is exact, and needs no int64, which a flatbuffer cannot hold.
 // CHECK-LABEL: func @remainder_of_floats(
-// CHECK-COUNT-8: tosa.intdiv {{.*}} -> tensor<4xi64> loc(<n>)
+// CHECK-NOT: xi64
+// CHECK-COUNT-5: tosa.intdiv {{.*}} -> tensor<4xi32> loc(<n>)
+// CHECK-NOT: xi64
 func.func @remainder_of_floats(%x: tensor<4xf32>, %y: tensor<4xf32>) -> tensor<4xf32> {
   %0 = aten.op "aten.remainder.Tensor"(%x, %y)
       {self = #aten.operand<0>, other = #aten.operand<1>}
       : (tensor<4xf32>, tensor<4xf32>) -> tensor<4xf32> loc("n")
+  return %0 : tensor<4xf32>
+}
+
+// CHECK-LABEL: func @remainder_by_a_power_of_two(
+// CHECK: tosa.floor
+// CHECK-NOT: tosa.intdiv
+func.func @remainder_by_a_power_of_two(%x: tensor<4xf32>) -> tensor<4xf32> {
+  %0 = aten.op "aten.remainder.Scalar"(%x) {self = #aten.operand<0>, other = 2}
+      : (tensor<4xf32>) -> tensor<4xf32> loc("n")
   return %0 : tensor<4xf32>
 }

@@ -79,10 +79,10 @@ func.func @transposed(%x: tensor<1x2x4x4xf32>, %y: tensor<2x3x3x3xf32>) -> tenso
   return %0 : tensor<1x3x8x8xf32>
 }
 
-// TOSA's transposed convolution has no dilation, so the input is spread instead.
+// TOSA's transposed convolution has no dilation, so its taps are added up here.
 // CHECK-LABEL: func @transposed_dilated(
-// CHECK: tosa.reverse
-// CHECK: tosa.conv2d {{.*}} dilation = array<i64: 2, 2>, pad = array<i64: 0, 0, 0, 0>, stride = array<i64: 1, 1>}
+// CHECK: tosa.conv2d {{.*}} tensor<27x1x1x2xf32>{{.*}} -> tensor<1x4x4x27xf32>
+// CHECK-COUNT-2: tosa.reduce_sum {{.*}} loc(<n>)
 func.func @transposed_dilated(%x: tensor<1x2x4x4xf32>, %y: tensor<2x3x3x3xf32>) -> tensor<1x3x11x11xf32> {
   %0 = aten.op "aten.convolution.default"(%x, %y)
       {input = #aten.operand<0>, weight = #aten.operand<1>, bias = unit, stride = [2], padding = [0], dilation = [2], transposed = true, groups = 1}

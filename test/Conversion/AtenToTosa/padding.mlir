@@ -25,8 +25,8 @@ func.func @replicate(%x: tensor<1x5xf32>) -> tensor<1x6xf32> {
 }
 
 // CHECK-LABEL: func @fold(
-// CHECK: tosa.add {{.*}} -> tensor<1x2x1x2x3xf32>
-// CHECK: tosa.add {{.*}} -> tensor<1x1x1x3x3xf32>
+// CHECK: tosa.reduce_sum {{.*}} -> tensor<2x1x3x2xf32>
+// CHECK: tosa.reduce_sum {{.*}} -> tensor<1x1x3x3xf32>
 func.func @fold(%x: tensor<4x4xf32>) -> tensor<1x3x3xf32> {
   %0 = aten.op "aten.col2im.default"(%x)
       {self = #aten.operand<0>, kernel_size = [2], dilation = [1], padding = [0], stride = [1]}

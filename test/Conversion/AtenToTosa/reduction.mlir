@@ -61,10 +61,12 @@ func.func @variance(%x: tensor<5xf32>) -> tensor<f32> {
   return %0 : tensor<f32>
 }
 
-// Negating the lowest integer would overflow.
+// TOSA 1.0 has no argmax of int32, so this takes the first place of the minimum.
 // CHECK-LABEL: func @argmin(
-// CHECK-NEXT: %[[FLIPPED:.*]] = tosa.bitwise_not %arg0
-// CHECK-NEXT: tosa.argmax %[[FLIPPED]] {axis = 1 : i32} {{.*}} -> tensor<2xi64>
+// CHECK-NEXT: %[[LEAST:.*]] = tosa.reduce_min %arg0
+// CHECK: tosa.equal %arg0, %[[LEAST]]
+// CHECK: %[[PLACES:.*]] = tosa.select
+// CHECK-NEXT: tosa.reduce_min %[[PLACES]]
 func.func @argmin(%x: tensor<2x3xi32>) -> tensor<2xi64> {
   %0 = aten.op "aten.argmin.default"(%x) {self = #aten.operand<0>, dim = 1}
       : (tensor<2x3xi32>) -> tensor<2xi64> loc("n")

@@ -6,7 +6,7 @@
 // CHECK-LABEL: func @bilinear(
 // CHECK: dense<[4, 2, 4, 2]>
 // CHECK: dense<-1>
-// CHECK: tosa.resize {{.*}} {mode = BILINEAR} {{.*}} loc(value<n>{permutation = [0, 3, 1, 2]
+// CHECK: tosa.resize {{.*}} {etymon.torch_taps = unit, mode = BILINEAR} {{.*}} loc(value<n>{permutation = [0, 3, 1, 2]
 func.func @bilinear(%x: tensor<1x2x3x3xf32>) -> tensor<1x2x6x6xf32> {
   %0 = aten.op "aten.upsample_bilinear2d.vec"(%x)
       {input = #aten.operand<0>, align_corners = false, scale_factors = [2.0, 2.0]}

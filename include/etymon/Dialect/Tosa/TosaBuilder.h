@@ -100,6 +100,18 @@ public:
   /// first of which comes to lie at `start`, and pads or crops to `size`.
   mlir::Value spread(mlir::Value input, int64_t axis, int64_t stride,
                      int64_t start, int64_t size, mlir::Value fill);
+  /// Takes `size` elements that lie `step` apart.
+  mlir::Value slice(mlir::Value input, int64_t axis, int64_t start,
+                    int64_t size, int64_t step);
+  /// Tap `t` of window `i` lands at `start + i * stride + t * dilation`, in a
+  /// dimension of `size` elements.
+  struct Overlap {
+    int64_t stride, dilation, start, size;
+  };
+  /// Adds up the taps that land in one place. The sums replace `windowAxis`,
+  /// and `tapAxis`, which comes after it, is removed.
+  mlir::Value overlapAdd(mlir::Value input, int64_t windowAxis, int64_t tapAxis,
+                         const Overlap &overlap);
   /// Returns `whole` with `part` in the place of the elements from `start` on.
   mlir::Value overwrite(mlir::Value whole, mlir::Value part, int64_t axis,
                         int64_t start);
@@ -125,6 +137,7 @@ public:
   /// For floats a product with a reciprocal, in which the JIT sees a division.
   mlir::Value div(mlir::Value lhs, mlir::Value rhs);
   mlir::Value scale(mlir::Value input, double factor);
+  /// Unlike `tosa.negate`, wraps at the lowest integer.
   mlir::Value negate(mlir::Value input);
   mlir::Value select(mlir::Value condition, mlir::Value onTrue,
                      mlir::Value onFalse);
