@@ -175,6 +175,33 @@ static void hideUnknownOps(ModuleOp module) {
   });
 }
 
+/// LLVM 21 writes the enums of TOSA 1.0 as strings, which MLIR 22 refuses or,
+/// if there is a default, drops. Returns the text with today's, if it has such.
+static std::optional<std::string> respellEnums(StringRef text) {
+  std::string respelled;
+  const char *copied = text.begin();
+  bool isInTosaOp = false;
+  for (MlirLexer lexer(text); !lexer.atEnd();) {
+    StringRef key = lexer.take().text;
+    isInTosaOp = key.ltrim('"').starts_with("tosa.") || (isInTosaOp && key != "->");
+    if (!isInTosaOp || !key.ends_with("mode") || !lexer.takeIf("=") ||
+        lexer.peek().kind != MlirLexer::Kind::String)
+      continue;
+    StringRef string = lexer.peek().text, value = string.trim('"');
+    if (!(key == "mode" && tosa::symbolizeResizeMode(value)) &&
+        !(key == "nan_mode" && tosa::symbolizeNanPropagationMode(value)) &&
+        !(key == "rounding_mode" && tosa::symbolizeRoundingMode(value)))
+      continue;
+    respelled.append(std::exchange(copied, string.end()), string.begin());
+    respelled +=
+        ("#tosa." + (key == "mode" ? "resize_mode" : key) + "<" + value + ">")
+            .str();
+  }
+  if (respelled.empty())
+    return std::nullopt;
+  return respelled.append(copied, text.end());
+}
+
 static llvm::Error prepareText(std::unique_ptr<llvm::MemoryBuffer> &buffer) {
   std::string storage;
   StringRef text;
@@ -183,6 +210,9 @@ static llvm::Error prepareText(std::unique_ptr<llvm::MemoryBuffer> &buffer) {
     return error;
   if (text.take_front(4096).contains('\0'))
     return llvm::createStringError("it is neither MLIR text nor bytecode");
+  std::optional<std::string> respelled = respellEnums(text);
+  if (respelled)
+    text = *respelled;
   if (text.data() != buffer->getBufferStart())
     buffer = llvm::MemoryBuffer::getMemBufferCopy(
         text, buffer->getBufferIdentifier());

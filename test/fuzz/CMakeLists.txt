@@ -17,6 +17,10 @@ function(etymon_add_fuzzer name source library)
 endfunction()
 
 etymon_add_fuzzer(tosa FuzzTosa.cpp Target build/test/**/*.tosa test/**/*.tosa)
+etymon_add_fuzzer(text FuzzText.cpp Provenance test/**/*.mlir)
+etymon_add_fuzzer(bytecode FuzzBytecode.cpp Program test/fuzz/Inputs/damage/*)
+target_compile_definitions(fuzz-bytecode PRIVATE
+  ETYMON_SAMPLE="${PROJECT_SOURCE_DIR}/test/python/Inputs/net.v1.mlir")
 etymon_add_fuzzer(npy FuzzNpy.cpp Support test/fuzz/Inputs/*.npy)
 etymon_add_fuzzer(origins FuzzOrigins.cpp Target test/fuzz/Inputs/origins/*)
 etymon_add_fuzzer(schema FuzzSchema.cpp Schema test/fuzz/Inputs/schemas/*)

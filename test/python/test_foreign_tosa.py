@@ -192,3 +192,15 @@ def test_text_as_windows_saves_it(inputs, run_tool, tmp_path, encoding):
     path.write_text((inputs / "net.v1.mlir").read_text(), encoding, newline="\r\n")
     assert etymon.load(path).ops == etymon.load(inputs / "net.v1.mlir").ops
     assert run_tool("etymon-opt", path) == run_tool("etymon-opt", inputs / "net.v1.mlir")
+
+
+def test_enums_as_llvm_21_writes_them(load):
+    program = load("""
+    !x = tensor<2xf32>
+    func.func @main(%x: !x, %y: !x) -> (!x, !x) {
+      %0 = tosa.maximum %x, %y {nan_mode = "IGNORE"} : (!x, !x) -> !x
+      %1 = "tosa.minimum"(%x, %y) <{nan_mode = "IGNORE"}> : (!x, !x) -> !x
+      return %0, %1 : !x, !x
+    }""")
+    x, y = np.float32([np.nan, 1]), np.float32([2, 3])
+    np.testing.assert_equal(program(x, y), (np.fmax(x, y), np.fmin(x, y)))
