@@ -67,6 +67,8 @@ static Expected<orc::JITTargetMachineBuilder> describeHost() {
 }
 
 Expected<std::string> Jit::compile(mlir::ModuleOp source, Mode mode) {
+  // LLVM folds some constants with the host's arithmetic.
+  runtime::DefaultFloatMode floatMode;
   auto host = describeHost();
   if (!host)
     return host.takeError();

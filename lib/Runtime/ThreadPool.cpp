@@ -8,11 +8,13 @@
 // workers spin for a moment before they sleep, and the caller works too and
 // never waits for a worker that has not started.
 
+#include "etymon/Runtime/Processors.h"
 #include "etymon/Runtime/Runtime.h"
 
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <cfenv>
 #include <chrono>
 #include <condition_variable>
 #include <mutex>
@@ -28,17 +30,9 @@ static constexpr int64_t kPartsPerThread = 16;
 static constexpr int kMaxShares = 16;
 static constexpr std::chrono::microseconds kSpinTime(500);
 
-static int countProcessors() noexcept {
-#ifdef __linux__
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof(allowed), &allowed) == 0)
-    return std::min(CPU_COUNT(&allowed), kMaxThreads);
-#endif
-  return std::clamp(static_cast<int>(std::thread::hardware_concurrency()), 1,
-                    kMaxThreads);
-}
-
-static std::atomic<int> threadCount{countProcessors()};
+/// Zero until it is set or first needed, by when the process has made its
+/// settings.
+static std::atomic<int> threadCount{0};
 
 namespace {
 /// Each thread starts on a share of its own, and then helps the others. From
@@ -86,6 +80,7 @@ public:
     if (!owner)
       return false;
     startWorkers(threads - 1);
+    std::fegetenv(&floatMode);
     current = &loop;
     ++generation;
     if (sleepers > 0) {
@@ -102,9 +97,17 @@ public:
 
 private:
   void startWorkers(int count) {
+    if (workers >= count)
+      return;
+    cpu_set_t processors = getUsableProcessors();
     try {
-      for (; workers < count; ++workers)
-        std::thread(&Pool::serve, this, workers + 1).detach();
+      for (; workers < count; ++workers) {
+        std::thread worker(&Pool::serve, this, workers + 1);
+        // It inherits the caller's processors, which may be only one.
+        pthread_setaffinity_np(worker.native_handle(), sizeof(processors),
+                               &processors);
+        worker.detach();
+      }
     } catch (const std::system_error &) {
       // The system has no more threads to give. Those that exist will do.
       threadCount = workers + 1;
@@ -125,8 +128,10 @@ private:
       }
       seen = generation;
       ++active;
-      if (Loop *loop = current)
+      if (Loop *loop = current) {
+        std::fesetenv(&floatMode);
         loop->work(rank);
+      }
       --active;
     }
   }
@@ -134,6 +139,8 @@ private:
   std::mutex ownership, sleeping;
   std::condition_variable wake;
   std::atomic<Loop *> current{nullptr};
+  /// How the caller of the current loop rounds, and if it flushes subnormals.
+  std::fenv_t floatMode;
   std::atomic<uint64_t> generation{0};
   std::atomic<int> active{0}, sleepers{0};
   int workers = 0;
@@ -152,7 +159,7 @@ static Pool &getPool() {
 
 void etymon::runtime::parallelFor(Task task, int64_t begin, int64_t end,
                                   void *data) {
-  int threads = threadCount;
+  int threads = getThreadCount();
   Loop loop(task, data, begin, end, threads);
   if (threads == 1 || !getPool().tryRun(loop, threads))
     task(begin, end, data);
@@ -162,4 +169,8 @@ void etymon::runtime::setThreadCount(int count) {
   threadCount = std::clamp(count, 1, kMaxThreads);
 }
 
-int etymon::runtime::getThreadCount() { return threadCount; }
+int etymon::runtime::getThreadCount() {
+  if (int unset = 0; threadCount == unset)
+    threadCount.compare_exchange_strong(unset, getDefaultThreadCount());
+  return threadCount;
+}

@@ -65,7 +65,10 @@ def load(
 
 
 def set_num_threads(n: int) -> None:
-    """Sets how many threads run a program. The default is one for each usable processor."""
+    """Sets how many threads run a program.
+
+    The default is ``OMP_NUM_THREADS``, or else one for each processor that the process may use.
+    """
     if not 1 <= operator.index(n) <= _core.MAX_THREADS:
         raise ValueError(f"the number of threads must be 1 to {_core.MAX_THREADS}, not {n}")
     _core.set_num_threads(n)

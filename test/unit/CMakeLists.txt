@@ -3,6 +3,7 @@ add_executable(etymon-unit-tests
   DebugEventsTest.cpp
   HistoryTest.cpp
   LocationsTest.cpp
+  ProcessorsTest.cpp
   QueryTest.cpp
   RandomGraph.cpp
   RuntimeTest.cpp

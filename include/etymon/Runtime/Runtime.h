@@ -7,6 +7,7 @@
 #ifndef ETYMON_RUNTIME_RUNTIME_H
 #define ETYMON_RUNTIME_RUNTIME_H
 
+#include <cfenv>
 #include <cstdint>
 #include <functional>
 #include <utility>
@@ -42,15 +43,31 @@ struct Outcome {
 Outcome run(void (*entry)(void **), void **arguments,
             const std::function<void()> &beforeKernel = {});
 
+/// While it lives, its thread rounds to nearest and keeps subnormals. Work
+/// whose result outlasts a call must not depend on the mode of that call.
+class DefaultFloatMode {
+public:
+  DefaultFloatMode() {
+    std::fegetenv(&outer);
+    std::fesetenv(FE_DFL_ENV);
+  }
+  DefaultFloatMode(const DefaultFloatMode &) = delete;
+  DefaultFloatMode &operator=(const DefaultFloatMode &) = delete;
+  ~DefaultFloatMode() { std::fesetenv(&outer); }
+
+private:
+  std::fenv_t outer;
+};
+
 constexpr int kMaxThreads = 1024;
 /// Sets how many threads, the caller included, share a loop: 1 to
-/// `kMaxThreads`. At first there is one for each processor that the process may
-/// use.
+/// `kMaxThreads`. Until then it is `getDefaultThreadCount()`.
 void setThreadCount(int count);
 int getThreadCount();
 
 /// Runs `task` on parts of [begin, end) and returns when all are done. While
 /// the pool is busy with another caller's loop, this thread does all the work.
+/// Each part runs in the caller's floating-point mode.
 void parallelFor(Task task, int64_t begin, int64_t end, void *data);
 
 /// Compares `size` bytes, on the threads that share loops if they are many.
