@@ -51,9 +51,6 @@ public:
                       const std::shared_ptr<const KernelTable> &table,
                       const runtime::KernelTimes &times) = 0;
   virtual void write(llvm::json::OStream &json, PathTree paths) const = 0;
-
-  /// How many events there was no room for.
-  size_t dropped = 0;
 };
 
 std::unique_ptr<Recording> createHatchetRecording();

@@ -6,6 +6,7 @@
 
 #include "State.h"
 
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/Support/Threading.h"
 
 using namespace llvm;
@@ -22,7 +23,7 @@ static uint64_t getThread() {
 Place State::locate() const {
   uint64_t thread = getThread();
   for (const OpenScope &scope : reverse(stack))
-    if (scope.place.thread == thread)
+    if (scope.isSeenBy(thread))
       return scope.place;
   return {thread, PathTree::kRoot};
 }
@@ -45,8 +46,8 @@ static void record(State &state, const OpenScope &scope, int64_t now,
                    ArrayRef<Metric> metrics, ArrayRef<SessionId> sessions) {
   for (SessionId id : sessions)
     if (auto found = state.sessions.find(id); found != state.sessions.end())
-      found->second.recording->addScope(scope.place, scope.resumed, now,
-                                        metrics);
+      found->second.recording->addScope(
+          scope.place, scope.isHidden ? now : scope.resumed, now, metrics);
 }
 
 static void addTime(OpenScope &scope, int64_t now) {
@@ -114,7 +115,7 @@ void profiler::exitScope(ScopeId id, bool unwind) {
   for (auto inner = std::prev(state.stack.end()); unwind && inner != scope;) {
     auto current = inner--;
     if (current->kind == ScopeKind::Manual &&
-        current->place.thread == scope->place.thread)
+        current->isSeenBy(scope->place.thread))
       leave(state, current, now);
   }
   leave(state, scope, now);
@@ -125,8 +126,13 @@ Expected<ScopeId> profiler::exitManualScope(std::optional<StringRef> name,
   State &state = State::get();
   std::lock_guard lock(state.mutex);
   auto scope = findInnermost(state, [](const OpenScope &each) {
-    return each.kind == ScopeKind::Manual && each.place.thread == getThread();
+    return each.kind == ScopeKind::Manual && each.isSeenBy(getThread());
   });
+  // One task may leave what another has entered.
+  if (scope == state.stack.end())
+    scope = findInnermost(state, [](const OpenScope &each) {
+      return each.kind == ScopeKind::Manual && each.place.thread == getThread();
+    });
   if (scope == state.stack.end())
     return kNoScope;
   StringRef actual = state.paths.getName(scope->place.path);
@@ -150,7 +156,7 @@ void profiler::suspendScope(ScopeId id) {
     return;
   uint64_t thread = outermost->place.thread;
   for (auto scope = outermost; scope != state.stack.end();) {
-    if (scope->place.thread != thread) {
+    if (scope->id != id && !scope->isSeenBy(thread)) {
       ++scope;
       continue;
     }
@@ -160,17 +166,53 @@ void profiler::suspendScope(ScopeId id) {
   }
 }
 
-void profiler::resumeScope(ScopeId id) {
+std::vector<ScopeId> profiler::resumeScope(ScopeId id) {
   if (id == kNoScope)
-    return;
+    return {};
   State &state = State::get();
   std::lock_guard lock(state.mutex);
   auto entry = state.suspended.extract(id);
   if (!entry)
-    return;
+    return {};
+  std::vector<ScopeId> resumed;
   for (OpenScope &scope : entry.mapped()) {
     scope.place.thread = getThread();
     scope.resumed = readClock();
+    scope.isHidden = false;
+    resumed.push_back(scope.id);
     state.stack.push_back(std::move(scope));
   }
+  return resumed;
+}
+
+void profiler::switchTask(ArrayRef<ScopeId> scopes) {
+  DenseSet<ScopeId> seen(from_range, scopes);
+  State &state = State::get();
+  std::lock_guard lock(state.mutex);
+  int64_t now = readClock();
+  for (OpenScope &scope : state.stack) {
+    bool hides = !seen.contains(scope.id);
+    if (scope.place.thread != getThread() || scope.isHidden == hides)
+      continue;
+    // The events of a thread must nest, so a scope gets one for each turn.
+    if (hides)
+      record(state, scope, now, {}, scope.sessions);
+    scope.resumed = now;
+    scope.isHidden = hides;
+  }
+}
+
+ScopeId profiler::getInnermostScope() {
+  State &state = State::get();
+  std::lock_guard lock(state.mutex);
+  auto scope = findInnermost(
+      state, [](const OpenScope &each) { return each.isSeenBy(getThread()); });
+  return scope == state.stack.end() ? kNoScope : scope->id;
+}
+
+bool profiler::isHidden(ScopeId id) {
+  State &state = State::get();
+  std::lock_guard lock(state.mutex);
+  auto scope = findScope(state, id);
+  return scope != state.stack.end() && scope->isHidden;
 }

@@ -92,13 +92,13 @@ static void endSession(State &state, SessionId id) {
   }
 }
 
-Expected<size_t> profiler::finalize(SessionId session) {
+Error profiler::finalize(SessionId session) {
   State &state = State::get();
   std::unique_lock lock(state.mutex);
   endSession(state, session);
   auto entry = state.unwritten.extract(session);
   if (!entry)
-    return 0;
+    return Error::success();
   lock.unlock();
 
   const EndedSession &ended = entry.mapped();
@@ -109,7 +109,7 @@ Expected<size_t> profiler::finalize(SessionId session) {
     return Error::success();
   });
   if (!error)
-    return ended.session.recording->dropped;
+    return error;
   lock.lock();
   state.unwritten.insert(std::move(entry));
   return error;

@@ -31,6 +31,12 @@ struct OpenScope {
   llvm::SmallVector<Metric, 2> metrics;
   /// Those that were active when it was entered.
   llvm::SmallVector<SessionId, 2> sessions;
+  /// Whether it belongs to a task that is waiting for its turn.
+  bool isHidden = false;
+
+  bool isSeenBy(uint64_t thread) const {
+    return place.thread == thread && !isHidden;
+  }
 };
 
 /// A session that has ended, and whose file is not written yet.

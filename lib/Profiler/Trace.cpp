@@ -54,21 +54,12 @@ class TraceRecording : public Recording {
 public:
   void addScope(Place place, int64_t begin, int64_t end,
                 ArrayRef<Metric> metrics) override {
-    if (takeRoom(1))
-      visits.emplace_back(Visit{place, begin, end, {}}).metrics.add(metrics);
+    visits.emplace_back(Visit{place, begin, end, {}}).metrics.add(metrics);
   }
 
   void addRun(Place place, const std::shared_ptr<const KernelTable> &table,
               const runtime::KernelTimes &times) override {
-    if (size_t count = takeRoom(times.spans.size()))
-      runs.push_back(
-          {place.thread, table, ArrayRef(times.spans).take_front(count)});
-    // A run that began before the session has no spans, and lost none.
-    if (times.maxSpans == 0)
-      return;
-    for (const runtime::KernelTimes::Total &total : times.totals)
-      dropped += total.count;
-    dropped -= times.spans.size();
+    runs.push_back({place.thread, table, times.spans});
   }
 
   void write(json::OStream &json, PathTree paths) const override {
@@ -85,16 +76,7 @@ public:
   }
 
 private:
-  /// Returns how many of `count` more events fit.
-  size_t takeRoom(size_t count) {
-    size_t taken = std::min(count, room);
-    room -= taken;
-    dropped += count - taken;
-    return taken;
-  }
-
   int64_t epoch = runtime::readClock();
-  size_t room = kMaxTraceEvents;
   std::deque<Visit> visits;
   std::deque<Run> runs;
 };

@@ -29,7 +29,7 @@ Error Program::launch(ArrayRef<void *> tensors, KernelTimes *wanted) {
   std::shared_ptr<const Attribution> table = getAttribution();
   KernelTimes times;
   times.totals.resize(table->shares.size());
-  times.maxSpans = profiler::isTracing() ? profiler::kMaxTraceEvents : 0;
+  times.keepsSpans = profiler::isTracing();
   runtime::KernelTimer timer(times);
   Error error = executable->run(tensors);
   if (isRecorded)

@@ -37,7 +37,7 @@ void runtime::stopKernel(int32_t site) {
     times->totals.resize(size_t(site) + 1);
   times->totals[site].time += end - kernelBegin;
   ++times->totals[site].count;
-  if (times->spans.size() < times->maxSpans)
+  if (times->keepsSpans)
     times->spans.push_back({site, kernelBegin, end});
 }
 

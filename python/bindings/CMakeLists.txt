@@ -14,6 +14,7 @@ nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOMINSIZE NOSTRIP NB_DOMAIN etymo
   Profiler.cpp
   Schemas.cpp
   Support.cpp
+  Tasks.cpp
   Variant.cpp)
 # MLIR finds some type ids by symbol, so they must stay visible.
 set_target_properties(_core PROPERTIES CXX_VISIBILITY_PRESET default)

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Bindings.h"
+#include "Tasks.h"
 #include "etymon/Program/Program.h"
 #include "etymon/Runtime/Runtime.h"
 #include "etymon/Support/Dtypes.h"
@@ -256,6 +257,7 @@ static void runWith(Program &program, const NamedArrays &arrays,
                     const std::vector<OutputArray> &outputs) {
   std::vector<Program::Weight> weights = toWeights(arrays);
   std::vector<TensorView> in = toViews(inputs), out = toViews(outputs);
+  followTask();
   check(withoutGil([&] { return program.runWith(weights, in, out); }));
 }
 
@@ -263,6 +265,7 @@ static void runTimed(Program &program, runtime::KernelTimes &times,
                      const std::vector<InputArray> &inputs,
                      const std::vector<OutputArray> &outputs) {
   std::vector<TensorView> in = toViews(inputs), out = toViews(outputs);
+  followTask();
   check(withoutGil([&] { return program.runTimed(in, out, times); }));
 }
 
@@ -367,6 +370,7 @@ NB_MODULE(_core, m) {
       .def("run", [](Program &self, const std::vector<InputArray> &inputs,
                      const std::vector<OutputArray> &outputs) {
         std::vector<TensorView> in = toViews(inputs), out = toViews(outputs);
+        followTask();
         check(withoutGil([&] { return self.run(in, out); }));
       });
 }

@@ -8,6 +8,7 @@
 
 #include "etymon/Profiler/Profiler.h"
 #include "Bindings.h"
+#include "Tasks.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallVector.h"
 
@@ -97,18 +98,20 @@ public:
       : name(nb::borrow(name)), text(readName(name, "scope")),
         metrics(readMetrics(metrics)), kind(kind) {}
 
-  ScopeId open() const { return enterScope(text, metrics, kind); }
+  ScopeId open() const { return enterInTask(text, metrics, kind); }
 
   void enter() { entries.emplace_back(std::this_thread::get_id(), open()); }
 
-  /// Leaves this thread's last entry, or else the last of another thread, from
-  /// which a generator has moved here.
+  /// Leaves this task's last entry, or else the last of another task or thread,
+  /// from which a generator has moved here.
   void exit(bool unwind) {
     if (entries.empty())
       return;
+    followTask();
     auto latest = llvm::reverse(entries);
-    auto own = llvm::find_if(latest, [](const auto &entry) {
-      return entry.first == std::this_thread::get_id();
+    auto own = llvm::find_if(latest, [&](const auto &entry) {
+      return entry.first == std::this_thread::get_id() &&
+             (entries.size() == 1 || !isHidden(entry.second));
     });
     auto *entry = own == latest.end() ? &entries.back() : &*own;
     exitScope(entry->second, unwind);
@@ -140,7 +143,7 @@ static nb::object enterManually(nb::handle name, nb::handle metrics) {
   if (!isOn())
     return nb::none();
   StringRef text = readName(name, "scope");
-  return orNone(enterScope(text, readMetrics(metrics), ScopeKind::Manual));
+  return orNone(enterInTask(text, readMetrics(metrics), ScopeKind::Manual));
 }
 
 static nb::object exitManually(nb::handle name, nb::handle metrics) {
@@ -149,6 +152,7 @@ static nb::object exitManually(nb::handle name, nb::handle metrics) {
   std::optional<StringRef> text;
   if (!name.is_none())
     text = readName(name, "scope");
+  followTask();
   return orNone(checkValue(exitManualScope(text, readMetrics(metrics))));
 }
 
@@ -189,14 +193,19 @@ static void bindScopes(nb::module_ &m) {
         "metrics"_a = nb::none(),
         "Leaves the scope of this thread's last ``enter_scope``. Returns its "
         "id, or None if there is none.");
-  m.def("close_scope", exitScope);
-  m.def("suspend_scope", suspendScope);
-  m.def("resume_scope", resumeScope);
+  m.def("close_scope", [](ScopeId scope, bool unwind) {
+    followTask();
+    exitScope(scope, unwind);
+  });
+  m.def("suspend_scope", [](ScopeId scope) {
+    followTask();
+    suspendScope(scope);
+  });
+  m.def("resume_scope", resumeInTask);
 }
 
 void bindings::bindProfiler(nb::module_ &m) {
   bindScopes(m);
-  m.attr("MAX_TRACE_EVENTS") = kMaxTraceEvents;
   m.def("start_session", [](const nb::bytes &path, bool isTrace) {
     return start({path.c_str(), path.size()},
                  isTrace ? Format::ChromeTrace : Format::Hatchet);
@@ -205,7 +214,7 @@ void bindings::bindProfiler(nb::module_ &m) {
   m.def("get_sessions", getSessions);
   m.def("set_session_active", setActive);
   m.def("finalize_session", [](SessionId session) {
-    return check(withoutGil([&] { return finalize(session); }));
+    check(withoutGil([&] { return finalize(session); }));
   });
   nb::class_<runtime::KernelTimes>(m, "KernelTimes")
       .def(nb::init<>())

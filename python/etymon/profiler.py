@@ -5,7 +5,6 @@ from __future__ import annotations
 import atexit
 import os
 import sys
-import warnings
 from pathlib import Path
 from typing import Literal
 
@@ -37,6 +36,10 @@ def start(name: str | os.PathLike[str] = "etymon", data: Literal["tree", "trace"
         raise ValueError(f"data must be 'tree' or 'trace', not {data!r}")
     file = os.fsdecode(encode_path(name)) + _SUFFIXES[data]
     _check_output(file)
+    # A child of multiprocessing ends without running what atexit holds.
+    util = sys.modules.get("multiprocessing.util")
+    if util and sys.modules["multiprocessing"].parent_process():
+        util.Finalize(None, _finalize_at_exit, exitpriority=0)
     # The working folder may change before the file is written.
     return _core.start_session(encode_path(os.path.realpath(file)), data == "trace")
 
@@ -59,13 +62,9 @@ def finalize(session: int | None = None) -> None:
     failures = []
     for each in _select(session):
         try:
-            dropped = _core.finalize_session(each)
+            _core.finalize_session(each)
         except EtymonError as error:
             failures.append(f"{error}; finalize({each}) tries again")
-            continue
-        if dropped:
-            message = f"the trace lacks {dropped} events: it holds {_core.MAX_TRACE_EVENTS} at most"
-            warnings.warn(message, RuntimeWarning, stacklevel=2)
     if failures:
         raise EtymonError("\n".join(failures))
 

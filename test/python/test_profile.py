@@ -1,5 +1,6 @@
 """The time of kernels: in sessions, from ``Program.profile`` and from ``etymon profile``."""
 
+import asyncio
 import json
 import subprocess
 import sys
@@ -235,6 +236,26 @@ def test_kernels_are_filed_by_module_inside_each_threads_scopes(net):
         assert 0 < sum(each["time (ns)"] for each in inside) < nodes[f"t{calls}"]["cpu_time (ns)"]
         leaf = f"blocks/blocks.2/blocks.2.conv/{CONVOLUTION}"
         assert nodes[f"t{calls}/{leaf}"]["count"] == calls * nodes[f"t1/{leaf}"]["count"]
+
+
+def test_kernels_are_not_filed_under_a_task_that_is_waiting(net):
+    _, image, program, _ = net
+
+    async def wait():
+        with scope("waiting"):
+            await asyncio.sleep(0)
+
+    async def work():
+        program(image)
+
+    async def main():
+        await asyncio.gather(wait(), work())
+
+    profiler.start("p")
+    asyncio.run(main())
+    nodes = finish()
+    assert f"blocks/blocks.2/blocks.2.conv/{CONVOLUTION}" in nodes
+    assert [path for path in nodes if path.startswith("waiting")] == ["waiting"]
 
 
 def test_a_trace_and_a_tree_agree(net):

@@ -17,7 +17,7 @@ from types import MappingProxyType
 import numpy as np
 import pytest
 
-from etymon import EtymonError, _core, profiler
+from etymon import EtymonError, profiler
 from etymon.profiler import cpu_timed_scope, enter_scope, exit_scope, scope
 from profiles import finish, in_empty_folder, read_trace, read_tree  # noqa: F401
 
@@ -281,6 +281,39 @@ def test_tasks_that_take_turns_do_not_nest():
     }
 
 
+def test_a_block_that_awaits_holds_only_its_own_task_and_those_that_it_starts():
+    shared = scope("shared", ONE)
+
+    async def task(name, turns):
+        with scope(name), shared:
+            entered = enter_scope("manual")
+            for _ in range(turns):
+                await asyncio.sleep(0)
+                mark("step")
+            assert exit_scope("manual") == entered
+        mark(f"after {name}")
+
+    async def main():
+        earlier = asyncio.create_task(task("earlier", 2))
+        with scope("batch"):
+            await asyncio.gather(task("a", 1), task("b", 3))
+            later = asyncio.create_task(task("later", 1))
+        await asyncio.gather(earlier, later)
+
+    profiler.start("p")
+    profiler.start("p", data="trace")
+    with scope("run"):
+        asyncio.run(main())
+    expected = {"run": {}, "run/batch": {}}
+    for path, turns in {"earlier": 2, "batch/a": 1, "batch/b": 3, "later": 1}.items():
+        outer, _, name = f"run/{path}".rpartition("/")
+        inside = {"": {}, "/shared": ONE, "/shared/manual": {}, "/shared/manual/step": {"n": turns}}
+        expected |= {f"run/{path}{rest}": metrics for rest, metrics in inside.items()}
+        expected[f"{outer}/after {name}"] = ONE
+    assert finish() == expected
+    assert {event["path"] for event in read_trace()} == set(expected)
+
+
 @pytest.mark.parametrize("seed", range(10))
 def test_sessions_are_independent(seed):
     """Random steps, beside a model of what each session must hold."""
@@ -373,12 +406,25 @@ def test_scopes_nest_to_any_depth():
     assert Path("p.hatchet").read_text().count('"deep"') == 100_000
 
 
-def test_a_full_trace_says_so():
-    os.symlink(os.devnull, "p.chrome_trace")
+def test_a_long_trace_keeps_every_event():
     profiler.start("p", data="trace")
-    step = scope("s")
-    for _ in range(_core.MAX_TRACE_EVENTS + 3):
+    step, count = scope("s"), 2**21 + 3
+    for _ in range(count):
         with step:
             pass
-    with pytest.warns(RuntimeWarning, match="the trace lacks 3 events"):
-        profiler.finalize()
+    profiler.finalize()
+    trace = Path("p.chrome_trace")
+    assert trace.read_bytes().count(b'"ph"') == count
+    trace.unlink()
+
+
+def test_a_worker_process_writes_its_session_when_it_ends():
+    done = run_python("""
+import multiprocessing
+def work():
+    start("child")
+    enter_scope("own", metrics={"n": 1})
+multiprocessing.get_context("fork").Process(target=work).start()
+""")
+    assert (done.returncode, done.stderr) == (0, "")
+    assert read_tree("child") == {"own": ONE}

@@ -26,8 +26,6 @@ namespace etymon::profiler {
 
 using SessionId = int64_t;
 enum class Format : uint8_t { Hatchet, ChromeTrace };
-/// The most scopes and kernels that a trace keeps.
-constexpr size_t kMaxTraceEvents = size_t(1) << 21;
 
 /// Starts a session that will write the file `path`. If there is one already,
 /// it is made active instead.
@@ -39,9 +37,8 @@ std::vector<SessionId> getSessions();
 /// Pauses or resumes a session. Returns false if it is not among those.
 bool setActive(SessionId session, bool isActive);
 /// Ends a session, unless that is done, and writes its file. If that fails, the
-/// data is kept for another call. Returns how many events there was no room
-/// for.
-llvm::Expected<size_t> finalize(SessionId session);
+/// data is kept for another call.
+llvm::Error finalize(SessionId session);
 
 /// Whether there is a session, be it paused.
 bool isOn();
@@ -97,9 +94,18 @@ void exitScope(ScopeId scope, bool unwind);
 llvm::Expected<ScopeId> exitManualScope(std::optional<llvm::StringRef> name,
                                         llvm::ArrayRef<Metric> metrics);
 /// Takes a scope and those inside it off their thread's stack, and puts them on
-/// this thread's. A coroutine does so when it yields and when it goes on.
+/// this thread's. A generator does so when it yields and when it goes on.
 void suspendScope(ScopeId scope);
-void resumeScope(ScopeId scope);
+/// Returns the scopes that it put back, outermost first.
+std::vector<ScopeId> resumeScope(ScopeId scope);
+
+/// Tasks that take turns on a thread each have their own scopes. This says that
+/// the one that runs from now on is inside `scopes`. The thread's others are
+/// hidden until their task's turn: they stay open, but nothing is filed there.
+void switchTask(llvm::ArrayRef<ScopeId> scopes);
+/// This thread's innermost scope that is not hidden, or `kNoScope`.
+ScopeId getInnermostScope();
+bool isHidden(ScopeId scope);
 
 //===----------------------------------------------------------------------===//
 // Kernels

@@ -41,9 +41,9 @@ struct KernelTimes {
   int64_t elapsed = 0;
   /// By site. Sites past the end have not run.
   std::vector<Total> totals;
-  /// The first `maxSpans` calls of kernels, in order.
+  /// With `keepsSpans`, each call of a kernel, in order.
   std::vector<Span> spans;
-  size_t maxSpans = 0;
+  bool keepsSpans = false;
 };
 
 /// While it lives, the kernels that its thread runs are added to `times`.
