@@ -92,8 +92,11 @@ etymon::createAnnouncingLinker(orc::ExecutionSession &session) {
       });
   linker->registerJITEventListener(
       *JITEventListener::createGDBRegistrationListener());
-  // Null in an LLVM that was built without perf.
-  if (JITEventListener *perf = JITEventListener::createPerfJITEventListener())
-    linker->registerJITEventListener(*perf);
+  // The dump outlives the process, so it is written only for someone who will
+  // read it. perf sets the second variable for the command that it records.
+  // An LLVM that was built without perf gives no listener.
+  if (std::getenv("JITDUMPDIR") || std::getenv("PERF_BUILDID_DIR"))
+    if (JITEventListener *perf = JITEventListener::createPerfJITEventListener())
+      linker->registerJITEventListener(*perf);
   return linker;
 }

@@ -202,6 +202,16 @@ def test_perf_is_told_nothing_without_debug(script, tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.parametrize("is_recorded", [False, True])
+def test_without_a_folder_for_it_a_dump_is_written_only_under_perf(script, tmp_path, is_recorded):
+    names = os.environ.keys() - {"JITDUMPDIR", "PERF_BUILDID_DIR"}
+    variables = {name: os.environ[name] for name in names} | {"TMPDIR": str(tmp_path)}
+    if is_recorded:
+        variables["PERF_BUILDID_DIR"] = str(tmp_path / ".debug")
+    subprocess.run(script(), env=variables, check=True)
+    assert len(list(tmp_path.rglob("jit-*.dump"))) == is_recorded
+
+
 def test_a_program_runs_where_no_dump_can_be_written(script, tmp_path):
     (tmp_path / "file").touch()
     debugged = script("assert numpy.isfinite(program(x)).all()")
