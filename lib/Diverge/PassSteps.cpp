@@ -7,6 +7,7 @@
 #include "etymon/Diverge/PassSteps.h"
 
 #include "../Provenance/InnerPipeline.h"
+#include "Plugins.h"
 #include "etymon/Provenance/Tracking.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/InitAllPasses.h"
@@ -14,7 +15,6 @@
 #include "mlir/Pass/PassInstrumentation.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Tools/Plugins/PassPlugin.h"
-#include "llvm/Support/DynamicLibrary.h"
 
 #include <dlfcn.h>
 
@@ -32,27 +32,27 @@ static std::unique_lock<std::mutex> lockRegistry() {
   return lock;
 }
 
-/// A plugin may leave MLIR's symbols for its host to supply, as `mlir-opt`
-/// does. In Python they are private to the extension.
-static void exposeMlir() {
-  Dl_info info;
-  if (dladdr(reinterpret_cast<void *>(&registerAllPasses), &info))
-    dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_GLOBAL);
-}
-
 llvm::Error etymon::loadPassPlugin(StringRef path) {
   std::unique_lock lock = lockRegistry();
-  exposeMlir();
-  llvm::Expected<PassPlugin> plugin = PassPlugin::load(path.str());
-  if (!plugin)
+  auto refuse = [&](const Twine &reason) {
     return llvm::createStringError("cannot load the pass plugin '" + path +
-                                   "': " + toString(plugin.takeError()));
+                                   "': " + reason);
+  };
+  // Upstream's loader would make the symbols of the plugin and of MLIR global.
+  llvm::Expected<void *> library = openBesideMlir(path);
+  if (!library)
+    return refuse(toString(library.takeError()));
+  void *entry = dlsym(*library, "mlirGetPassPluginInfo");
+  if (!entry)
+    return refuse("it has no function mlirGetPassPluginInfo");
+  auto plugin = reinterpret_cast<PassPluginLibraryInfo (*)()>(entry)();
+  if (plugin.apiVersion != MLIR_PLUGIN_API_VERSION ||
+      !plugin.registerPassRegistryCallbacks)
+    return refuse("it is not made for this version of MLIR");
   // MLIR aborts when a pipeline is registered again.
   static DenseSet<void *> loaded;
-  auto library =
-      llvm::sys::DynamicLibrary::getPermanentLibrary(path.str().c_str());
-  if (loaded.insert(library.getOSSpecificHandle()).second)
-    plugin->registerPassRegistryCallbacks();
+  if (loaded.insert(entry).second)
+    plugin.registerPassRegistryCallbacks();
   return llvm::Error::success();
 }
 

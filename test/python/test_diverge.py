@@ -3,6 +3,7 @@
 import json
 import math
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -313,6 +314,16 @@ class TestPasses:
         assert result.ok and max(result.by_op().values()) < 1
         (skipped,) = result.skipped
         assert skipped.origin.node == "mul" and "mark is on another value" in skipped.reason
+
+    def test_a_plugin_keeps_mlir_from_libraries_that_are_loaded_later(self):
+        script = f"""
+import ctypes
+from etymon import _core
+_core.load_pass_plugin({bytes(PLUGIN)!r})
+print([hasattr(ctypes.CDLL(None), name) for name in ("malloc", "LLVMContextCreate")])
+"""
+        done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+        assert done.stdout == "[True, False]\n", done.stderr
 
     def test_a_fault_from_before_is_no_pass_s(self, save):
         model, args = build()

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import importlib
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from etymon import _api, _core
@@ -49,7 +47,7 @@ def diverge(
     if not isinstance(plugins, Iterable | os.PathLike):
         raise EtymonError(f"plugins must be a list of paths, not {type(plugins).__name__}")
     for plugin in [plugins] if isinstance(plugins, str | os.PathLike) else plugins:
-        _load_plugin(plugin)
+        _core.load_pass_plugin(os.path.abspath(encode_path(plugin)))
     if isinstance(program, str | os.PathLike):
         program = _api.load(program)
     if not isinstance(program, Program | None):
@@ -61,11 +59,3 @@ def diverge(
     if passes is None:
         return check_program(reference, program, tolerance)
     return check_passes(reference, program, tolerance, passes)
-
-
-def _load_plugin(path: str | os.PathLike[str]) -> None:
-    # A plugin makes our LLVM's symbols global. triton has an LLVM of its own, which crashes if it
-    # is loaded after that, and export imports triton wherever it is installed.
-    with suppress(ImportError):
-        importlib.import_module("triton")
-    _core.load_pass_plugin(os.path.abspath(encode_path(path)))
