@@ -1,6 +1,9 @@
 """Sessions around torch.compile: their hook, their results and their folders."""
 
 import gc
+import multiprocessing
+import resource
+import signal
 import subprocess
 import sys
 import types
@@ -218,3 +221,33 @@ def test_saving_replaces_nothing(tmp_path):
         with pytest.raises(etymon.EtymonError, match=f"cannot write '{path}'"):
             session.save(path)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+@pytest.mark.parametrize("exists", [False, True])
+def test_a_save_that_fails_or_is_killed_leaves_nothing_half_written(exists, tmp_path):
+    session, folder = record(branching, torch.ones(1)), tmp_path / "out"
+    if exists:
+        folder.mkdir()
+
+    def save_with_small_files(reaction):
+        signal.signal(signal.SIGXFSZ, reaction)
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (400, 400))
+        with pytest.raises(etymon.EtymonError, match="File too large"):
+            session.save(folder)
+
+    def run_child(reaction):
+        context = multiprocessing.get_context("fork")
+        child = context.Process(target=save_with_small_files, args=(reaction,))
+        child.start()
+        child.join(60)
+        return child.exitcode
+
+    assert run_child(signal.SIG_IGN) == 0
+    assert list(tmp_path.rglob("*")) == [folder] * exists
+    assert run_child(signal.SIG_DFL) == -signal.SIGXFSZ
+    assert folder.exists() == exists
+    assert not list(folder.glob("[!.]*"))
+    session.save(folder)
+    assert (folder / "index.txt").exists()
+    assert not list(tmp_path.rglob(".*"))

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import dis
+import fcntl
 import io
 import os
 import re
-import tempfile
+import shutil
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from types import CodeType
 
@@ -19,20 +21,51 @@ from etymon._program import encode_path
 def write_folder(results: Sequence[CaptureResult], path: str | os.PathLike[str]) -> None:
     """The files appear only once all are written, and never in the place of others."""
     encode_path(path)
-    folder, refusal = Path(path), f"cannot write '{os.fspath(path)}'"
+    refusal = f"cannot write '{os.fspath(path)}'"
+    # This is the slow part, and what may fail in it must leave nothing behind.
+    files = list(_list_files(results))
     try:
-        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        folder = Path(os.path.realpath(path))
+        is_new = not folder.exists()
+        if not is_new and not folder.is_dir():
             raise EtymonError(f"{refusal}: it exists, and is not an empty folder")
-        folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as temporary:
-            for name, text in _list_files(results):
-                file = Path(temporary, name)
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with _stage(folder.parent if is_new else folder) as stage:
+            if not is_new and any(entry != stage for entry in folder.iterdir()):
+                raise EtymonError(f"{refusal}: it exists, and is not an empty folder")
+            for name, text in files:
+                file = stage / name
                 file.parent.mkdir(exist_ok=True)
                 file.write_text(text.rstrip("\n") + "\n", "utf-8", "backslashreplace")
-            for entry in sorted(Path(temporary).iterdir()):
-                entry.rename(folder / entry.name)
+            if is_new:
+                stage.rename(folder)
+            else:
+                _move_entries(stage, folder)
     except OSError as error:
         raise EtymonError(f"{refusal}: {error.strerror}") from error
+
+
+@contextmanager
+def _stage(parent: Path) -> Iterator[Path]:
+    """Gives an empty folder in ``parent``, in the place of what a killed save has left."""
+    stage, lock = parent / f".etymon-partial-{os.getuid()}", os.open(parent, os.O_RDONLY)
+    try:
+        with suppress(OSError):  # NFS cannot lock a folder.
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        shutil.rmtree(stage, ignore_errors=True)
+        stage.mkdir()
+        yield stage
+    finally:
+        shutil.rmtree(stage, ignore_errors=True)
+        os.close(lock)
+
+
+def _move_entries(source: Path, folder: Path) -> None:
+    """Fills a folder that must stay itself: it has its mode, and may be the working folder."""
+    with ExitStack() as undo:
+        for entry in sorted(source.iterdir()):
+            undo.callback(entry.rename(folder / entry.name).rename, entry)
+        undo.pop_all()
 
 
 def _list_files(results: Sequence[CaptureResult]) -> Iterator[tuple[str, str]]:
