@@ -69,12 +69,17 @@ static bool isConstant(Attribute attr) {
 }
 
 /// Checks one tree of containers, and counts the uses of each tensor.
-static void checkTree(FieldReader &tree, MutableArrayRef<unsigned> uses,
-                      unsigned depth) {
+static void checkTree(FieldReader &tree, ArrayRef<TensorSpec> specs,
+                      MutableArrayRef<unsigned> uses, unsigned depth) {
   if (std::optional<int64_t> tensor = tree.getInteger("tensor")) {
     if (uint64_t(*tensor) >= uses.size())
       return tree.fail("there is no tensor " + Twine(*tensor));
     ++uses[*tensor];
+    if (tree.getInteger("offset"))
+      tree.require("strides");
+    if (tree.has("strides") &&
+        tree.getIntegers("strides").size() != specs[*tensor].shape.size())
+      tree.fail("'strides' must hold one number for each dimension");
     return;
   }
   if (Attribute constant = tree.get("constant")) {
@@ -93,8 +98,9 @@ static void checkTree(FieldReader &tree, MutableArrayRef<unsigned> uses,
       (keys.size() != tree.require("keys").getArray("items").size() ||
        !llvm::all_of(keys, isConstant)))
     return tree.fail("'keys' must hold one constant for each item");
-  tree.require("items").forEach(
-      "items", [&](FieldReader &item) { checkTree(item, uses, depth + 1); });
+  tree.require("items").forEach("items", [&](FieldReader &item) {
+    checkTree(item, specs, uses, depth + 1);
+  });
 }
 
 llvm::Expected<Signature> Signature::read(func::FuncOp entry) {
@@ -113,13 +119,13 @@ llvm::Expected<Signature> Signature::read(func::FuncOp entry) {
   SmallVector<unsigned> inputUses(signature.inputs.size());
   reader.require("arguments").forEach("arguments", [&](FieldReader &argument) {
     argument.require("name").getString("name");
-    checkTree(argument, inputUses, 0);
+    checkTree(argument, signature.inputs, inputUses, 0);
   });
   if (llvm::any_of(inputUses, [](unsigned uses) { return uses != 1; }))
     reader.fail("each input must stand once in 'arguments'");
   SmallVector<unsigned> outputUses(signature.outputs.size());
   FieldReader result(reader.get("result"));
-  checkTree(result, outputUses, 0);
+  checkTree(result, signature.outputs, outputUses, 0);
   if (llvm::Error error = result.takeError())
     reader.fail("in result, " + toString(std::move(error)));
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import reprlib
 import sys
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -34,6 +34,7 @@ class Caller:
             items = [{"tensor": i} for i in range(len(self._outputs))]
             self._result = items[0] if len(items) == 1 else {"kind": "tuple", "items": items}
         self._positions = sum(not tree.get("keyword") for tree in self._arguments)
+        self._laid_out = [leaf for leaf in _list_leaves(self._arguments) if "strides" in leaf]
         if not all(dtype and min(shape, default=0) >= 0 for _, dtype, shape, _ in self._outputs):
             core.compile()  # It says what is wrong with such an output.
 
@@ -53,6 +54,8 @@ class Caller:
         use_torch = any(map(_tensors.is_torch, inputs)) or (
             not inputs and self._is_ours and "torch" in sys.modules
         )
+        if use_torch and _tensors.is_transforming():
+            raise EtymonError("cannot call a program inside a torch.func transform or a trace")
         outputs = [
             _tensors.allocate(shape, dtype, use_torch) for _, dtype, shape, _ in self._outputs
         ]
@@ -60,6 +63,10 @@ class Caller:
         for message in _core.take_cache_warnings():
             warnings.warn(message, RuntimeWarning, stacklevel=3)
 
+        # The run has checked the shapes, and a wrong one is the likelier mistake.
+        for leaf in self._laid_out if rehearse is None else ():
+            value, where = originals[leaf["tensor"]]
+            _tensors.check_layout(value, leaf["strides"], leaf.get("offset"), where)
         updates = [
             (spec[3], output)
             for spec, output in zip(self._outputs, outputs, strict=True)
@@ -71,7 +78,7 @@ class Caller:
         for index, output in updates:
             _tensors.write_back(originals[index][0], output)
         if self._unflatten is not None:
-            return self._unflatten(list(_leaves(self._result, outputs)))
+            return self._unflatten([_nest(leaf, outputs) for leaf in _list_leaves([self._result])])
         return _nest(self._result, outputs)
 
     def nest_inputs(self, tensors: list[Any]) -> Arguments:
@@ -177,12 +184,12 @@ def _count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
-def _leaves(tree: Tree, tensors: list[Any]) -> Iterator[Any]:
-    if "tensor" in tree or "constant" in tree:
-        yield _nest(tree, tensors)
-    else:
-        for item in tree["items"]:
-            yield from _leaves(item, tensors)
+def _list_leaves(trees: Iterable[Tree]) -> Iterator[Tree]:
+    for tree in trees:
+        if "tensor" in tree or "constant" in tree:
+            yield tree
+        else:
+            yield from _list_leaves(tree["items"])
 
 
 def _nest(tree: Tree, tensors: list[Any]) -> Any:

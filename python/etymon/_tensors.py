@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import sys
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
@@ -24,14 +25,91 @@ def _is_plain_dtype(dtype: object) -> bool:
     return bool(_PLAIN_DTYPE.fullmatch(str(dtype).removeprefix("torch.")))
 
 
+def takes_over_dispatch(tensor: Any) -> bool:
+    """Such a subclass, as a fake tensor is, has no memory to read."""
+    return type(tensor).__torch_dispatch__ is not sys.modules["torch"].Tensor.__torch_dispatch__
+
+
+def measure_span(shape: Sequence[int], strides: Sequence[int]) -> int:
+    """How many places there are from a tensor's first element to its last, both included."""
+    steps = zip(shape, strides, strict=True)
+    return 0 if 0 in shape else 1 + sum((size - 1) * step for size, step in steps)
+
+
+def may_repeat(shape: Sequence[int], strides: Sequence[int]) -> bool:
+    """Whether two elements may lie in one place. If not, each dimension steps over the last."""
+    span = 1
+    for step, size in sorted(zip(map(abs, strides), shape, strict=True)):
+        if size > 1 and step < span:
+            return 0 not in shape
+        span += (size - 1) * step
+    return False
+
+
+def check_memory(tensor: Any, where: str, is_contiguous: bool = False) -> bool:
+    """Refuses a strided tensor whose elements cannot be read from its storage.
+
+    Returns False for one of autograd's tensors of zeros, which need none.
+    """
+    try:
+        storage = tensor.untyped_storage()
+        held = storage.nbytes() if storage.data_ptr() else 0
+    except RuntimeError:
+        if tensor._is_zerotensor():
+            return False
+        raise EtymonError(
+            f"{where} has no memory of its own: it belongs to vmap, grad, functionalize or "
+            "another transform, which a program cannot take part in"
+        ) from None
+    span = tensor.numel() if is_contiguous else measure_span(tensor.shape, tensor.stride())
+    needed = span and (tensor.storage_offset() + span) * tensor.itemsize
+    if needed <= held or tensor._is_zerotensor():
+        return needed <= held
+    raise EtymonError(f"{where} needs {needed} bytes, but its storage holds {held}")
+
+
+def is_transforming() -> bool:
+    """Whether torch is recording or wrapping its ops, and so would miss what a program does."""
+    core = sys.modules["torch"]._C
+    return bool(
+        core._are_functorch_transforms_active()
+        or core._is_tracing()
+        or (core._len_torch_dispatch_stack() and _has_tracing_mode(core))
+    )
+
+
+def _has_tracing_mode(core: Any) -> bool:
+    """Other modes, such as one that counts FLOPs, only look on."""
+    keys = core._TorchDispatchModeKey
+    return any(map(core._get_dispatch_mode, (keys.FAKE, keys.PROXY, keys.FUNCTIONAL)))
+
+
+def check_layout(value: Any, strides: Sequence[int], offset: int | None, where: str) -> None:
+    """Refuses a value that lies otherwise in memory. An array counts as its tensor would."""
+    if is_torch(value):
+        actual, start = list(value.stride()), value.storage_offset()
+    else:
+        steps = zip(value.shape, value.strides, strides, strict=True)
+        actual = [step // value.itemsize if size > 1 else same for size, step, same in steps]
+        start = 0
+    if actual != list(strides):
+        found = f"the strides {list(strides)}, but has {actual}"
+    elif offset not in (None, start):
+        found = f"the storage offset {offset}, but has {start}"
+    else:
+        return
+    raise EtymonError(
+        f"{where} must have {found}: the model's result depends on how it lies in memory. "
+        "Lay it out like the example, or capture the model with this input"
+    )
+
+
 def make_dense(value: Any, where: str) -> Any:
     """Returns ``value``, or a copy of it, as row-major memory that the extension can read."""
     if is_torch(value):
         torch = sys.modules["torch"]
-        # A subclass that takes over dispatch, such as a fake tensor, has no memory to read.
-        has_memory = type(value).__torch_dispatch__ is torch.Tensor.__torch_dispatch__
-        is_plain = has_memory and value.layout == torch.strided and not value.is_nested
-        if not value.is_cpu or not is_plain or value.is_quantized:
+        is_dense = value.layout == torch.strided and not (value.is_nested or value.is_quantized)
+        if not value.is_cpu or not is_dense or takes_over_dispatch(value):
             raise EtymonError(
                 f"{where} must be a plain dense tensor on the CPU, but is a "
                 f"{type(value).__name__} of {value.dtype}, {value.layout}, on {value.device}"
@@ -39,9 +117,12 @@ def make_dense(value: Any, where: str) -> Any:
         if not _is_plain_dtype(value.dtype):
             dtype = str(value.dtype).removeprefix("torch.")
             raise EtymonError(f"{where} has the dtype {dtype}, which no program takes")
+        is_contiguous = value.is_contiguous()
+        if not check_memory(value, where, is_contiguous):
+            return torch.zeros(value.shape, dtype=value.dtype, device="cpu")
         # Each op of torch's takes tens of microseconds when a model has emptied the CPU's caches.
         is_bare = type(value) is torch.Tensor and not value.requires_grad
-        if is_bare and value.is_contiguous() and not (value.is_conj() or value.is_neg()):
+        if is_bare and is_contiguous and not (value.is_conj() or value.is_neg()):
             return value
         return value.detach().resolve_conj().resolve_neg().contiguous()
     if not isinstance(value, np.ndarray | np.generic):
@@ -79,6 +160,9 @@ def _as_bytes(value: Any) -> Any:
         return value
     torch = sys.modules["torch"]
     same_size = {1: torch.int8, 2: torch.int16, 4: torch.int32, 8: torch.int64}
+    if value._is_zerotensor():
+        return np.broadcast_to(np.int8(0), value.shape)
+    value = torch._neg_view(value) if value.is_neg() else value
     return value.detach().view(same_size[value.element_size()]).numpy()
 
 
@@ -92,6 +176,11 @@ def check_writable(value: Any, where: str) -> None:
         raise EtymonError(f"the model writes to {where}, which is read-only")
     if any(size > 1 and not step for size, step in zip(array.shape, array.strides, strict=True)):
         raise EtymonError(f"the model writes to {where}, whose elements share memory")
+    if is_torch(value) and value.requires_grad and sys.modules["torch"].is_grad_enabled():
+        raise EtymonError(
+            f"the model writes to {where}, whose gradients would then be wrong; "
+            "call the program under torch.no_grad()"
+        )
 
 
 def write_back(target: Any, value: Any) -> None:

@@ -1,6 +1,8 @@
 """What capture takes, and what it leaves behind."""
 
 import copy
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import torch
@@ -9,6 +11,7 @@ from torch.export import Dim
 
 import etymon
 from against_eager import Wrapper, check
+from etymon import _frontend
 
 X = torch.linspace(-1, 1, 6).reshape(2, 3)
 
@@ -124,11 +127,9 @@ def batched():
     return model, torch.export.export(model, (X,), dynamic_shapes=({0: Dim("batch", max=8)},))
 
 
-@pytest.mark.parametrize("examples", [None, (torch.ones(5, 3),)])
-def test_dynamic_shapes_are_fixed_by_the_examples(batched, examples, place):
-    model, exported = batched
-    program = etymon.capture(exported, examples)
-    (x,) = examples or (X,)
+def test_dynamic_shapes_are_fixed_by_the_examples(batched, place):
+    (model, exported), x = batched, torch.ones(5, 3)
+    program = etymon.capture(exported, (x,))
     torch.testing.assert_close(program(x), model(x))
     (origin,) = [op.origins[0] for op in program.ops if op.name == "tosa.matmul"]
     assert origin.module_stack == (
@@ -144,11 +145,34 @@ def test_examples_must_fit_the_exported_program(batched):
         etymon.capture(batched[1], (torch.ones(2, 4),))
 
 
-def test_dynamic_shapes_without_examples_are_refused(batched):
-    exported = copy.copy(batched[1])
-    exported.example_inputs = None
-    with pytest.raises(etymon.EtymonError, match="dynamic shapes; give example inputs"):
-        etymon.capture(exported)
+def test_dynamic_shapes_without_examples_are_refused(batched, command):
+    message = "dimension 0 of input 'x' dynamic"
+    torch.export.save(batched[1], "m.pt2")
+    for refuse in (etymon.capture, etymon.diverge, lambda _: etymon.load("m.pt2")):
+        with pytest.raises(etymon.EtymonError, match=f"{message}.*give example inputs"):
+            refuse(batched[1])
+    for name in ("capture", "diverge", "profile"):
+        run = command(name, "m.pt2")
+        assert run.status == 2
+        assert message in run.err
+    with open("fixed.py", "w") as script:
+        script.write(
+            "import torch\nbuild = lambda: (torch.export.load('m.pt2'), (torch.ones(5, 3),))"
+        )
+    assert command("capture", "fixed.py:build", "-o", "m.mlir").status == 0
+    torch.testing.assert_close(
+        etymon.load("m.mlir")(torch.ones(5, 3)), batched[0](torch.ones(5, 3))
+    )
+
+
+def test_a_dynamic_number_is_refused_and_a_size_with_one_value_is_not():
+    def export(function, shapes):
+        return torch.export.export(Wrapper(function), (X, 4), dynamic_shapes={"inputs": shapes})
+
+    with pytest.raises(etymon.EtymonError, match="the value of input 'inputs_1' dynamic"):
+        etymon.capture(export(torch.mul, (None, Dim.DYNAMIC)))
+    exported = export(lambda x, n: x + torch.ones(2, 3) * n, ({1: Dim.AUTO}, None))
+    torch.testing.assert_close(etymon.capture(exported)(X, 4), X + 4)
 
 
 def test_the_module_of_an_exported_program_keeps_its_lines(place):
@@ -208,3 +232,71 @@ def test_a_debug_program_gives_the_same_result():
 def test_one_tensor_as_the_example_of_two_inputs():
     program = etymon.capture(Wrapper(lambda a, b: a - 2 * b), (X, X))
     torch.testing.assert_close(program(X, X + 1), X - 2 * (X + 1))
+
+
+def test_an_assertion_without_a_message_is_kept(place):
+    def function(x):
+        torch._assert_async(x.sum() > 0)
+        return x + 1
+
+    program = check(function, X + 1)
+    with pytest.raises(etymon.EtymonError, match=f"{place(function, '_assert')}: an assertion"):
+        program(X - 1)
+
+
+def test_the_branches_of_cond_may_use_weights():
+    class Model(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.a, self.b = nn.Linear(3, 3), nn.Sequential(nn.Linear(3, 3))
+
+        def forward(self, x):
+            return torch.cond(x.sum() > 0, lambda x: self.a(x), lambda x: self.b(x), (x,))
+
+    model = Model()
+    exported, _ = _frontend.export(model, (X,), None)
+    assert not exported.constants
+    for x in (X + 1, X - 1):
+        torch.testing.assert_close(exported.module()(x), model.a(x) if x.sum() > 0 else model.b(x))
+
+
+def test_threads_may_trace_at_once(tmp_path):
+    model = nn.Sequential(nn.Linear(3, 3), nn.Tanh())
+    torch.export.save(torch.export.export(model, (X,)), tmp_path / "m.pt2")
+    jobs = [
+        lambda: etymon.capture(model, (X,)),
+        lambda: etymon.capture(model, (X,)),
+        lambda: etymon.load(tmp_path / "m.pt2"),
+        lambda: etymon.diverge(model, (X,)).program,
+        lambda: torch.compile(model, backend="etymon"),
+    ]
+    barrier = threading.Barrier(len(jobs))
+
+    @torch.no_grad()
+    def work(job):
+        barrier.wait(60)
+        return job()(X)
+
+    with ThreadPoolExecutor(len(jobs)) as pool:
+        results = list(pool.map(work, jobs))
+    torch.compiler.reset()
+    torch.testing.assert_close(results, [model(X)] * len(jobs))
+
+
+def test_another_thread_may_run_the_model_during_its_capture():
+    results = []
+
+    class Pause(nn.Module):
+        def forward(self, x):
+            if threading.current_thread() is threading.main_thread():
+                pool.submit(lambda: results.append(model(X))).result()
+            return x
+
+    model = nn.Sequential(nn.Linear(3, 3), Pause(), nn.BatchNorm1d(3)).eval()
+    with ThreadPoolExecutor(1) as pool:
+        expected = pool.submit(model, X).result()
+        program = etymon.capture(model, (X,))
+    assert [type(result) for result in results] == [torch.Tensor]
+    torch.testing.assert_close([program(X), *results], [expected] * 2)
+    origins = {origin for op in program.ops for origin in op.origins if origin.kind == "fx"}
+    assert {(origin.module, origin.call) for origin in origins} == {("0", 0), ("2", 0)}

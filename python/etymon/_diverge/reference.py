@@ -16,6 +16,7 @@ from torch.utils import _pytree
 from etymon import _core, _frontend, _tensors
 from etymon._account import Account
 from etymon._errors import EtymonError, UnsupportedOpError
+from etymon._frontend.examples import arrange_examples
 from etymon._frontend.meta import target_name
 from etymon._origin import Origin
 from etymon._program import Program
@@ -40,7 +41,7 @@ class Reference:
 
         graph, signature = self._exported.graph, self._exported.graph_signature
         state = {**self._exported.constants, **self._exported.state_dict}
-        given = iter(_pytree.tree_leaves(_frontend.arrange_examples(model, args, kwargs)))
+        given = iter(_pytree.tree_leaves(arrange_examples(model, args, kwargs)))
         # The value of each node that calls nothing.
         self.leaves: dict[Node, Any] = {}
         self.inputs: list[Node] = []

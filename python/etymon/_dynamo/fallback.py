@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import warnings
 from collections.abc import Iterable
 from types import CodeType
@@ -14,10 +13,7 @@ from torch._ops import OperatorBase
 from torch.fx import Node
 from torch.utils import _pytree
 
-from etymon._frontend.frames import TORCH_ROOT
-from etymon._frontend.meta import target_name
-
-_FRAME = re.compile(r'^ *File "(.*)", line (\d+)', re.MULTILINE)
+from etymon._frontend.meta import find_place, target_name
 
 
 class Notices:
@@ -25,7 +21,7 @@ class Notices:
 
     def __init__(self, code: CodeType | None, nodes: Iterable[Node]) -> None:
         calls = [node for node in nodes if node.op.startswith("call")]
-        places = (_find_place(node, outermost=True) for node in calls)
+        places = (find_place(node, outermost=True) for node in calls)
         self._file, self._line = next(filter(None, places), ("<graph>", 0))
         self._told: set[str] = set()
         if code is not None:
@@ -61,19 +57,9 @@ def describe_node(node: Node, reason: str) -> str | None:
         return None
     # An op with effects comes wrapped in one of PyTorch's.
     name = next((str(x) for x in node.args if isinstance(x, torch._ops.OpOverload)), name)
-    if place := _find_place(node):
+    if place := find_place(node):
         return f"{place[0]}:{place[1]}: {name}: {reason}"
     # Dynamo keeps no frames of torch's own layers.
     scopes = list((node.meta.get("nn_module_stack") or {}).values())
     path = scopes[-1][0] if scopes else ""
     return f"{f'module {path}' if path else 'the model'}: {name}: {reason}"
-
-
-def _find_place(node: Node, outermost: bool = False) -> tuple[str, int] | None:
-    """Returns the innermost, or outermost, frame outside torch; failing that, any."""
-    frames = _FRAME.findall(node.meta.get("stack_trace") or "")
-    users = [frame for frame in frames if not frame[0].startswith(TORCH_ROOT)] or frames
-    if not users:
-        return None
-    file, line = users[0 if outermost else -1]
-    return file, int(line)

@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 import torch
 from torch.multiprocessing.reductions import StorageWeakRef
 
+from etymon import _tensors
+
 
 class Layout(NamedTuple):
     """All of a tensor but its values. ``capacity`` is its storage's size, in elements."""
@@ -90,8 +92,7 @@ def has_overlap(tensors: Sequence[torch.Tensor], written: Collection[int]) -> bo
 
 
 def _count_bytes(tensor: torch.Tensor) -> int:
-    last = sum(step * (size - 1) for step, size in zip(tensor.stride(), tensor.shape, strict=True))
-    return (last + 1) * tensor.element_size()
+    return _tensors.measure_span(tensor.shape, tensor.stride()) * tensor.element_size()
 
 
 def _is_strided(value: object) -> bool:

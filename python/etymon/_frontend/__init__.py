@@ -8,19 +8,31 @@ import re
 import traceback
 import zipfile
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import torch
 from torch.export import ExportedProgram
-from torch.utils import _pytree
+from torch.utils._python_dispatch import is_traceable_wrapper_subclass
 
-from etymon import _core
+from etymon import _core, _tensors
+from etymon._calling import Arguments, Tree
 from etymon._errors import EtymonError
 from etymon._frontend.blocks import interpret_blocks
 from etymon._frontend.decompose import decompose
-from etymon._frontend.frames import TORCH_ROOT, record_frames
+from etymon._frontend.examples import (
+    arrange_examples,
+    check_static,
+    copy_examples,
+    get_own_examples,
+    has_symbols,
+)
+from etymon._frontend.frames import TORCH_ROOT, Call, record_frames
 from etymon._frontend.graph import GraphWriter
+from etymon._frontend.strides import find_layouts, watch
+from etymon._frontend.threads import tracing_alone
+from etymon._frontend.views import mend, needs_mending
 from etymon._program import Program
 
 
@@ -49,16 +61,19 @@ def export(
         raise EtymonError(f"kwargs must be a dict of example inputs, not {_name(kwargs)}")
     if isinstance(model, torch.nn.Module) and args is None and kwargs is None:
         raise EtymonError("capturing an nn.Module needs example inputs")
+    if _tensors.is_transforming():
+        raise EtymonError("cannot capture a model inside a torch.func transform or another trace")
     try:
-        exported = _export(model, args, kwargs)
-        decomposed = decompose(exported)
+        with tracing_alone(model):
+            exported, layouts = _export(model, args, kwargs)
+            decomposed = decompose(exported)
     except EtymonError:
         raise
     except Exception as error:
         raise EtymonError(_describe_failure(error)) from error
     if isinstance(model, ExportedProgram):
-        return decomposed, GraphWriter(decomposed, model, positional=[])
-    return decomposed, GraphWriter(decomposed, exported, _get_positional_names(model))
+        return decomposed, GraphWriter(decomposed, model, [], layouts)
+    return decomposed, GraphWriter(decomposed, exported, _get_positional_names(model), layouts)
 
 
 def load(path: Path, debug: bool) -> Program:
@@ -74,7 +89,8 @@ def read_archive(path: Path) -> ExportedProgram:
                 if any(name.endswith("/data.pkl") for name in archive.namelist()):
                     raise ValueError("it was not written by torch.export.save")
             file.seek(0)
-            return torch.export.load(file)
+            with tracing_alone():
+                return torch.export.load(file)
     except Exception as error:
         reason = error.strerror if isinstance(error, OSError) else error
         raise EtymonError(f"cannot load '{path}': {reason}") from error
@@ -84,53 +100,53 @@ def _export(
     model: torch.nn.Module | ExportedProgram,
     args: Sequence[Any] | None,
     kwargs: Mapping[str, Any] | None,
-) -> ExportedProgram:
-    if isinstance(model, torch.nn.Module):
-        with record_frames(model), interpret_blocks(model):
-            return _trace(model, args, kwargs)
-    if args is None and kwargs is None:
-        if not _has_dynamic_inputs(model):
-            return model
-        if model.example_inputs is None:
-            raise EtymonError("the program has dynamic shapes; give example inputs to fix them")
-        args, kwargs = model.example_inputs
-    # Exporting again fixes dynamic shapes and checks the examples. Nodes keep their frames.
-    with interpret_blocks(model.graph_module):
-        return _trace(model.module(), *arrange_examples(model, args, kwargs))
+) -> tuple[ExportedProgram, dict[str, Tree]]:
+    """Returns a graph that is fit to decompose, and the layouts that it needs of its inputs."""
+    _check_weights(model)
+    examples = arrange_examples(model, args, kwargs)
+    if isinstance(model, ExportedProgram) and args is None and kwargs is None:
+        check_static(model)
+        exported = model
+        # Mending must not change the caller's program.
+        if has_symbols(model) or needs_mending(model.graph_module):
+            exported = _trace(model, get_own_examples(model), watch)
+    else:
+        exported = _trace(model, examples, watch)
+    _check_results(exported)
+    layouts = find_layouts(exported, partial(_trace, model, examples))
+    if needs_mending(exported.graph_module):
+        with exported.graph_module._set_replace_hook(exported.graph_signature.get_replace_hook()):
+            mend(exported.graph_module)
+    return exported, layouts
 
 
-def arrange_examples(
-    model: torch.nn.Module | ExportedProgram,
-    args: Sequence[Any] | None,
-    kwargs: Mapping[str, Any] | None,
-) -> tuple[tuple[Any, ...], dict[str, Any]]:
-    """When a program is exported again, its graph takes the entries of a dict by position."""
-    given = tuple(args or ()), dict(kwargs or {})
-    if isinstance(model, ExportedProgram):
-        structure = model.call_spec.in_spec
-        # Export refuses another structure, and says how it differs.
-        with contextlib.suppress(ValueError):
-            given = structure.unflatten(structure.flatten_up_to(given))
-    return given
+def _check_weights(model: torch.nn.Module | ExportedProgram) -> None:
+    """Export would fail on a weight without memory, and not say on which."""
+    for name, weight in (*model.named_parameters(), *model.named_buffers()):
+        is_plain = type(weight) in (torch.Tensor, torch.nn.Parameter) and not weight.is_nested
+        if is_plain and weight.is_cpu and weight.layout == torch.strided:
+            _tensors.check_memory(weight, f"'{name}'")
+
+
+def _check_results(exported: ExportedProgram) -> None:
+    """Decomposition would return the tensors inside a subclass in its place."""
+    for node in exported.graph.output_node().all_input_nodes:
+        if is_traceable_wrapper_subclass(value := node.meta.get("val")):
+            raise EtymonError(
+                f"the model returns a {_name(value)}, and programs give plain tensors"
+            )
 
 
 def _trace(
-    model: torch.nn.Module, args: Sequence[Any] | None, kwargs: Mapping[str, Any] | None
+    model: torch.nn.Module | ExportedProgram, examples: Arguments, call: Call
 ) -> ExportedProgram:
-    # Export takes two inputs with the same tensor as their example for one input.
-    given = (tuple(args or ()), dict(kwargs or {}))
-    examples = _pytree.tree_map_only(torch.Tensor, _copy_example, given)
-    return torch.export.export(model, *examples, strict=False)
-
-
-def _copy_example(tensor: torch.Tensor) -> torch.Tensor:
-    """Keeps the strides and the offset, which ``as_strided`` sees. Export reads no values."""
-    if type(tensor) is not torch.Tensor or tensor.layout != torch.strided or tensor.is_nested:
-        return tensor.detach().clone()
-    if tensor.is_quantized or (tensor.is_contiguous() and not tensor.storage_offset()):
-        return tensor.detach().clone()
-    storage = tensor.new_empty(tensor.untyped_storage().nbytes() // tensor.element_size())
-    return storage.as_strided(tensor.shape, tensor.stride(), tensor.storage_offset()).detach()
+    examples = copy_examples(examples)
+    if isinstance(model, torch.nn.Module):
+        with record_frames(model, call), interpret_blocks(model):
+            return torch.export.export(model, *examples, strict=False)
+    # Exporting again fixes dynamic shapes and checks the examples. Nodes keep their frames.
+    with interpret_blocks(model.graph_module):
+        return torch.export.export(model.module(), *examples, strict=False)
 
 
 def _get_positional_names(model: torch.nn.Module) -> list[str]:
@@ -148,15 +164,6 @@ def _describe_failure(error: Exception) -> str:
     ]
     reason = re.split(r"(?<![:\s])\n\n", str(error).strip())[0]
     return f"{places[-1] if places else ''}torch.export failed: {_name(error)}: {reason}"
-
-
-def _has_dynamic_inputs(program: ExportedProgram) -> bool:
-    for node in program.graph.find_nodes(op="placeholder"):
-        value = node.meta.get("val")
-        sizes = value.shape if isinstance(value, torch.Tensor) else [value]
-        if any(isinstance(size, torch.SymInt) for size in sizes):
-            return True
-    return False
 
 
 def _name(value: object) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -32,7 +33,6 @@ _ADDED = (
     aten.unbind_copy.int,
     aten.upsample_bicubic2d.default,
     aten.upsample_trilinear3d.default,
-    aten.view_copy.default,
 )
 
 
@@ -42,6 +42,9 @@ def make_table(*, eager_strides: bool = False) -> Any:
     for kept in _KEPT:
         table.pop(kept, None)
     table.update(get_decompositions(_ADDED))
+    table[aten._assert_async.default] = _assert
+    table[aten.view_copy.default] = _view_copy
+    table[torch.ops.prims.copy_strided.default] = _copy_strided
     if eager_strides:
         _keep_eager_strides(table)
     return table
@@ -62,6 +65,23 @@ def decompose(exported: ExportedProgram) -> ExportedProgram:
             if "Cannot view" not in str(error):
                 raise
             return run(make_table(eager_strides=True))
+
+
+def _assert(condition: torch.Tensor) -> None:
+    """PyTorch takes the overload without a message for dead code."""
+    aten._assert_async.msg(condition, "Expected Tensor with single nonzero value, but got zero")
+
+
+def _view_copy(tensor: torch.Tensor, size: Sequence[int]) -> torch.Tensor:
+    """Unlike PyTorch's decomposition, eager takes an operand that has no such view."""
+    return tensor.reshape(size).clone(memory_format=torch.contiguous_format)
+
+
+def _copy_strided(tensor: torch.Tensor, strides: Sequence[int]) -> torch.Tensor:
+    """Decompositions end with this to give a result the strides of a dense operand."""
+    order = sorted(range(tensor.dim()), key=lambda dim: -strides[dim])
+    copy = tensor.permute(order).clone(memory_format=torch.contiguous_format)
+    return copy.permute([order.index(dim) for dim in range(len(order))])
 
 
 def _reads_log_sum_exp(exported: ExportedProgram) -> bool:

@@ -13,7 +13,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from types import FrameType
-from typing import Any
+from typing import Any, TypeAlias
 
 import torch
 from torch.fx import traceback as fx_traceback
@@ -21,23 +21,26 @@ from torch.overrides import TorchFunctionMode
 
 from etymon import _decorate
 
+Call: TypeAlias = Callable[[Callable[..., Any], tuple[Any, ...], dict[str, Any]], Any]
 STACK_KEY = "etymon.stack_trace"
 TORCH_ROOT = os.path.dirname(torch.__file__) + os.sep
 _LAYERS_ROOT = os.path.join(TORCH_ROOT, "nn", "modules", "")
 _MODULE_PLUMBING = os.path.join(_LAYERS_ROOT, "module.py")
+_OWN_ROOT = os.path.dirname(__file__) + os.sep
 
 
 def _is_shown(file: str) -> bool:
     """Of torch's frames, those of its layers tell something; dispatch and tracing do not."""
     if file.startswith(TORCH_ROOT):
         return file.startswith(_LAYERS_ROOT) and file != _MODULE_PLUMBING
-    return file not in (__file__, _decorate.__file__)
+    return not file.startswith(_OWN_ROOT) and file != _decorate.__file__
 
 
 class _FrameRecorder(TorchFunctionMode):
-    def __init__(self, outside: FrameType) -> None:
+    def __init__(self, outside: FrameType, call: Call) -> None:
         super().__init__()
         self._outside = outside
+        self._call = call
 
     def __torch_function__(
         self,
@@ -50,7 +53,7 @@ class _FrameRecorder(TorchFunctionMode):
         if torch.compiler.is_dynamo_compiling():
             return func(*args, **(kwargs or {}))
         with fx_traceback.annotate({STACK_KEY: self._format_stack()}):
-            return func(*args, **(kwargs or {}))
+            return self._call(func, args, kwargs or {})
 
     def _format_stack(self) -> str:
         entries = []
@@ -66,8 +69,11 @@ class _FrameRecorder(TorchFunctionMode):
 
 
 @contextmanager
-def record_frames(model: torch.nn.Module) -> Iterator[None]:
-    """Annotates each node that export makes for ``model`` with its stack, under STACK_KEY."""
+def record_frames(model: torch.nn.Module, call: Call) -> Iterator[None]:
+    """Annotates each node that export makes for ``model`` with its stack, under STACK_KEY.
+
+    Each of its calls of a torch function is made through ``call``.
+    """
     # Export hides the modes entered outside it, so hooks enter this one inside.
     mode = ExitStack()
     depth = 0
@@ -78,7 +84,7 @@ def record_frames(model: torch.nn.Module) -> Iterator[None]:
         if threading.get_ident() == thread:
             depth += 1
             if depth == 1:
-                mode.enter_context(_FrameRecorder(outside=sys._getframe(1)))
+                mode.enter_context(_FrameRecorder(sys._getframe(1), call))
 
     def leave(*_: object) -> None:
         nonlocal depth

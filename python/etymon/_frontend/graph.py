@@ -31,14 +31,20 @@ class GraphWriter:
     """Writes ``program``, the decomposed form of ``exported``. It judges no op.
 
     ``positional`` names the parameters that the model takes by position, where that is known.
+    ``layouts`` has the strides that an input must have, if any, by its name.
     """
 
     def __init__(
-        self, program: ExportedProgram, exported: ExportedProgram, positional: list[str]
+        self,
+        program: ExportedProgram,
+        exported: ExportedProgram,
+        positional: list[str],
+        layouts: dict[str, Tree],
     ) -> None:
         self.weights: list[tuple[str, torch.Tensor]] = []
         self._program = program
         self._positional = positional
+        self._layouts = layouts
         self._meta = MetaReader(program, exported)
         self._lines: list[str] = []
         # For each node a Value, a list of them, or a constant.
@@ -99,7 +105,8 @@ class GraphWriter:
             self._input_leaves.append(signature.constant(spec.arg.value))
         elif spec.kind == InputKind.USER_INPUT:
             self._values[node] = Value(self._new_name(), type_of(node.meta["val"]))
-            self._input_leaves.append({"tensor": len(self._inputs)})
+            layout = self._layouts.get(node.name, {})
+            self._input_leaves.append({"tensor": len(self._inputs)} | layout)
             self._inputs.append(node)
         elif spec.kind in _STATE and spec.target and type_of(node.meta["val"]) != "none":
             self._add_parameter(node, spec.target)

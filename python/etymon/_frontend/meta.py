@@ -11,9 +11,10 @@ from torch.export import ExportedProgram
 from torch.fx import Node
 
 from etymon._frontend.blocks import FlatGraph
-from etymon._frontend.frames import STACK_KEY
+from etymon._frontend.frames import STACK_KEY, TORCH_ROOT
 
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
+_FRAME = re.compile(r'^ *File "(.*)", line (\d+)', re.MULTILINE)
 # Code that FX generated is nobody's source, and its name differs from run to run.
 _GENERATED_FRAME = re.compile(r'^ *File "<eval_with_key>.*\n?(    .*\n?)*', re.MULTILINE)
 
@@ -28,6 +29,16 @@ def target_name(node: Node) -> str:
     return f"{module.lstrip('_')}.{getattr(target, '__name__', type(target).__name__)}"
 
 
+def find_place(node: Node, outermost: bool = False) -> tuple[str, int] | None:
+    """Returns the innermost, or outermost, frame outside torch; failing that, any."""
+    frames = _FRAME.findall(_stack(node) or "")
+    users = [frame for frame in frames if not frame[0].startswith(TORCH_ROOT)] or frames
+    if not users:
+        return None
+    file, line = users[0 if outermost else -1]
+    return file, int(line)
+
+
 class MetaReader:
     """Reads the metadata of the nodes of ``decomposed``, which came from ``exported``."""
 
@@ -37,9 +48,9 @@ class MetaReader:
         self._output = exported.graph.output_node()
         self._by_identity = {(id(node.graph), node.name): node for node in self._exported.nodes}
         self._graph_ids: dict[tuple[int, str], int] = {}
-        self._scopes = {
-            scope["path"]: scope for node in self._exported.nodes for scope in _module_stack(node)
-        }
+        self._paths = {entry.fqn for entry in exported.module_call_graph}
+        stacks = map(self._read_modules, self._exported.nodes)
+        self._scopes = {scope["path"]: scope for stack in stacks for scope in stack}
 
     def read(self, node: Node) -> dict[str, Any]:
         # Tracing again makes up what a node lacks, so the facts are those of its ancestor.
@@ -51,7 +62,7 @@ class MetaReader:
             "op": node.op,
             "target": target_name(node),
             "stack_trace": _stack(facts),
-            "nn_module_stack": _module_stack(facts),
+            "nn_module_stack": self._read_modules(facts),
             "torch_fn": facts.meta.get("torch_fn"),
             "from_node": [self._source(source) for source in node.meta.get("from_node") or ()],
         }
@@ -79,6 +90,15 @@ class MetaReader:
                 meta = self.read(node) | {"graph": "exported"}
                 (elided if node in live else removed).append(meta)
         return removed, elided
+
+    def _read_modules(self, node: Node) -> list[dict[str, str]]:
+        """In a model with shared modules, export's paths start anew inside a plain list's item."""
+        stack = _module_stack(node)
+        for position, scope in enumerate(stack):
+            wholes = (f"{outer['path']}.{scope['path']}" for outer in reversed(stack[:position]))
+            if scope["path"] not in self._paths:
+                scope["path"] = next(filter(self._paths.__contains__, wholes), scope["path"])
+        return stack
 
     def _find_ancestor(self, node: Node) -> Node | None:
         """Returns the node of the exported graph that became the call ``node``."""
