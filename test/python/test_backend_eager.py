@@ -114,6 +114,18 @@ def test_checks_of_values_still_fail():
         compiled(torch.tensor([[0.5]]))
 
 
+def test_an_assertion_without_a_message_still_fails():
+    def function(x):
+        torch._assert_async(x.sum() > 0)
+        return x * 2
+
+    with (
+        pytest.warns(UserWarning, match="_assert_async"),
+        pytest.raises(RuntimeError, match="zero"),
+    ):
+        torch.compile(function, backend="etymon")(-torch.ones(2))
+
+
 class Square(torch.autograd.Function):
     @staticmethod
     def forward(context, x):

@@ -132,3 +132,69 @@ def test_the_same_model_gives_the_same_text():
         (program,) = check(Net(), (randn(2, 4),)).programs
         texts.append(program.mlir(weights=False))
     assert texts[0] == texts[1]
+
+
+class Aliased(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.a = nn.Linear(4, 4)
+        self.b = self.a
+
+    def forward(self, x):
+        return self.b(self.a(x))
+
+
+class Unit(nn.Module):
+    def __init__(self, breaks=False):
+        super().__init__()
+        self.fc, self.breaks = nn.Linear(4, 4), breaks
+
+    def forward(self, x):
+        x = self.fc(x)
+        if self.breaks:
+            torch._dynamo.graph_break()
+        return x.sin()
+
+
+class InContainers(nn.Module):
+    def __init__(self):
+        super().__init__()
+        unit = Unit()
+        self.list = nn.ModuleList([unit] * 2)
+        self.dict = nn.ModuleDict({"u": unit, "v": unit})
+        self.chain = nn.Sequential(unit, nn.Tanh(), unit)
+        self.tied, self.own = Unit(), Unit()
+        self.tied.fc.weight = unit.fc.weight
+        self.plain = [self.own]
+
+    def forward(self, x):
+        for layer in (*self.list, *self.list, *self.plain):
+            x = layer(x)
+        first, second = self.dict["u"], self.dict["v"]
+        return self.tied(self.chain(self.chain(second(first(x)))))
+
+
+class AcrossBreaks(Aliased):
+    def __init__(self):
+        super().__init__()
+        self.a = self.b = Unit(breaks=True)
+
+
+@pytest.mark.parametrize("kind", [Aliased, InContainers, AcrossBreaks])
+def test_shared_modules_and_weights_are_named_as_by_capture(kind):
+    model, x = kind(), randn(2, 4)
+    origins = check(model, (x,)).origins
+    assert describe(origins) == describe(
+        origin for op in etymon.capture(model, (x,)).ops for origin in op.origins
+    )
+    modules = {origin.module for origin in origins}
+    assert modules <= dict(model.named_modules(remove_duplicate=False)).keys()
+    if kind is Aliased:
+        assert modules == {"a", "b"}
+
+
+def test_a_layer_may_hold_its_model():
+    model, x = Aliased(), randn(2, 4)
+    model.a.owner = model
+    outcome = observe(lambda: torch.compile(model.forward, backend="etymon")(x))
+    assert {origin.module for origin in outcome.origins} == {"a", "b"}

@@ -14,12 +14,14 @@ from torch.autograd import forward_ad
 from torch.fx import GraphModule
 from torch.utils import _pytree
 
+from etymon import _tensors
 from etymon._dynamo.fallback import Notices
 from etymon._dynamo.layout import find_output_orders, has_overlap, put_in_order
-from etymon._dynamo.names import Roots, get_source
-from etymon._dynamo.plan import NEEDS_GRADIENTS, Plan, make_plan
+from etymon._dynamo.names import Roots, get_source, use_own_paths
+from etymon._dynamo.plan import NEEDS_GRADIENTS, Plan, has_odd_views, make_plan
 from etymon._dynamo.scalars import ScalarSplit
 from etymon._dynamo.store import STORE_KEY, PlanStore
+from etymon._dynamo.unshare import find_true_stacks
 
 
 def compile_graph(
@@ -42,12 +44,14 @@ class _CompiledGraph:
         code = frame.f_code if frame else None
         variables = ChainMap(frame.f_locals, frame.f_globals) if frame else {}
         self._module = module
-        self._split = ScalarSplit(module)
+        stacks = use_own_paths(find_true_stacks(module, frame), frame.f_locals) if frame else {}
+        self._split = ScalarSplit(module, stacks)
         self._sources = [(node, get_source(node)) for node in self._split.inputs]
-        self._roots = Roots(module, code, variables)
+        self._roots = Roots(module, stacks, code, variables)
         self._notices = Notices(code, module.graph.nodes)
         self._store = module.meta[STORE_KEY] = PlanStore()
         self._reads_storage = False
+        self._has_odd_views = has_odd_views(module)
 
         inputs = _get_examples(module.graph.find_nodes(op="placeholder"))
         outputs = _get_examples(_pytree.tree_leaves(module.graph.output_node().args))
@@ -85,8 +89,15 @@ class _CompiledGraph:
         with compile_lock:
             if plan := self._store.get(naming, self._make_key(inputs, constants)):
                 return plan
-            names = [naming.name_input(*source) for source in self._sources]
-            plan = make_plan(self._split.specialize(constants), inputs, names, naming.rewrite)
+            weights = self._roots.name_weights(naming)
+            names = [
+                (weights[id(x)], True) if id(x) in weights else naming.name_input(*source)
+                for x, source in zip(inputs, self._sources, strict=True)
+            ]
+            for tensor, (name, _) in zip(inputs, names, strict=True):
+                _tensors.check_memory(tensor, f"'{name}'")
+            module = self._split.specialize(constants)
+            plan = make_plan(module, inputs, names, naming.rewrite, self._has_odd_views)
             self._reads_storage |= plan.reads_storage
             self._store.add(naming, self._make_key(inputs, constants), plan)
         return plan
@@ -118,4 +129,6 @@ def _judge_input(value: Any) -> str | None:
         return "an input is sparse, nested or quantized"
     if value.is_conj() or value.is_neg():
         return "an input is a conjugate or negative view"
+    if value._is_zerotensor() or torch._is_functional_tensor(value):
+        return "an input has no memory of its own"
     return None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections import ChainMap
+from collections import ChainMap, defaultdict
 from collections.abc import Iterator, Mapping
 from types import CodeType
 from typing import Any, NamedTuple
@@ -11,7 +11,14 @@ from typing import Any, NamedTuple
 from torch.fx import GraphModule, Node
 from torch.nn import Module
 
-from etymon._dynamo.callers import Scope, find_callers, find_frames, find_path, find_root
+from etymon._dynamo.callers import (
+    Scope,
+    find_callers,
+    find_frames,
+    find_path,
+    find_root,
+    list_paths,
+)
 
 _GETATTR = re.compile(r"getattr\(((?:(?!getattr\().)*?), '([^']*)'\)")
 _ITEM = re.compile(r"(?:\._(?:modules|parameters|buffers))?\[(?:'([^']*)'|(-?\d+))\]")
@@ -61,12 +68,16 @@ class Roots:
     """Where the paths of a graph start. It came from ``code``, whose frame had ``variables``."""
 
     def __init__(
-        self, module: GraphModule, code: CodeType | None, variables: Mapping[str, Any]
+        self,
+        module: GraphModule,
+        stacks: Mapping[Node, Any],
+        code: CodeType | None,
+        variables: Mapping[str, Any],
     ) -> None:
         self._code = code
         self._self = type(variables["self"]) if isinstance(variables.get("self"), Module) else None
         self._others: dict[str, type | str] = {}
-        for path, kind in _list_outermost(module):
+        for path, kind in _list_outermost(module, stacks):
             root, layer = find_root(variables, path)
             if layer is not None:
                 path, kind = root, type(layer)
@@ -87,22 +98,61 @@ class Roots:
                 return Naming((), ((root, ""),), self._others[root])
         return Naming(enclosing, tuple(paths.items()))
 
+    def name_weights(self, naming: Naming) -> dict[int, str]:
+        """Gives each weight's name by its address. As in export, a shared one has its last."""
+        model, enclosing = find_callers()
+        roots: list[tuple[str, Module | None]] = [("", model)]
+        if model is None or enclosing != naming.enclosing:
+            variables = self._get_variables()
+            roots = [(path, find_root(variables, root)[1]) for root, path in naming.paths]
+        return {
+            id(weight): f"{path}.{name}".removeprefix(".")
+            for start, root in roots
+            for path, layer in list_paths(root, start)
+            for kind in ("_parameters", "_buffers")
+            for name, weight in vars(layer).get(kind, {}).items()
+        }
+
+    def _get_variables(self) -> Mapping[str, Any]:
+        frame = next(find_frames(self._code), None) if self._code else None
+        return ChainMap(frame.f_locals, frame.f_globals) if frame else {}
+
     def _find_variables(self, model: Module | None) -> dict[str, str]:
         """After a graph break in the arguments of ``self.head(...)``, the layer is a variable."""
-        if model is None or self._code is None or not self._others:
+        if model is None or not self._others:
             return {}
-        frame = next(find_frames(self._code), None)
-        variables = ChainMap(frame.f_locals, frame.f_globals) if frame else {}
+        variables = self._get_variables()
         paths = {name: find_path(model, find_root(variables, name)[1]) for name in self._others}
         return {name: path for name, path in paths.items() if path is not None}
 
 
-def _list_outermost(module: GraphModule) -> Iterator[tuple[str, type | str | None]]:
+def use_own_paths(stacks: Mapping[Node, Any], variables: Mapping[str, Any]) -> dict[Node, Any]:
+    """Gives a layer that was reached through a plain list or dict its path in the model."""
+    paths: dict[str, list[str]] = defaultdict(list)
+    for name, root in variables.items():
+        for path, layer in list_paths(root, name):
+            paths[str(id(layer))].append(path)
+
+    def correct(key: str, name: str) -> str:
+        path = _flatten(name)
+        own = [x for x in paths[key.partition("@")[0]] if _is_within(x, path.partition(".")[0])]
+        return own[0] if own and path not in own else name
+
+    return {
+        node: {key: (correct(key, name), kind) for key, (name, kind) in stack.items()}
+        for node, stack in stacks.items()
+        if stack
+    }
+
+
+def _list_outermost(
+    module: GraphModule, stacks: Mapping[Node, Any]
+) -> Iterator[tuple[str, type | str | None]]:
     """Gives the outermost module of each call, with its class, and the owner of each weight."""
     for node in module.graph.nodes:
         if node.op == "placeholder" and _WEIGHT.search(source := get_source(node)):
             yield _flatten(source), None
-        elif stack := node.meta.get("nn_module_stack"):
+        elif stack := stacks.get(node) or node.meta.get("nn_module_stack"):
             name, kind = next(iter(stack.values()))
             yield _flatten(name), kind
 

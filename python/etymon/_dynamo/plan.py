@@ -13,21 +13,27 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import torch
-from torch._dynamo.convert_frame import compile_lock
 from torch._functorch._aot_autograd.descriptors import InputMutationAOTOutput, PlainAOTInput
 from torch._functorch._aot_autograd.utils import make_boxed_func
 from torch._functorch.aot_autograd import aot_module_simplified
+from torch._guards import detect_fake_mode
 from torch._subclasses import FakeTensorMode
 from torch._subclasses.fake_tensor import unset_fake_temporarily
-from torch.fx import GraphModule, Node
+from torch.fx import GraphModule, Interpreter, Node
+from torch.fx import traceback as fx_traceback
+from torch.fx.experimental.proxy_tensor import make_fx
 from torch.fx.experimental.symbolic_shapes import ShapeEnv
+from torch.utils import _pytree
 
+from etymon import _tensors
 from etymon._dynamo.decompositions import get_decompositions
 from etymon._dynamo.layout import Layout
 from etymon._dynamo.part import Part
 from etymon._dynamo.partition import reads_storage
 from etymon._dynamo.runner import compile_parts, link
 from etymon._dynamo.torch_fn import label_calls
+from etymon._frontend.threads import tracing_alone
+from etymon._frontend.views import SPREADING_OPS, mend, needs_mending
 
 NEEDS_GRADIENTS = (
     "the call needs gradients, which Etymon does not compute; "
@@ -57,8 +63,12 @@ def make_plan(
     inputs: Sequence[torch.Tensor],
     names: Sequence[tuple[str, bool]],
     rewrite: Callable[[Node], None],
+    check_views: bool,
 ) -> Plan:
-    """``names`` has each input's name and whether it is a weight. ``rewrite`` mends metadata."""
+    """``names`` has each input's name and whether it is a weight. ``rewrite`` mends metadata.
+
+    ``check_views`` is what ``has_odd_views`` said of the graph that ``module`` came from.
+    """
     plan = Plan()
     label_calls(module.graph)
 
@@ -85,7 +95,7 @@ def make_plan(
     try:
         with _tracing():
             run = aot_module_simplified(
-                module,
+                _mend_views(module, inputs) if check_views else module,
                 _make_fakes(inputs),
                 fw_compiler=refuse_training,
                 inference_compiler=compile_aten,
@@ -97,22 +107,55 @@ def make_plan(
         # If the fault is the model's, eager raises it as the user knows it.
         summary = str(error).strip().partition("\n")[0]
         return Plan(reason=f"it could not be compiled: {type(error).__name__}: {summary}")
+    if any(_tensors.may_repeat(inputs[x].shape, inputs[x].stride()) for x in plan.written):
+        return Plan(reason="it writes to an input whose elements share memory")
     plan.run = run if plan.parts else None
     return plan
+
+
+def has_odd_views(module: GraphModule) -> bool:
+    """Whether Dynamo's graph may address storage, or write through an expanded view."""
+    for node in module.graph.nodes:
+        name = str(node.target) if node.op.startswith("call") else ""
+        values = _pytree.tree_leaves(node.meta.get("example_value"))
+        if "as_strided" in name:
+            return True
+        if any(op in name for op in SPREADING_OPS) and any(map(_may_be_written, values)):
+            return True
+    return False
+
+
+def _may_be_written(value: object) -> bool:
+    return isinstance(value, torch.Tensor) and (value.is_inference() or value._version > 0)
+
+
+def _mend_views(module: GraphModule, inputs: Sequence[torch.Tensor]) -> GraphModule:
+    """Only ATen's ops tell which of them are views, so this takes a trace of its own."""
+    fakes = _make_fakes(inputs)
+    with fx_traceback.preserve_node_meta(), detect_fake_mode(fakes) or _make_fake_mode():
+        aten: GraphModule = make_fx(Interpreter(module).run, pre_dispatch=True)(*fakes)
+    if not needs_mending(aten):
+        return module
+    mend(aten)
+    return aten
 
 
 @contextmanager
 def _tracing() -> Iterator[None]:
     """Tracing changes state of the whole process, and cannot be done in inference mode."""
     is_grad_enabled = torch.is_grad_enabled()
-    with compile_lock, torch.inference_mode(False), torch.set_grad_enabled(is_grad_enabled):
+    with tracing_alone(), torch.inference_mode(False), torch.set_grad_enabled(is_grad_enabled):
         yield
+
+
+def _make_fake_mode() -> Any:
+    return FakeTensorMode(shape_env=ShapeEnv(), static_shapes=True)
 
 
 def _make_fakes(inputs: Sequence[torch.Tensor]) -> list[torch.Tensor]:
     """The fakes share no memory, so the plan holds unless a written input overlaps another."""
     layouts = list(map(Layout.of, inputs))
-    with FakeTensorMode(shape_env=ShapeEnv(), static_shapes=True):
+    with _make_fake_mode():
         fakes = [layout.allocate() for layout in layouts]
     return [fake.requires_grad_(x.requires_grad) for fake, x in zip(fakes, inputs, strict=True)]
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import torch
@@ -21,11 +21,13 @@ class ScalarSplit:
     """Splits a graph into its work on numbers, which Python does at each call, and the rest.
 
     A number that is only an operand of float32 arithmetic reaches the rest as a tensor, so that
-    a step count or a temperature compiles once. Any other is a constant of it.
+    a step count or a temperature compiles once. Any other is a constant of it. ``stacks``
+    replaces the module stacks of some nodes.
     """
 
-    def __init__(self, module: GraphModule) -> None:
+    def __init__(self, module: GraphModule, stacks: Mapping[Node, Any]) -> None:
         self._module = module
+        self._stacks = stacks
         self._scalars: dict[Node, None] = {}
         for node in module.graph.nodes:
             if self._is_scalar(node):
@@ -62,6 +64,8 @@ class ScalarSplit:
                 copy = copies[node] = graph.node_copy(node, copies.__getitem__)
                 # The rest speaks of Dynamo's symbols, which a new trace must not meet.
                 copy.meta = {key: node.meta[key] for key in _KEPT_META if key in node.meta}
+                if stack := self._stacks.get(node):
+                    copy.meta["nn_module_stack"] = stack
         return GraphModule(self._module, graph)
 
     def _is_scalar(self, node: Node) -> bool:
