@@ -108,6 +108,7 @@ Executable::create(ModuleOp module, const CodegenOptions &options,
 }
 
 llvm::Error Executable::prepare() {
+  runtime::DefaultFloatMode floatMode;
   Jit::EntryPoint function = nullptr;
   Buffer arena;
   if (llvm::Error error = jit->lookup(kPrepareSymbol).moveInto(function))

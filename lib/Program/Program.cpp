@@ -14,6 +14,7 @@
 #include "etymon/Dialect/Aten/Aten.h"
 #include "etymon/Pipelines/Pipelines.h"
 #include "etymon/Provenance/Passes.h"
+#include "etymon/Runtime/Runtime.h"
 #include "etymon/Support/OutputFile.h"
 #include "etymon/Target/DebugJson.h"
 #include "etymon/Target/TosaFlatbuffer.h"
@@ -28,6 +29,8 @@ using llvm::Expected;
 
 static Error runPasses(ModuleOp module,
                        function_ref<void(OpPassManager &)> build) {
+  // Folders compute with the host's arithmetic.
+  runtime::DefaultFloatMode floatMode;
   PassManager pm(module->getName());
   build(pm);
   return collectErrors(*module.getContext(), [&] { return pm.run(module); });

@@ -69,3 +69,14 @@ def test_every_thread_flushes_subnormals_as_the_caller_does(square):
     for flushes in (False, True, False) * 3:
         assert torch.set_flush_denormal(flushes)
         assert np.count_nonzero(square(x).view(np.int32)) == (0 if flushes else x.size)
+
+
+@pytest.mark.usefixtures("two_threads")
+def test_the_mode_of_the_first_call_does_not_last():
+    weight, x = torch.full((4,), 1e-20), torch.ones(4)
+    model = Wrapper(lambda x: (x * (weight * weight), x * 1e-40))
+    assert torch.set_flush_denormal(True)
+    program = etymon.capture(model, (x,))
+    program(x)
+    torch.set_flush_denormal(False)
+    torch.testing.assert_close(program(x), model(x), rtol=0, atol=0)
