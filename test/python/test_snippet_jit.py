@@ -2,8 +2,11 @@
 
 import gc
 import inspect
+import linecache
 import math
+import os
 import pickle
+import runpy
 import subprocess
 import sys
 import time
@@ -119,6 +122,48 @@ def test_refusals():
         etymon.jit(lambda: 1)
     with pytest.raises(etymon.EtymonError, match="source cannot be found"):
         exec("@etymon.jit\ndef f(): pass")
+
+
+SOURCE = "import math\ndef f(x):\n    return math.floor(x) + 1\n"
+
+
+@pytest.mark.parametrize(
+    "edited", [SOURCE.replace("1", "5"), SOURCE.replace("+", "-"), f"\n{SOURCE}", "def (", "\n"]
+)
+def test_a_function_whose_file_was_edited_is_refused(edited, tmp_path):
+    path = tmp_path / "edited.py"
+    path.write_text(SOURCE)
+    function, times = runpy.run_path(str(path))["f"], path.stat()
+    path.write_text(edited)
+    os.utime(path, ns=(times.st_atime_ns, times.st_mtime_ns))
+    with pytest.raises(etymon.EtymonError, match=r"edited.py:2: .*changed since it was imported"):
+        etymon.jit(function)
+
+
+def test_edits_that_leave_a_function_as_it_was(tmp_path):
+    path = tmp_path / "edited.py"
+    path.write_text(SOURCE)
+    function = runpy.run_path(str(path))["f"]
+    path.write_text(f"{SOURCE}def g(): pass\n")
+    compiled = etymon.jit(function)
+    path.write_text(SOURCE.replace("1", "5"))
+    assert compiled(1) == 2
+
+
+def test_a_function_of_a_notebook(monkeypatch):
+    monkeypatch.setitem(linecache.cache, "<cell>", (0, None, SOURCE.splitlines(True), "<cell>"))
+    namespace = {"math": math}
+    exec(compile(SOURCE.removeprefix("import math"), "<cell>", "exec"), namespace)
+    assert etymon.jit(namespace["f"])(1) == 2
+
+
+def test_a_function_that_an_import_hook_rewrote():
+    @etymon.jit
+    def positive(x):
+        assert x > 0
+        return x
+
+    assert positive(1) == 1
 
 
 def test_a_recursive_function_can_be_collected():

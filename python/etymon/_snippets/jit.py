@@ -9,7 +9,8 @@ from types import FunctionType
 from typing import TYPE_CHECKING, Any, NoReturn, overload
 
 from etymon._errors import EtymonError
-from etymon._snippets import units
+from etymon._snippets import sources, units
+from etymon._snippets.errors import Refusal
 from etymon._snippets.units import FunctionUnit, Options
 from etymon._snippets.variants import Dispatcher
 
@@ -19,12 +20,14 @@ class Function(Dispatcher):
 
     def __init__(self, function: FunctionType, options: Options) -> None:
         code = function.__code__
-        # The file may have changed by the first call.
-        text = units.read_source(function)
-        if text is None or code.co_name == "<lambda>":
-            why = "it is a lambda" if text else "its source cannot be found"
+        try:
+            if code.co_name == "<lambda>":
+                raise Refusal("it is a lambda")
+            # The file may have changed by the first call.
+            text = sources.read(function)
+        except Refusal as why:
             place = f"{code.co_filename}:{code.co_firstlineno}"
-            raise EtymonError(f"{place}: cannot compile {function.__name__}(): {why}")
+            raise EtymonError(f"{place}: cannot compile {function.__name__}(): {why}") from None
         self._source = function, options, text
         names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
         positions = code.co_posonlyargcount, code.co_argcount

@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 import ast
-import inspect
-import linecache
-import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from types import CodeType, FunctionType
+from types import FunctionType
 from typing import Any, NamedTuple
 
 from etymon._errors import EtymonError
@@ -151,37 +148,3 @@ def get_defaults(function: FunctionType) -> dict[str, Any]:
     names = code.co_varnames[: code.co_argcount]
     positional = zip(names[::-1], (function.__defaults__ or ())[::-1], strict=False)
     return dict(positional) | (function.__kwdefaults__ or {})
-
-
-def read_source(function: FunctionType) -> str | None:
-    """The text of a function from its first decorator on, if it can be had."""
-    code = function.__code__
-    linecache.checkcache(code.co_filename)
-    lines = linecache.getlines(code.co_filename, function.__globals__) or _read_command(code)
-    first = code.co_firstlineno
-    lines = lines[first - 1 :]
-    if not lines:
-        return None
-    # `inspect` takes longer to start than a function takes to load from the cache.
-    end = max(last or first for _, last, _, _ in code.co_positions()) - first + 1
-    indent = len(lines[0]) - len(lines[0].lstrip())
-    following = next((line for line in lines[end:] if line.strip()[:1] not in ("", "#")), "")
-    if len(following) - len(following.lstrip()) > indent or following.lstrip()[:1] in (")", "]"):
-        return "".join(inspect.getblock(lines))
-    return "".join(lines[:end])
-
-
-def _read_command(code: CodeType) -> list[str]:
-    """The lines given to ``python -c``, if ``code`` came from them."""
-    if code.co_filename != "<string>" or sys.argv[:1] != ["-c"]:
-        return []
-    text = sys.orig_argv[-len(sys.argv)]
-    try:
-        pending = [compile(text, "<string>", "exec", dont_inherit=True)]
-    except SyntaxError:
-        return []
-    for found in pending:
-        if found == code:
-            return text.splitlines(keepends=True)
-        pending += [constant for constant in found.co_consts if isinstance(constant, CodeType)]
-    return []
