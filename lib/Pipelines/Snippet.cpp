@@ -45,7 +45,7 @@ void etymon::buildSnippetPipeline(OpPassManager &pm) {
   pm.addPass(createConvertControlFlowToLLVMPass());
 }
 
-static void addTensorLowering(OpPassManager &pm) {
+static void addTensorLowering(OpPassManager &pm, bool frees) {
   OpPassManager &functions = pm.nest<func::FuncOp>();
   functions.addPass(createTosaToSCFPass());
   functions.addPass(tosa::createTosaToLinalgNamed());
@@ -61,11 +61,16 @@ static void addTensorLowering(OpPassManager &pm) {
   options.functionBoundaryTypeConversion =
       bufferization::LayoutMapOption::IdentityLayoutMap;
   pm.addPass(bufferization::createOneShotBufferizePass(options));
+  if (frees) {
+    pm.addPass(bufferization::createOwnershipBasedBufferDeallocationPass());
+    pm.addPass(bufferization::createBufferDeallocationSimplificationPass());
+    pm.addPass(bufferization::createLowerDeallocationsPass());
+  }
   pm.addPass(createConvertBufferizationToMemRefPass());
 }
 
-void etymon::buildCorePipeline(OpPassManager &pm, bool checks) {
-  addTensorLowering(pm);
+void etymon::buildCorePipeline(OpPassManager &pm, bool checks, bool frees) {
+  addTensorLowering(pm, frees);
   // Loops take their bounds from one operand, and would not miss the others'.
   if (checks)
     pm.addPass(createGenerateRuntimeVerificationPass());
@@ -75,7 +80,9 @@ void etymon::buildCorePipeline(OpPassManager &pm, bool checks) {
   if (checks) {
     pm.addPass(createGenerateRuntimeVerificationPass());
     pm.addPass(createGuardDivisionsPass());
+    pm.addPass(createGuardVectorsPass());
   }
+  pm.addPass(createGuardControlFlowPass());
   pm.addPass(memref::createExpandStridedMetadataPass());
   pm.addPass(createLowerAffinePass());
   pm.addPass(createSCFToControlFlowPass());
@@ -87,7 +94,7 @@ void etymon::buildCorePipeline(OpPassManager &pm, bool checks) {
   pm.addPass(createConvertMathToLLVMPass());
   pm.addPass(createConvertMathToLibmPass());
   pm.addPass(createConvertComplexToLLVMPass());
-  // The runtime then owns all buffers, and frees them when the call ends.
+  // The runtime then owns all buffers, and frees what is left of them.
   FinalizeMemRefToLLVMConversionPassOptions memory;
   memory.useGenericFunctions = true;
   pm.addPass(createFinalizeMemRefToLLVMConversionPass(memory));

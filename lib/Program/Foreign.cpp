@@ -11,10 +11,13 @@
 #include "etymon/Codegen/Abi.h"
 #include "etymon/Pipelines/Pipelines.h"
 #include "etymon/Program/Snippet.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
 #include "mlir/Pass/PassManager.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
@@ -90,6 +93,38 @@ static std::string findName(ArrayRef<StringRef> lines,
       .str();
 }
 
+/// Follows views and calls. Any use but a plain read counts as a write.
+static bool mayWrite(BlockArgument memref) {
+  llvm::SetVector<Value> aliases;
+  aliases.insert(memref);
+  auto onlyReads = [&](OpOperand &use) {
+    Operation *op = use.getOwner();
+    if (auto call = dyn_cast<func::CallOp>(op)) {
+      auto callee = dyn_cast_if_present<func::FuncOp>(
+          cast<CallOpInterface>(op).resolveCallable());
+      if (!callee || callee.isExternal())
+        return false;
+      aliases.insert(callee.getArgument(use.getOperandNumber()));
+      return true;
+    }
+    if (isa<ViewLikeOpInterface>(op)) {
+      aliases.insert(op->getResult(0));
+      return true;
+    }
+    if (auto tensor = dyn_cast<bufferization::ToTensorOp>(op))
+      return !tensor.getWritable();
+    if (auto styled = dyn_cast<DestinationStyleOpInterface>(op))
+      return !styled.isDpsInit(&use);
+    return isa<memref::DimOp>(op) ||
+           (hasEffect<MemoryEffects::Read>(op, use.get()) &&
+            !hasEffect<MemoryEffects::Write>(op, use.get()));
+  };
+  for (size_t next = 0; next < aliases.size();)
+    if (!llvm::all_of(aliases[next++].getUses(), onlyReads))
+      return true;
+  return false;
+}
+
 static bool isForCodegen(func::FuncOp entry) {
   auto isStored = [](Type type) {
     auto tensor = dyn_cast<RankedTensorType>(type);
@@ -118,6 +153,8 @@ Expected<ForeignFunction> ForeignFunction::read(StringRef text) {
       if (failed(describe(argument.getType(), argument.getLoc(), value)))
         return failure();
       value.name = findName(lines, value);
+      value.isWritten =
+          isa<MemRefType>(argument.getType()) && mayWrite(argument);
     }
     for (Type type : entry.getResultTypes())
       if (failed(
@@ -129,6 +166,29 @@ Expected<ForeignFunction> ForeignFunction::read(StringRef text) {
   if (error)
     return error;
   return function;
+}
+
+/// Lowers `module` so that its temporary tensors are freed as it runs. Upstream
+/// cannot do that for loops of `cf`, and would copy a memref that is returned.
+static LogicalResult lowerFreeing(ModuleOp module, bool checks) {
+  OwningOpRef<ModuleOp> copy = module.clone();
+  bool hasTensors = false, returnsMemRef = false;
+  copy->walk([&](Operation *op) {
+    hasTensors |= llvm::any_of(op->getResultTypes(), llvm::IsaPred<TensorType>);
+    if (auto function = dyn_cast<func::FuncOp>(op))
+      returnsMemRef |= llvm::any_of(function.getResultTypes(),
+                                    llvm::IsaPred<BaseMemRefType>);
+    if (isa<memref::AllocOp, memref::DeallocOp>(op))
+      op->setAttr(bufferization::BufferizationDialect::kManualDeallocation,
+                  UnitAttr::get(op->getContext()));
+  });
+  ScopedDiagnosticHandler silence(module.getContext(), [](Diagnostic &) {});
+  PassManager pm(module->getName());
+  buildCorePipeline(pm, checks, /*frees=*/true);
+  if (!hasTensors || returnsMemRef || failed(pm.run(*copy)))
+    return failure();
+  module.getBodyRegion().takeBody(copy->getBodyRegion());
+  return success();
 }
 
 static LogicalResult lower(func::FuncOp entry, bool checks) {
@@ -149,8 +209,8 @@ static LogicalResult lower(func::FuncOp entry, bool checks) {
   }
 
   PassManager pm(module->getName());
-  buildCorePipeline(pm, checks);
-  if (failed(pm.run(module)))
+  buildCorePipeline(pm, checks, /*frees=*/false);
+  if (failed(lowerFreeing(module, checks)) && failed(pm.run(module)))
     return failure();
   WalkResult result = module.walk([&](Operation *op) -> WalkResult {
     if (op == module || isa_and_present<LLVM::LLVMDialect>(op->getDialect()))

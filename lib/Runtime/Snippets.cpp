@@ -19,6 +19,8 @@ static constexpr int64_t kPollMilliseconds = 50;
 /// What must be left of the stack for recursion to go on. A TOSA kernel may be
 /// compiled at any depth.
 static constexpr size_t kStackReserve = 256 << 10;
+/// A stack without a limit would otherwise grow until memory runs out.
+static constexpr size_t kMaxStackSize = 1 << 30;
 
 /// Precedes the data of a block.
 struct alignas(16) SnippetRun::Block {
@@ -39,8 +41,8 @@ static uintptr_t findStackLimit() {
   size_t size = 0;
   pthread_attr_getstack(&attributes, &lowest, &size);
   pthread_attr_destroy(&attributes);
-  return reinterpret_cast<uintptr_t>(lowest) +
-         std::min(kStackReserve, size / 2);
+  return reinterpret_cast<uintptr_t>(lowest) + size -
+         std::min(kMaxStackSize, size) + std::min(kStackReserve, size / 2);
 }
 
 /// Divides with two bits more than a double holds, of which the last says
@@ -114,13 +116,17 @@ struct SnippetCalls {
       stop(int64_t(Stop::Host), site, 0, 0);
   }
 
-  static void checkDepth(int64_t depth, int64_t site) {
+  static int64_t hasStack(int64_t bytes, int64_t site) {
     static thread_local const uintptr_t limit = findStackLimit();
-    if (depth >= kMaxRecursionDepth ||
-        reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) < limit)
-      stop(int64_t(Stop::Recursion), site, depth, 0);
     if (++currentRun->depthChecks % 1024 == 0)
       poll(site);
+    auto here = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
+    return here >= limit && here - limit >= uint64_t(bytes);
+  }
+
+  static void checkDepth(int64_t depth, int64_t site) {
+    if (depth >= kMaxRecursionDepth || !hasStack(0, site))
+      stop(int64_t(Stop::Recursion), site, depth, 0);
   }
 
   static void *allocate(int64_t bytes, int64_t zeroed, int64_t site) {
@@ -169,6 +175,7 @@ etymon::runtime::getSnippetSymbols() {
       {kStop, address(&SnippetCalls::stop)},
       {kPoll, address(&SnippetCalls::poll)},
       {kCheckDepth, address(&SnippetCalls::checkDepth)},
+      {kHasStack, address(&SnippetCalls::hasStack)},
       {kAllocate, address(&SnippetCalls::allocate)},
       {kReference, address(&SnippetCalls::reference)},
       {kDivide, address(&divide)},
@@ -239,6 +246,8 @@ std::pair<std::string, std::string> Failure::describe() const {
     return {"IndexError", "an index or a size is out of range"};
   case Stop::Assertion:
     return {"AssertionError", "the assertion failed"};
+  case Stop::Stack:
+    return {"RecursionError", "the thread's stack is full"};
   }
   return {};
 }

@@ -154,7 +154,23 @@ def test_quiet_silences_warnings(recwarn):
         "while True: pass",
         "for i in range(1 << 62): x = math.sin(x)",
         "def f(k): return k and f(k - 1) + f(k - 1)\nf(99)",
+        """func.func @f(%x: f64) {
+          %same = arith.cmpf oeq, %x, %x : f64
+          cf.br ^again
+        ^again:
+          cf.cond_br %same, ^again, ^end
+        ^end:
+          return
+        }""",
+        """func.func @f(%x: f64) -> f64 {
+          %0 = affine.for %i = 0 to 4611686018427387904 iter_args(%y = %x) -> f64 {
+            %z = math.sin %y : f64
+            affine.yield %z : f64
+          }
+          return %0 : f64
+        }""",
     ],
+    ids=["while", "for", "recursion", "cf", "affine"],
 )
 def test_a_long_run_can_be_interrupted(code):
     def interrupt(*_):
@@ -165,7 +181,7 @@ def test_a_long_run_can_be_interrupted(code):
     signal.setitimer(signal.ITIMER_REAL, 0.3, 0.3)
     try:
         with pytest.raises(KeyboardInterrupt):
-            etymon.inline(code, x=1.0)
+            etymon.inline(code, language="mlir" if "func" in code else "python", x=1.0)
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
         signal.signal(signal.SIGALRM, usual)

@@ -59,8 +59,8 @@ void buildBodyPipeline(mlir::OpPassManager &pm, const CodegenOptions &options);
 void buildSnippetPipeline(mlir::OpPassManager &pm);
 /// TOSA and the core dialects in, on any shapes; the LLVM dialect out, as
 /// scalar loops for the runtime of snippets. `checks` guards indices and
-/// divisors.
-void buildCorePipeline(mlir::OpPassManager &pm, bool checks);
+/// divisors. `frees` frees each tensor's buffer at the end of its block.
+void buildCorePipeline(mlir::OpPassManager &pm, bool checks, bool frees);
 
 /// Adds Etymon's dialects, and upstream's with their extensions.
 void registerDialects(mlir::DialectRegistry &registry);

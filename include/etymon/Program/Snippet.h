@@ -47,6 +47,8 @@ struct ForeignValue {
   /// A dynamic size or stride is empty. Only a layout gives strides.
   std::vector<std::optional<int64_t>> shape, strides;
   unsigned line, column;
+  /// Whether it is a memref that the function may write to.
+  bool isWritten = false;
 };
 
 struct ForeignFunction {

@@ -34,6 +34,7 @@ enum class Stop : uint8_t {
   /// A check of upstream's `generate-runtime-verification` failed.
   Verification,
   Assertion,
+  Stack,
 };
 
 /// The deepest recursion, unless the thread's stack ends first.
@@ -47,6 +48,8 @@ constexpr const char *kStop = "etymon_stop";
 constexpr const char *kPoll = "etymon_poll";
 /// `void (i64 depth, i64 site)`: ends a run that recurses too deeply.
 constexpr const char *kCheckDepth = "etymon_check_depth";
+/// `i64 (i64 bytes, i64 site)`: whether the stack has room for that much more.
+constexpr const char *kHasStack = "etymon_has_stack";
 /// `ptr (i64 bytes, i64 zeroed, i64 site)`: a block with one reference.
 constexpr const char *kAllocate = "etymon_allocate";
 /// `void (i64 block, i64 change)`: counts references, and frees at none.

@@ -32,7 +32,8 @@ Value CheckedBuilder::negate(Value condition) {
                              make<arith::ConstantOp>(getBoolAttr(true)));
 }
 
-Value CheckedBuilder::call(StringRef name, ValueRange operands, Type result) {
+Value CheckedBuilder::call(StringRef name, ValueRange operands, Type result,
+                           bool isPure) {
   auto function = symbols.lookup<LLVM::LLVMFuncOp>(name);
   if (!function) {
     OpBuilder detached(getContext());
@@ -42,7 +43,7 @@ Value CheckedBuilder::call(StringRef name, ValueRange operands, Type result) {
             result ? result : LLVM::LLVMVoidType::get(getContext()),
             llvm::to_vector(operands.getTypes())));
     function.setNoUnwind(true);
-    if (result) {
+    if (result && isPure) {
       // Nothing reads `errno`, so LLVM may use instructions in their place.
       constexpr auto none = LLVM::ModRefInfo::NoModRef;
       function.setMemoryEffectsAttr(LLVM::MemoryEffectsAttr::get(

@@ -42,9 +42,9 @@ public:
   }
   Value negate(Value condition);
 
-  /// Calls an external function. One that has a `result` is pure.
+  /// Calls an external function. `isPure` counts only with a `result`.
   Value call(llvm::StringRef name, mlir::ValueRange operands,
-             mlir::Type result = {});
+             mlir::Type result = {}, bool isPure = true);
   /// Emits `body` to run only if `condition` holds, which it seldom does. If it
   /// gives a value, returns that or else `usual`.
   Value emitRare(Value condition, llvm::function_ref<Value()> body,

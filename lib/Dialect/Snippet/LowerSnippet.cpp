@@ -27,10 +27,8 @@ using runtime::Stop;
 static constexpr int64_t kWorkBetweenPolls = 1 << 20;
 
 static std::optional<int64_t> getSite(Operation *op) {
-  if (isa<cf::AssertOp>(op)) {
-    auto place = op->getLoc()->findInstanceOf<FileLineColLoc>();
-    return place ? -int64_t(place.getLine()) : 0;
-  }
+  if (isa<cf::AssertOp>(op))
+    return getLineSite(op->getLoc());
   auto site = op->getAttrOfType<IntegerAttr>("site");
   return site ? std::optional(site.getInt()) : std::nullopt;
 }
@@ -57,11 +55,11 @@ public:
     CheckedBuilder b(op, symbols, getSite(op));
     Value result =
         TypeSwitch<Operation *, Value>(op)
-            .Case<CheckOp, PollOp, ReferenceOp, KeepOp, cf::AssertOp>(
-                [&](auto typed) {
-                  lower(b, typed);
-                  return Value();
-                })
+            .Case<CheckOp, CheckStackOp, PollOp, ReferenceOp, KeepOp,
+                  cf::AssertOp>([&](auto typed) {
+              lower(b, typed);
+              return Value();
+            })
             .Case([&](DescendOp descend) { return lower(b, descend); })
             .Default([&](Operation *) { return lowerArithmetic(b, op); });
     if (result)
@@ -74,11 +72,19 @@ private:
     b.require(op.getOk(), Stop::Check, {op.getFirst(), op.getSecond()});
   }
 
+  /// The branch also keeps a buffer out of the frame that is made on entry.
+  static void lower(CheckedBuilder &b, CheckStackOp op) {
+    Value fits = b.call(runtime::kHasStack, {op.getBytes(), b.getSite()},
+                        b.getI64Type(), /*isPure=*/false);
+    b.require(b.compare(CmpIPredicate::ne, fits, 0), Stop::Stack);
+  }
+
   static void lower(CheckedBuilder &b, cf::AssertOp op) {
     b.require(op.getArg(),
               StringSwitch<Stop>(op.getMsg())
                   .Case(kZeroDivisorMessage, Stop::DivisionByZero)
                   .Case(kQuotientMessage, Stop::Overflow)
+                  .Case(kIndexMessage, Stop::Verification)
                   .StartsWith("ERROR: Runtime op", Stop::Verification)
                   .Default(Stop::Assertion));
   }
@@ -92,9 +98,10 @@ private:
 
   static void lower(CheckedBuilder &b, KeepOp op) {
     Value value = op.getValue();
-    if (value.getType().isF64())
-      value = b.make<arith::BitcastOp>(b.getI64Type(), value);
-    else if (value.getType().isInteger(1))
+    if (auto real = dyn_cast<FloatType>(value.getType()))
+      value =
+          b.make<arith::BitcastOp>(b.getIntegerType(real.getWidth()), value);
+    if (value.getType().isInteger() && !value.getType().isInteger(64))
       value = b.make<arith::ExtUIOp>(b.getI64Type(), value);
     // Of a pointer, it is what was stored there that must be kept.
     bool isPointer = isa<LLVM::LLVMPointerType>(value.getType());

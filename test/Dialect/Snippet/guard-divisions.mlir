@@ -21,3 +21,15 @@ func.func @unsigned(%a: index, %b: index, %x: f32) -> (index, f32) {
   %1 = arith.divf %x, %x : f32
   return %0, %1 : index, f32
 }
+
+// CHECK-LABEL: @others
+// CHECK:      %[[ALL:.*]] = vector.reduction <and>, %{{.*}} : vector<4xi1> into i1
+// CHECK-NEXT: cf.assert %[[ALL]], "division by zero"
+// CHECK-NEXT: arith.divui
+// CHECK:      cf.assert %{{.*}}, "division by zero"
+// CHECK-NEXT: index.remu
+func.func @others(%a: vector<2x2xi8>, %b: index) -> (vector<2x2xi8>, index) {
+  %0 = arith.divui %a, %a : vector<2x2xi8>
+  %1 = index.remu %b, %b
+  return %0, %1 : vector<2x2xi8>, index
+}

@@ -12,6 +12,8 @@ func.func @ops(%i: i64, %x: f64, %ok: i1) {
   %3 = snippet.math "pow"(%x, %2) overflows site 3
   // CHECK: snippet.check %{{.*}}(%{{.*}}, %{{.*}}) site 4
   snippet.check %ok(%i, %0) site 4
+  // CHECK: snippet.check_stack %{{.*}} site -5
+  snippet.check_stack %i site -5
   // CHECK: snippet.reference %{{.*}} by -1
   snippet.reference %i by -1
   return

@@ -13,9 +13,16 @@
 namespace etymon {
 
 /// The messages by which `etymon-lower-snippet` knows the assertions of
-/// `etymon-guard-divisions`.
+/// the passes that guard ops.
 constexpr llvm::StringLiteral kZeroDivisorMessage = "division by zero";
 constexpr llvm::StringLiteral kQuotientMessage = "the quotient overflows";
+constexpr llvm::StringLiteral kIndexMessage = "an index is out of range";
+
+/// The site of an op that the user wrote: its negated line, or 0.
+inline int64_t getLineSite(mlir::Location loc) {
+  auto place = loc->findInstanceOf<mlir::FileLineColLoc>();
+  return place ? -int64_t(place.getLine()) : 0;
+}
 
 #define GEN_PASS_DECL
 #define GEN_PASS_REGISTRATION

@@ -104,6 +104,12 @@ def Snippet_DescendOp : Snippet_Op<"descend",
   let assemblyFormat = "$depth `site` $site attr-dict";
 }
 
+def Snippet_CheckStackOp : Snippet_Op<"check_stack",
+    "Stops the run unless the stack has room for `bytes` and for some calls"> {
+  let arguments = (ins I64:$bytes, I64Attr:$site);
+  let assemblyFormat = "$bytes `site` $site attr-dict";
+}
+
 def Snippet_ReferenceOp : Snippet_Op<"reference",
     "Changes the count of references to `owner`, if that is a block"> {
   let description = [{
