@@ -12,11 +12,12 @@
 using namespace etymon::bindings;
 using llvm::StringRef;
 
-static PyTypeObject *arrayType, *dispatcherType;
+static PyTypeObject *arrayType, *scalarType, *dispatcherType;
 
 void etymon::bindings::findArgumentTypes(nb::handle dispatcher) {
-  nb::object array = nb::module_::import_("numpy").attr("ndarray");
-  arrayType = reinterpret_cast<PyTypeObject *>(array.ptr());
+  nb::module_ numpy = nb::module_::import_("numpy");
+  arrayType = reinterpret_cast<PyTypeObject *>(numpy.attr("ndarray").ptr());
+  scalarType = reinterpret_cast<PyTypeObject *>(numpy.attr("generic").ptr());
   dispatcherType = reinterpret_cast<PyTypeObject *>(dispatcher.ptr());
 }
 
@@ -55,46 +56,59 @@ static char appendNumber(PyObject *value,
   return 'c';
 }
 
-/// The kind of a dtype, as NumPy names it, from its buffer format; or 0.
-static char getFamily(StringRef format) {
-  // An array that is not aligned says that it is in the native order.
-  format = format.ltrim("@=^");
-  if (format == "Zf" || format == "Zd")
-    return 'c';
-  if (format.size() != 1)
-    return 0;
-  return format == "?"                         ? 'b'
-         : StringRef("bhilq").contains(format) ? 'i'
-         : StringRef("BHILQ").contains(format) ? 'u'
-         : StringRef("efd").contains(format)   ? 'f'
-                                               : 0;
+namespace {
+/// What `__array_struct__` points to, as NumPy documents it.
+struct ArrayInterface {
+  static constexpr int kNotSwapped = 0x200, kWritable = 0x400;
+
+  int two, rank;
+  char family;
+  int itemSize, flags;
+  Py_intptr_t *shape, *strides;
+  void *data;
+};
+} // namespace
+
+static std::pair<nb::object, const ArrayInterface *> inspect(nb::handle value) {
+  static const nb::handle name = PyUnicode_InternFromString("__array_struct__");
+  nb::object capsule = nb::getattr(value, name);
+  return {capsule,
+          static_cast<ArrayInterface *>(nb::cast<nb::capsule>(capsule).data())};
 }
 
 void Arguments::beginArray(char kind, char family, size_t itemSize, size_t rank,
-                           bool isWritable, const void *data) {
-  for (char part : {kind, family, char(itemSize), char(rank), char(isWritable)})
+                           const void *data, bool isWritable, bool isSwapped) {
+  for (char part : {kind, family, char(itemSize), char(rank), char(isWritable),
+                    char(isSwapped)})
     signature.push_back(part);
   words.append({-int64_t(items.size()), reinterpret_cast<intptr_t>(data)});
 }
 
-void Arguments::addArray(nb::handle array) {
-  Py_buffer view;
-  if (PyObject_GetBuffer(array.ptr(), &view, PyBUF_RECORDS_RO)) {
-    PyErr_Clear();
-    return signature.push_back('x');
-  }
-  if (char family = getFamily(view.format)) {
-    beginArray('A', family, view.itemsize, view.ndim, !view.readonly, view.buf);
-    words.append(view.shape, view.shape + view.ndim);
-    words.append(view.strides, view.strides + view.ndim);
-  } else {
-    signature.push_back('x');
-  }
-  // NumPy's memory lives as long as the array.
-  PyBuffer_Release(&view);
+/// NumPy's memory lives as long as the array.
+void Arguments::addArray(char kind, nb::handle array) {
+  auto [capsule, view] = inspect(array);
+  beginArray(kind, view->family, view->itemSize, view->rank, view->data,
+             view->flags & ArrayInterface::kWritable,
+             view->itemSize > 1 &&
+                 !(view->flags & ArrayInterface::kNotSwapped));
+  words.append(view->shape, view->shape + view->rank);
+  words.append(view->strides, view->strides + view->rank);
+}
+
+void Arguments::addScalar(nb::handle scalar) {
+  auto [capsule, view] = inspect(scalar);
+  for (char part : {'N', view->family, char(view->itemSize)})
+    signature.push_back(part);
+  int64_t bits[2] = {};
+  std::memcpy(bits, view->data, std::min<size_t>(view->itemSize, sizeof(bits)));
+  words.append(std::begin(bits), std::end(bits));
 }
 
 void Arguments::addSequence(nb::handle sequence) {
+  if (PySequence_Fast_GET_SIZE(sequence.ptr()) &&
+      PyObject_TypeCheck(PySequence_Fast_GET_ITEM(sequence.ptr(), 0),
+                         scalarType))
+    return addOther(sequence);
   llvm::SmallVector<int64_t, 0> buffer;
   buffer.reserve(PySequence_Fast_GET_SIZE(sequence.ptr()));
   char family = 'i';
@@ -114,7 +128,7 @@ void Arguments::addSequence(nb::handle sequence) {
     llvm::transform(buffer, reinterpret_cast<char *>(buffer.data()),
                     [](int64_t flag) { return char(flag); });
   int64_t itemSize = family == 'b' ? 1 : family == 'c' ? 16 : 8;
-  beginArray('L', family, itemSize, 1, false, buffer.data());
+  beginArray('L', family, itemSize, 1, buffer.data());
   words.append({count, itemSize});
   buffers.push_back(std::move(buffer));
 }
@@ -130,7 +144,7 @@ bool Arguments::addBasic(nb::handle value) {
   if (char token = appendNumber(object, words)) {
     signature.push_back(token);
   } else if (Py_IS_TYPE(object, arrayType)) {
-    addArray(value);
+    addArray('A', value);
   } else if (object == Py_None || object == Py_NotImplemented) {
     signature.push_back(object == Py_None ? 'n' : 'u');
   } else if (PyType_Check(object) || PyCFunction_Check(object) ||
@@ -140,8 +154,10 @@ bool Arguments::addBasic(nb::handle value) {
   } else if (PyList_Check(object) || PyTuple_Check(object)) {
     addSequence(value);
   } else if (PyBytes_Check(object)) {
-    beginArray('B', 'u', 1, 1, false, PyBytes_AS_STRING(object));
+    beginArray('B', 'u', 1, 1, PyBytes_AS_STRING(object));
     words.append({PyBytes_GET_SIZE(object), 1});
+  } else if (PyObject_TypeCheck(object, scalarType)) {
+    addScalar(value);
   } else {
     return false;
   }
@@ -150,24 +166,33 @@ bool Arguments::addBasic(nb::handle value) {
 
 void Arguments::addOther(nb::handle value) {
   nb::object answer = adapt(value), payload = answer[1];
-  auto kind = nb::cast<int>(answer[0]);
-  if (kind == 's')
+  switch (char kind = nb::cast<char>(answer[0])) {
+  case 's':
     return addIdentity(value);
-  if (kind == 'T') {
-    auto fields = nb::cast<nb::tuple>(payload);
-    auto get = [&](size_t index) { return nb::cast<int64_t>(fields[index]); };
-    beginArray('T', char(get(0)), get(1), get(2), get(3), nullptr);
-    words.pop_back();
-    for (size_t index = 4; index < fields.size(); ++index)
-      words.push_back(get(index));
-  } else if (kind != '=' || !addBasic(payload)) {
-    signature.push_back('x');
+  case 'T': {
+    auto token = nb::cast<nb::bytes>(payload);
+    signature += StringRef(token.c_str(), token.size());
+    words.push_back(-int64_t(items.size()));
+    for (nb::handle word : nb::cast<nb::tuple>(answer[2]))
+      words.push_back(nb::cast<int64_t>(word));
+    return;
+  }
+  case '=':
+    addBasic(payload);
+    return;
+  case 'x':
+    return signature.push_back('x');
+  default:
+    addArray(kind, payload);
+    items.back().lender = payload;
   }
 }
 
 void Arguments::add(nb::handle value) {
-  items.push_back(
-      {nb::borrow(value), uint32_t(words.size()), uint32_t(signature.size())});
+  items.push_back({nb::borrow(value),
+                   uint32_t(words.size()),
+                   uint32_t(signature.size()),
+                   {}});
   if (!addBasic(value))
     addOther(value);
 }

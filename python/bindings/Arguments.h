@@ -27,6 +27,8 @@ public:
     nb::object value;
     uint32_t word;
     uint32_t token;
+    /// What keeps its memory in place, if it does not itself.
+    nb::object lender;
   };
   llvm::SmallVector<Item, 8> items;
   /// Equal for two lists of values if the same code serves both.
@@ -36,11 +38,13 @@ public:
 private:
   bool addBasic(nb::handle value);
   void addIdentity(nb::handle value);
-  void addArray(nb::handle array);
+  void addArray(char kind, nb::handle array);
+  void addScalar(nb::handle scalar);
   void addSequence(nb::handle sequence);
   void addOther(nb::handle value);
   void beginArray(char kind, char family, size_t itemSize, size_t rank,
-                  bool isWritable, const void *data);
+                  const void *data, bool isWritable = false,
+                  bool isSwapped = false);
 
   /// The items of lists and tuples.
   llvm::SmallVector<llvm::SmallVector<int64_t, 0>, 2> buffers;

@@ -248,8 +248,9 @@ void bindings::bindCalls(nb::module_ &m) {
       [](nb::handle value) {
         Arguments arguments;
         arguments.add(value);
-        return nb::bytes(arguments.signature.data(),
-                         arguments.signature.size());
+        return nb::make_tuple(
+            nb::bytes(arguments.signature.data(), arguments.signature.size()),
+            arguments.words.size());
       },
       nb::arg().none());
 }

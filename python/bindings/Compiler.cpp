@@ -49,9 +49,9 @@ static std::unique_ptr<Snippet> compileSnippet(nb::handle identity,
 static nb::list describe(llvm::ArrayRef<ForeignValue> values) {
   nb::list items;
   for (const ForeignValue &value : values)
-    items.append(nb::make_tuple(toPython(value.name), int(value.kind),
-                                toPython(value.element), value.shape,
-                                value.strides, value.line, value.column));
+    items.append(nb::make_tuple(
+        toPython(value.name), int(value.kind), toPython(value.element),
+        value.shape, value.strides, value.line, value.column, value.isWritten));
   return items;
 }
 

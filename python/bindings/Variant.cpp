@@ -66,6 +66,7 @@ enum class Tag : uint8_t {
   Tuple,
   Variables,
   Array,
+  Unsigned,
 };
 
 class Call : public runtime::SnippetRun {
@@ -85,6 +86,8 @@ public:
       return nb::bool_(*next++ != 0);
     case Tag::Int:
       return nb::steal(PyLong_FromLongLong(*next++));
+    case Tag::Unsigned:
+      return nb::steal(PyLong_FromUnsignedLongLong(*next++));
     case Tag::Float:
       return nb::steal(PyFloat_FromDouble(real()));
     case Tag::Complex: {
@@ -152,7 +155,10 @@ private:
           words ==
               llvm::ArrayRef(arguments.words).slice(input.word, words.size()))
         return input.value;
-      base = input.value;
+      // A slice of a sequence is a copy, whose type is that of the value.
+      bool isLent =
+          input.lender.is_valid() && arguments.signature[input.token] != 'S';
+      base = isLent ? input.lender : input.value;
     } else {
       base = adopt(owner);
     }
@@ -184,20 +190,35 @@ private:
 } // namespace
 
 nb::object Variant::run(Arguments &arguments, int64_t count, bool quiet) const {
-  size_t inputWords = arguments.words.size();
-  arguments.words.resize_for_overwrite(inputWords + resultWords);
+  // After the inputs come the site of a warning, a mark for writes to the
+  // snippet's own tensors and one for each input, and the results.
+  size_t warningWord = arguments.words.size(), marksWord = warningWord + 2;
+  size_t resultsWord = marksWord + arguments.items.size();
+  arguments.words.resize_for_overwrite(resultsWord + resultWords);
+  std::fill(&arguments.words[warningWord], arguments.words.data() + resultsWord,
+            0);
   Call call(*this, arguments);
   auto work = [&] {
     return call.call(code->getEntry(), arguments.words.data(), count);
   };
   bool mayWait = isLong || count > 1;
-  if (!(mayWait ? withoutGil(work) : work()))
+  bool hasReturned = mayWait ? withoutGil(work) : work();
+  for (auto [index, item] : llvm::enumerate(arguments.items)) {
+    if (arguments.words[marksWord + index]) {
+      // A signal's handler may have raised.
+      nb::error_scope pending;
+      record.attr("note_write")(item.value);
+    }
+  }
+  if (!hasReturned)
     call.raise();
+  if (int64_t site = arguments.words[warningWord]; site && !quiet)
+    record.attr("warn_at")(site);
   // A kernel may have been compiled meanwhile.
   if (mayWait)
     for (const std::string &message : cache::takeWarnings())
       if (!quiet)
         record.attr("warn")(toPython(message));
-  const int64_t *results = &arguments.words[inputWords];
+  const int64_t *results = &arguments.words[resultsWord];
   return call.read(results);
 }

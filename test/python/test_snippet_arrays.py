@@ -79,6 +79,11 @@ def test_slices():
     check("a[1:] = a[:-1]\na[::2] += 3\na[:1] = 0\na[None, :] * a[:, None]", a=a)
 
 
+@pytest.mark.parametrize("op", ["+", "**", "^"])
+def test_an_update_may_overlap(op):
+    check(f"a[1:] {op}= a[:-1]\na {op}= a.T % 3\na @= a\na", a=sample("int64", 3, 3))
+
+
 def test_results_share_and_keep_their_memory():
     a = sample("float64", 4)
     same, view = etymon.inline("return a, a[1:]", a=a)
@@ -183,6 +188,19 @@ def test_large_arrays_go_through_tosa(code, op, dtype):
     assert etymon.cache_info().compiles == before + 1
 
 
+@pytest.mark.parametrize("size", [16, 1 << 14])
+def test_tosa_and_loops_agree_at_the_edges(size):
+    for dtype in ("int32", "int64"):
+        edges = np.resize(np.array([np.iinfo(dtype).min, np.iinfo(dtype).max, -1], dtype), size)
+        results = etymon.inline("return -a, abs(a), a * a - a", a=edges)
+        np.testing.assert_array_equal(results, (-edges, abs(edges), edges * edges - edges))
+    factors = np.full(size, 1e30, "float32")
+    factors[0] = 0
+    assert etymon.inline("return a.prod()", a=factors) == 0
+    factors[5] = np.nan
+    assert np.isnan(etymon.inline("return a.max(), a.min(), np.maximum(a, 1)[5]", a=factors)).all()
+
+
 def test_changing_shapes_stop_compiling():
     a, before = sample("float32", 20_000), etymon.cache_info().compiles
     check("t = 0.0\nfor i in range(30):\n    t += a[i:].sum()\nt", rtol=1e-5, a=a)
@@ -209,18 +227,24 @@ def test_changing_shapes_stop_compiling():
         ("items[0] = 1", TypeError, "read-only"),
         ("items + items", TypeError, "unsupported operand"),
         ("learnt[0] = 1", ValueError, "requires grad"),
-        ("huge[0]", OverflowError, "does not fit"),
-        ("swapped[0]", TypeError, "dtype >i4"),
+        ("int(huge[0])", OverflowError, "does not fit"),
+        ("dates[0]", TypeError, "dtype datetime64"),
+        ("mixed[0]", TypeError, "not all numbers of one type"),
+        ("a[0, 0] + 300", OverflowError, "300 is out of range for int8"),
+        ("-(a[0, 0] > 0)", TypeError, "unsupported operand types for -: bool"),
+        ("a @= a[:1].T", ValueError, "cannot assign a size of 1 to one of 3"),
+        ("a[0, :2] = items", OverflowError, "200 is out of range for int8"),
     ],
 )
 def test_errors(code, kind, message):
     values = {
         "a": sample("int8", 2, 3),
         "frozen": np.broadcast_to(1, 3),
-        "items": [1, 2],
+        "items": [1, 200],
         "learnt": torch.ones(2, requires_grad=True),
         "huge": np.array([2**63], "uint64"),
-        "swapped": np.ones(2, ">i4"),
+        "dates": np.zeros(2, "M8[s]"),
+        "mixed": [1, np.uint8(2)],
     }
     with pytest.raises(kind, match=rf"test_snippet_arrays.py:\d+:\d+: .*{message}"):
         etymon.inline(code, **values)

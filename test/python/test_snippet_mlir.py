@@ -1,5 +1,7 @@
 """``inline`` with ``language="mlir"``."""
 
+import resource
+
 import numpy as np
 import pytest
 import torch
@@ -32,6 +34,7 @@ TOSA = """
       return %0 : tensor<2x3xf32>
     }
 """
+MASKED = "vector<4xi1>, vector<4xi32> into vector<4xi32>"
 
 
 def run(code, **values):
@@ -100,10 +103,10 @@ def test_a_tensor_is_a_value():
 @pytest.mark.parametrize(
     ("code", "values", "kind", "message"),
     [
-        (SCALARS, {"a": 1, "b": 0, "x": 0}, ZeroDivisionError, ":15:1: division by zero"),
-        (SCALARS, {"a": -(2**31), "b": -1, "x": 0}, OverflowError, ":15:1: "),
+        (SCALARS, {"a": 1, "b": 0, "x": 0}, ZeroDivisionError, ":17:1: division by zero"),
+        (SCALARS, {"a": -(2**31), "b": -1, "x": 0}, OverflowError, ":17:1: "),
         (SCALARS, {"a": 2**31, "b": 1, "x": 0}, OverflowError, "out of range for int32"),
-        (SCALARS, {"a": 1.5, "b": 1, "x": 0}, TypeError, ":14:18: %a takes i32, not float"),
+        (SCALARS, {"a": 1.5, "b": 1, "x": 0}, TypeError, ":16:18: %a takes i32, not float"),
         (SCALARS, {"a": 1, "b": 1}, NameError, "no value for %x"),
         (
             TOSA,
@@ -132,3 +135,111 @@ def test_a_tensor_is_a_value():
 def test_errors(code, values, kind, message):
     with pytest.raises(kind, match=message):
         run(code, **values)
+
+
+@pytest.mark.parametrize("result", ["%inner", "%sum"])
+def test_recursion_ends_with_the_stack(result):
+    code = f"""
+    func.func @f(%n: i64) -> i64 {{
+      %zero = arith.constant 0 : i64
+      %one = arith.constant 1 : i64
+      %done = arith.cmpi eq, %n, %zero : i64
+      cf.cond_br %done, ^end, ^more
+    ^more:
+      %less = arith.subi %n, %one : i64
+      %inner = call @f(%less) : (i64) -> i64
+      %sum = arith.addi %inner, %one : i64
+      return {result} : i64
+    ^end:
+      return %zero : i64
+    }}"""
+    assert run(code, n=50_000) == (50_000 if result == "%sum" else 0)
+    with pytest.raises(RecursionError, match="stack is full"):
+        run(code, n=-1)
+
+
+def test_a_buffer_on_the_stack_must_fit():
+    code = """
+    func.func @f(%n: index, %i: index, %rounds: index) -> i8 {
+      %large = memref.alloca(%n) : memref<?xi8>
+      %one = arith.constant 1 : i8
+      linalg.fill ins(%one : i8) outs(%large : memref<?xi8>)
+      affine.for %round = 0 to %rounds {
+        %small = memref.alloca() : memref<1000xi8>
+        linalg.fill ins(%one : i8) outs(%small : memref<1000xi8>)
+        %item = memref.load %small[%i] : memref<1000xi8>
+        memref.store %item, %large[%i] : memref<?xi8>
+      }
+      %0 = memref.load %large[%i] : memref<?xi8>
+      return %0 : i8
+    }"""
+    assert run(code, n=100_000, i=5, rounds=100_000) == 1
+    with pytest.raises(RecursionError, match="stack is full"):
+        run(code, n=1 << 32, i=5, rounds=1)
+
+
+def test_tensors_are_freed_while_a_loop_runs():
+    code = """
+    func.func @f(%t: tensor<?xf64>, %n: index) -> tensor<?xf64> {
+      %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      %0 = scf.for %i = %c0 to %n step %c1 iter_args(%last = %t) -> tensor<?xf64> {
+        %next = func.call @add(%last, %t) : (tensor<?xf64>, tensor<?xf64>) -> tensor<?xf64>
+        scf.yield %next : tensor<?xf64>
+      }
+      return %0 : tensor<?xf64>
+    }
+    func.func private @add(%x: tensor<?xf64>, %y: tensor<?xf64>) -> tensor<?xf64> {
+      %0 = tosa.add %x, %y : (tensor<?xf64>, tensor<?xf64>) -> tensor<?xf64>
+      return %0 : tensor<?xf64>
+    }"""
+    before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    assert (run(code, t=np.ones(131072), n=2000) == 2001).all()
+    # Kept, they would take 2 GiB.
+    assert resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before < 500_000
+
+
+@pytest.mark.parametrize(
+    ("access", "last"),
+    [
+        ("vector.load %x[%i] : memref<?xi32>, vector<4xi32>", 4),
+        (
+            "vector.transfer_read %x[%i], %zero {in_bounds = [true]}"
+            " : memref<?xi32>, vector<4xi32>",
+            4,
+        ),
+        (f"vector.maskedload %x[%i], %mask, %ones : memref<?xi32>, {MASKED}", 6),
+        (f"vector.gather %x[%i][%ones], %mask, %ones : memref<?xi32>, vector<4xi32>, {MASKED}", 6),
+    ],
+    ids=["load", "transfer", "masked", "gather"],
+)
+def test_vectors_are_checked(access, last):
+    code = f"""
+    func.func @f(%x: memref<?xi32>, %i: index) -> i32 {{
+      %zero = arith.constant 0 : i32
+      %ones = arith.constant dense<1> : vector<4xi32>
+      %mask = vector.constant_mask [2] : vector<4xi1>
+      %0 = {access}
+      %1 = arith.divsi %ones, %0 : vector<4xi32>
+      %2 = vector.reduction <add>, %1 : vector<4xi32> into i32
+      return %2 : i32
+    }}"""
+    assert run(code, x=np.ones(8, "int32"), i=last) == 4
+    for i in (last + 1, -2, 1 << 40):
+        with pytest.raises(IndexError):
+            run(code, x=np.ones(8, "int32"), i=i)
+    with pytest.raises(ZeroDivisionError):
+        run(code, x=np.zeros(8, "int32"), i=0)
+
+
+def test_a_memref_that_is_only_read_may_be_read_only_or_overlap():
+    code = """
+    func.func @f(%to: memref<?xf64>, %from: memref<?xf64>) {
+      linalg.add ins(%from, %from : memref<?xf64>, memref<?xf64>) outs(%to : memref<?xf64>)
+      return
+    }"""
+    x = np.arange(4.0)
+    run(code, a=x[::2], b=x[::2])
+    assert x.tolist() == [0, 1, 4, 3]
+    run(code, a=x, b=np.broadcast_to(4.0, 4))
+    assert x.tolist() == [8] * 4

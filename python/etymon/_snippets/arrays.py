@@ -5,26 +5,27 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from etymon._snippets import numbers, types
+from etymon._snippets import elements, numbers, types
 from etymon._snippets.builder import NOTHING, Builder
 from etymon._snippets.errors import Refusal
 from etymon._snippets.numbers import make_int
-from etymon._snippets.types import (
-    BOOL,
-    COMPLEX,
-    F64,
-    FLOAT,
-    I1,
-    I64,
-    INT,
-    POINTER,
-    Array,
-    Dtype,
-    Value,
+from etymon._snippets.types import BOOL, I1, I64, INT, POINTER, Array, Dtype, Element, Value
+
+# Tells LLVM that the mark of a write is no element, so that it can leave a loop.
+_ALIASING = "\n".join(
+    f'#{name}_type = #llvm.tbaa_type_desc<id = "{name}", '
+    'members = {<#llvm.tbaa_root<id = "snippet">, 0>}>\n'
+    f"#{name} = #llvm.tbaa_tag<base_type = #{name}_type, access_type = #{name}_type, offset = 0>"
+    for name in ("element", "mark")
 )
 
-# A field of a structured array may lie at any address.
-_UNALIGNED = " {alignment = 1 : i64}"
+
+def _describe_access(b: Builder, name: str = "element") -> str:
+    # A field of a structured array may lie at any address.
+    if not b.module.inputs.has_tensors:
+        return " {alignment = 1 : i64}"
+    b.module.declare(_ALIASING)
+    return f" {{alignment = 1 : i64, tbaa = [#{name}]}}"
 
 
 @dataclass(frozen=True)
@@ -67,23 +68,38 @@ class View:
 
     def load(self, b: Builder, positions: Sequence[str]) -> Value:
         dtype, address = self.type.dtype, self.locate(b, positions)
-        stored = [b.load(address, dtype.stored, _UNALIGNED)]
+        parts = [self._order(b, b.load(address, dtype.stored, _describe_access(b)))]
         if dtype.family == "c":
-            stored.append(b.load(b.offset(address, 1, dtype.stored), dtype.stored, _UNALIGNED))
-        value = from_stored(b, stored, dtype)
-        if dtype == Dtype("u", 8) and b.checks:
-            fits = b.compare("sge", value.name, b.integer(0))
-            b.require(fits, "OverflowError", "the element does not fit a 64-bit int")
-        return value
+            address = b.offset(address, 1, dtype.stored)
+            parts.append(self._order(b, b.load(address, dtype.stored, _describe_access(b))))
+        if dtype.family == "b":
+            parts = [b.op(f"arith.cmpi ne, {parts[0]}, {b.zero('i8')} : i8")]
+        return Value(self.type.element, tuple(parts))
 
     def store(self, b: Builder, positions: Sequence[str], value: Value) -> None:
         dtype, address = self.type.dtype, self.locate(b, positions)
-        for half, stored in enumerate(to_stored(b, value, dtype)):
+        for half, part in enumerate(elements.cast(b, value, self.type.element).parts):
+            stored = b.cast("extui", part, I1, "i8") if dtype.family == "b" else part
             target = b.offset(address, 1, dtype.stored) if half else address
-            b.store(stored, target, dtype.stored, _UNALIGNED)
+            b.store(self._order(b, stored), target, dtype.stored, _describe_access(b))
+
+    def _order(self, b: Builder, name: str) -> str:
+        """Goes between the order of bytes in the array and that of the processor."""
+        if not self.type.is_swapped:
+            return name
+        stored = self.type.dtype.stored
+        bits = f"i{stored[1:]}"
+        name = b.op(
+            f"llvm.intr.bswap({b.cast('bitcast', name, stored, bits)}) : ({bits}) -> {bits}"
+        )
+        return b.cast("bitcast", name, bits, stored)
 
     def is_contiguous(self, b: Builder) -> str:
-        conditions, expected = [], b.integer(self.type.dtype.size)
+        """Whether other code than a snippet's can take the memory as it is."""
+        conditions, expected = (
+            [b.constant(not self.type.is_swapped).name],
+            b.integer(self.type.dtype.size),
+        )
         for size, stride in zip(self.shape[::-1], self.strides[::-1], strict=True):
             is_lone = b.compare("sle", size, b.integer(1))
             conditions.append(b.arith("ori", is_lone, b.compare("eq", stride, expected), I1))
@@ -91,44 +107,6 @@ class View:
         address = b.cast("llvm.ptrtoint", self.data, POINTER, I64)
         excess = b.arith("remui", address, b.integer(min(self.type.dtype.size, 8)))
         return b.all([*conditions, b.compare("eq", excess, b.integer(0))])
-
-
-def from_stored(b: Builder, stored: Sequence[str], dtype: Dtype) -> Value:
-    if dtype.family == "b":
-        zero = b.once("arith.constant 0 : i8")
-        return numbers.make_bool(b.op(f"arith.cmpi ne, {stored[0]}, {zero} : i8"))
-    extend = {"i": "extsi", "u": "extui"}.get(dtype.family, "extf")
-    wide = dtype.number.parts[0]
-    return Value(dtype.number, tuple(b.cast(extend, x, dtype.stored, wide) for x in stored))
-
-
-def to_stored(b: Builder, value: Value, dtype: Dtype) -> list[str]:
-    """Converts as NumPy does when a Python number is assigned to an element."""
-    if value.type not in types.NUMBERS or (value.type == COMPLEX and dtype.family not in "bc"):
-        raise Refusal(f"cannot store {value.type} in an array of {dtype}", "TypeError")
-    if dtype.number == BOOL:
-        return [b.cast("extui", numbers.is_nonzero(b, value).name, I1, "i8")]
-    if dtype.number == INT:
-        name, bits = numbers.to_int(b, value).name, 8 * dtype.size
-        if b.checks and dtype != types.INT64:
-            least = b.integer(-(1 << bits - 1) if dtype.family == "i" else 0)
-            span = b.integer(min(1 << bits, 1 << 63) - 1)
-            fits = b.compare("ule", b.arith("subi", name, least), span)
-            b.require(fits, "OverflowError", f"{{0}} is out of range for {dtype}", name)
-        return [b.cast("trunci", name, I64, dtype.stored)]
-    parts = numbers.widen(b, value, dtype.number).parts
-    if dtype.size == 2:
-        # Not every C library can round a double to 16 bits.
-        single = b.cast("truncf", parts[0], F64, "f32")
-        return [b.cast("truncf", single, "f32", dtype.stored)]
-    return [b.cast("truncf", part, F64, dtype.stored) for part in parts]
-
-
-def round_to(b: Builder, value: Value, dtype: Dtype) -> Value:
-    """The number that an element would be after ``value`` was stored in it."""
-    if value.type == dtype.number and dtype == types.DEFAULT_DTYPES[dtype.number]:
-        return value
-    return from_stored(b, to_stored(b, value, dtype), dtype)
 
 
 def count_elements(b: Builder, shape: Sequence[str]) -> str:
@@ -154,14 +132,23 @@ def allocate(b: Builder, kind: str, dtype: Dtype, shape: Sequence[str], zeroed: 
 
 
 def check_writable(type: Array) -> None:
-    if type.kind in (types.LIST, types.BYTES):
+    if type.kind in types.SEQUENCES:
         raise Refusal("lists, tuples and bytes are read-only in compiled code", "TypeError")
     if not type.is_writable:
-        why = "is read-only" if type.kind == types.NUMPY else "requires grad"
+        why = "requires grad" if type.kind == types.TORCH else "is read-only"
         raise Refusal(f"cannot write to the {type}, which {why}", "ValueError")
 
 
+def mark_written(b: Builder, view: View) -> None:
+    """Notes which input a write goes to, since autograd must learn of it."""
+    if view.type.kind == types.TORCH:
+        number = b.arith("maxsi", b.arith("subi", b.integer(0), view.owner), b.integer(0))
+        marks = b.offset("%words", b.module.inputs.marks_word)
+        b.store(b.integer(1), b.offset(marks, number), I64, _describe_access(b, "mark"))
+
+
 def get_position(b: Builder, index: Value, size: str) -> str:
+    index = numbers.get_number(b, index)
     if index.type not in (BOOL, INT):
         raise Refusal(f"an index must be an int or a slice, not {index.type}", "TypeError")
     name = numbers.widen(b, index, INT).name
@@ -170,6 +157,7 @@ def get_position(b: Builder, index: Value, size: str) -> str:
 
 def select(b: Builder, view: View, indices: Sequence[Value]) -> View:
     """Applies basic indexing. One element is a view without axes."""
+    indices = [numbers.get_number(b, index) for index in indices]
     kinds = [index.type for index in indices]
     spare = view.type.rank - len(kinds) + kinds.count(types.NONE) + (types.ELLIPSIS in kinds)
     if spare < 0:
@@ -208,12 +196,21 @@ def select(b: Builder, view: View, indices: Sequence[Value]) -> View:
 
 
 def read(b: Builder, view: View) -> Value:
-    return view.value if view.type.rank else view.load(b, [])
+    if view.type.rank:
+        return view.value
+    has_dtype = view.type.kind in (types.NUMPY, types.TORCH, types.SCALARS)
+    return view.load(b, []) if has_dtype else numbers.get_number(b, view.load(b, []))
 
 
 def get_real_part(b: Builder, value: Value, is_imaginary: bool) -> Value:
-    if value.type == COMPLEX:
+    type = value.type
+    if isinstance(type, Element):
+        if type.dtype.family != "c":
+            return elements.cast(b, b.constant(0), type) if is_imaginary else value
+        half = types.DTYPES[f"float{4 * type.dtype.size}"]
+        return Value(Element(type.kind, half), (value.parts[is_imaginary],))
+    if type == types.COMPLEX:
         return numbers.make_float(value.parts[is_imaginary])
     if is_imaginary:
-        return b.constant(0.0 if value.type == FLOAT else 0)
+        return b.constant(0.0 if type == types.FLOAT else 0)
     return numbers.unary(b, "+", value)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from etymon._snippets import types
 from etymon._snippets.errors import Limit, Refusal
-from etymon._snippets.types import F64, I1, I64, POINTER, Type, Union, Value
+from etymon._snippets.types import I1, I64, POINTER, Type, Union, Value
 from etymon._snippets.units import Unit
 
 if TYPE_CHECKING:
@@ -41,6 +41,8 @@ class Builder:
         self.temporaries: list[str] = []
         # Counts the loops and calls, whose time has no bound.
         self.long_steps = 0
+        # A slot with the site of the last warning, which goes to the caller on return.
+        self.warning = ""
         self._constants: dict[str, str] = {}
         self._count = 0
 
@@ -93,7 +95,8 @@ class Builder:
     def zero(self, type: str) -> str:
         if type == POINTER:
             return self.once(f"llvm.mlir.zero : {POINTER}")
-        return self.constant({I1: False, I64: 0, F64: 0.0}[type]).name
+        literal = "0" if type.startswith("i") else "0.0"
+        return self.once(f"arith.constant {literal} : {type}")
 
     def constant(self, value: Any) -> Value:
         if isinstance(value, bool):
@@ -146,6 +149,12 @@ class Builder:
         if not shown:
             message = message.replace("{", "{{").replace("}", "}}")
         self.emit(f"snippet.check {ok}({first}, {second}) site {self.site(kind, message)}")
+
+    def warn_if(self, condition: str, setting: str, message: str) -> None:
+        """Has the call warn once it ends, as that ``setting`` of ``np.errstate`` says."""
+        self.warning = self.warning or self.slot(I64, self.integer(0))
+        site, last = self.integer(self.site(setting, message)), self.load(self.warning, I64)
+        self.store(self.select(condition, site, last), self.warning, I64)
 
     def stop(self, kind: str, message: str) -> Dead:
         self.require(self.constant(False).name, kind, message)
@@ -218,10 +227,10 @@ class Builder:
         """Gives ``value`` more members, or drops those that it is known not to be."""
         if value.type == type:
             return value
-        present = {member.type: member.parts for member in types.split(value)}
+        present = {types.get_place(member.type): member.parts for member in types.split(value)}
         parts = [self.get_tag(value)] if isinstance(type, Union) else []
-        for member in types.get_members(type):
-            parts += present.get(member) or map(self.zero, member.parts)
+        for place, member in types.get_places(type).items():
+            parts += present.get(place) or map(self.zero, member.parts)
         return Value(type, tuple(parts))
 
     def either(self, test: Value, yes: Callable[[], Value], no: Callable[[], Value]) -> Value:

@@ -7,12 +7,20 @@ from functools import partial
 
 import numpy as np
 
-from etymon._snippets import arrays, elementwise, iteration, numbers, operators, types
+from etymon._snippets import (
+    arrays,
+    elements,
+    elementwise,
+    iteration,
+    numbers,
+    operators,
+    promotion,
+    types,
+)
 from etymon._snippets.arrays import View
 from etymon._snippets.builder import NOTHING, Builder
 from etymon._snippets.errors import Refusal
-from etymon._snippets.types import Array, Dtype, Static, Value
-from etymon._snippets.values import DTYPES
+from etymon._snippets.types import DTYPES, Array, Dtype, Element, Static, Value
 
 # The rank of an array is part of its type, but the length of a list or a tuple is not.
 _RANKS_OF_GIVEN_SHAPES = (1, 2, 3, 4)
@@ -38,7 +46,10 @@ def _make(b: Builder, kind: str, dtype: Dtype, shape: list[str], filler: Value |
 
 
 def _full(b: Builder, shape: Value, fill_value: Value | None, dtype: Value = NOTHING) -> Value:
-    chosen = _read_dtype(dtype, elementwise.promote([fill_value]) if fill_value else types.FLOAT64)
+    own = promotion.get_dtype(fill_value.type) if fill_value else types.FLOAT64
+    chosen = _read_dtype(dtype, DTYPES[promotion.get_numpy_name(own)])
+    if fill_value and isinstance(fill_value.type, Element):
+        fill_value = elements.cast(b, fill_value, Element(types.NUMPY, chosen))
 
     def make(*sizes: Value) -> Value:
         names = [numbers.widen(b, size, types.INT).name for size in sizes]
@@ -98,21 +109,22 @@ def _arange(b: Builder, first: Value, /, *rest: Value, dtype: Value = NOTHING) -
     count, (start, _, step) = operators.count_range(b, bounds), bounds.parts
     view = arrays.allocate(b, types.NUMPY, _read_dtype(dtype, types.INT64), [count], zeroed=False)
     with b.loop(count) as index:
-        view.store(
-            b, [index], numbers.make_int(b.arith("addi", start, b.arith("muli", index, step)))
-        )
+        item = numbers.make_int(b.arith("addi", start, b.arith("muli", index, step)))
+        view.store(b, [index], item)
     return view.value
 
 
-def _round_to(dtype: Dtype, b: Builder, number: Value, /) -> Value:
-    return arrays.round_to(b, operators.as_operand(b, number), dtype)
+def _make_scalar(dtype: Dtype, b: Builder, number: Value, /) -> Value:
+    number = operators.as_operand(b, number)
+    convert = elements.cast if isinstance(number.type, Element) else elements.convert
+    return convert(b, number, Element(types.NUMPY, dtype))
 
 
 _FILLERS = {"empty": None, "zeros": 0, "ones": 1}
 FUNCTIONS: dict[str, Callable[..., Value]] = {
     **{name: partial(_filled, filler) for name, filler in _FILLERS.items()},
     **{f"{name}_like": partial(_like, filler) for name, filler in _FILLERS.items()},
-    **{name: partial(_round_to, dtype) for name, dtype in DTYPES.items() if name != "uint64"},
+    **{name: partial(_make_scalar, dtype) for name, dtype in DTYPES.items()},
     "arange": _arange,
     "copy": _copy,
     "full": _full,

@@ -1,4 +1,4 @@
-"""Whole-array arithmetic, with NumPy's broadcasting and dtypes.
+"""Whole-array arithmetic, with the broadcasting and dtypes of NumPy or torch.
 
 An expression grows into a tree, which is computed in one sweep when its value is needed.
 """
@@ -8,32 +8,25 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 
-import numpy as np
-
-from etymon._snippets import arrays, kernels, numbers, types
+from etymon._snippets import arrays, elements, kernels, numbers, promotion, types
 from etymon._snippets.arrays import View
 from etymon._snippets.builder import NOTHING, Builder
 from etymon._snippets.errors import Refusal
-from etymon._snippets.types import BOOL, COMPLEX, FLOAT, I1, INT, NUMBERS, Array, Dtype, Value
-from etymon._snippets.values import DTYPES
-
-# NumPy's names for those of the C library.
-FUNCTIONS = {
-    **{name: name for name in ("sqrt", "exp", "expm1", "log", "log2", "log10", "log1p")},
-    **{name: name for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh", "floor", "ceil")},
-    **{"arcsin": "asin", "arccos": "acos", "arctan": "atan", "arctan2": "atan2", "hypot": "hypot"},
-}
+from etymon._snippets.types import BOOL, FLOAT, I1, INT, NUMPY, TORCH, Array, Dtype, Element, Value
 
 
 @dataclass(frozen=True)
 class Tree:
     op: str
-    # The dtype that the operands are converted to, and that of the result.
-    inner: Dtype
+    # The dtype that each operand is converted to, and that of the result.
+    inner: tuple[Dtype, ...]
     dtype: Dtype
     shape: tuple[str, ...]
     operands: tuple[Tree | View | Value, ...]
+    # Whose arithmetic it is: NumPy's or torch's.
+    rules: str = NUMPY
 
     def get_leaves(self) -> list[View | Value]:
         nested = (o.get_leaves() if isinstance(o, Tree) else [o] for o in self.operands)
@@ -45,34 +38,33 @@ def get_tree(value: Value) -> Tree:
         tree: Tree = value.pending
         return tree
     view = View.of(value)
-    return Tree("copy", view.type.dtype, view.type.dtype, view.shape, (view,))
+    return Tree("copy", (view.type.dtype,), view.type.dtype, view.shape, (view,))
 
 
 def get_kind(operands: Sequence[Value]) -> str:
-    kinds = {value.type.kind for value in operands if isinstance(value.type, Array)}
-    return types.TORCH if types.TORCH in kinds else types.NUMPY
+    kinds = {value.type.kind for value in operands if isinstance(value.type, Array | Element)}
+    return TORCH if TORCH in kinds else NUMPY
 
 
-def promote(operands: Sequence[Value], least: types.Scalar = BOOL) -> Dtype:
-    """A number counts only if it is of a higher kind than the arrays."""
-    is_torch = get_kind(operands) == types.TORCH
-    dtypes = list(dict.fromkeys(v.type.dtype for v in operands if isinstance(v.type, Array)))
-    if Dtype("u", 8) in dtypes:
-        raise Refusal("whole-array arithmetic on uint64 is not supported in compiled code")
-    if is_torch and any(dtype.number in (FLOAT, COMPLEX) for dtype in dtypes):
-        dtypes = [dtype for dtype in dtypes if dtype.number in (FLOAT, COMPLEX)]
-    names = ["float32" if dtype.family == "B" else str(dtype) for dtype in dtypes]
-    dtype = dtypes[0] if len(dtypes) == 1 else DTYPES[np.result_type(bool, *names).name]
-    scalars = (
-        value.type for value in operands if isinstance(value.type, types.Scalar) and value.parts
-    )
-    number = numbers.get_widest(least, dtype.number, *scalars)
-    if number == dtype.number:
-        return dtype
-    is_single = dtype.size <= 4 if dtype.number == FLOAT else is_torch
-    if is_single and number != INT:
-        return types.FLOAT32 if number == FLOAT else Dtype("c", 8)
-    return types.DEFAULT_DTYPES[number]
+def get_rules(operands: Sequence[Value]) -> str:
+    """An operator is torch's if it has a tensor, and no other array."""
+    has_others = any(isinstance(v.type, Array) and v.type.kind != TORCH for v in operands)
+    return NUMPY if has_others else get_kind(operands)
+
+
+def promote(b: Builder, op: str, operands: Sequence[Value], rules: str) -> list[Dtype]:
+    """The dtype of each operand, and last that of the result."""
+    if op == "where":
+        return [types.BOOL8, *promote(b, "+", operands[1:], rules)]
+    given = [value.type for value in operands]
+    if rules == TORCH:
+        return promotion.for_torch(op, given, b.module.inputs.default_dtype)
+    dtypes = promotion.for_numpy(op, given)
+    # NumPy takes bfloat16 for float32.
+    floats = {t.dtype for t in given if isinstance(t, Array | Element) and t.dtype.number == FLOAT}
+    if floats == {bfloat16 := types.DTYPES["bfloat16"]}:
+        return [bfloat16 if dtype.number == FLOAT else dtype for dtype in dtypes]
+    return dtypes
 
 
 def broadcast(b: Builder, shapes: Sequence[tuple[str, ...]]) -> tuple[str, ...]:
@@ -92,66 +84,77 @@ def _require_fit(b: Builder, size: str, target: str) -> None:
     b.require(fits, "ValueError", "cannot broadcast a size of {0} to one of {1}", size, target)
 
 
-def apply(b: Builder, op: str, *operands: Value) -> Value:
-    """Gives an array that is still to be computed, or a number if no operand has axes."""
+def apply(b: Builder, op: str, *operands: Value, rules: str = NUMPY, warns: bool = False) -> Value:
+    """Gives an array that is still to be computed, or an element if no operand has axes."""
     for value in operands:
-        if value.type not in NUMBERS and not isinstance(value.type, Array):
+        if not (types.is_number(value.type) or isinstance(value.type, Array)):
             raise Refusal(f"unsupported operand type for {op}: {value.type}", "TypeError")
-    is_real = op == "/" or (op in FUNCTIONS and op not in ("floor", "ceil"))
-    inner = dtype = promote(operands[op == "where" :], FLOAT if is_real else BOOL)
-    if inner.number == BOOL and op in ("-", "neg", "**", "//", "%", "<<", ">>"):
-        raise Refusal(f"'{op}' is not supported on arrays of bool", "TypeError")
-    if op in numbers.COMPARISONS:
-        inner, dtype = types.INT64 if inner.number == INT else inner, types.BOOL8
-    elif op == "abs" and inner.number == COMPLEX:
-        dtype = Dtype("f", inner.size // 2)
-
+    *inner, dtype = promote(b, op, operands, rules)
     nodes: list[Tree | View | Value] = []
-    for index, value in enumerate(operands):
-        if value.type in NUMBERS:
-            nodes.append(value if (op, index) == ("where", 0) else arrays.round_to(b, value, inner))
-        else:
+    for value, wanted in zip(operands, inner, strict=True):
+        if isinstance(value.type, Array):
             nodes.append(value.pending or View.of(value))
+        else:
+            wraps = isinstance(value.type, Element) or rules == TORCH or op == "where"
+            convert = elements.cast if wraps else elements.convert
+            nodes.append(convert(b, value, Element(NUMPY, wanted)))
+    if op == "**" and operands[-1].type == INT:
+        # Both refuse to raise ints to a negative Python int.
+        rules = NUMPY
+    # A root differs from the power at -inf. Both take one, except for scalars or torch's float16.
+    takes_root = str(dtype) != "float16" if rules == TORCH else isinstance(operands[0].type, Array)
+    if op == "**" and operands[1].constant == 0.5 and dtype.number == FLOAT and takes_root:
+        op, inner, nodes = "sqrt", inner[:1], nodes[:1]
+
     shape = broadcast(b, [node.shape for node in nodes if not isinstance(node, Value)])
-    tree = Tree(op, inner, dtype, shape, tuple(nodes))
-    if not shape:
-        return evaluate(b, tree, lambda view: view.load(b, []))
-    return Value(Array(get_kind(operands), dtype, len(shape)), pending=tree)
+    tree, kind = Tree(op, tuple(inner), dtype, shape, tuple(nodes), rules), get_kind(operands)
+    if shape:
+        return Value(Array(kind, dtype, len(shape)), pending=tree)
+    result = evaluate(b, tree, lambda view: view.load(b, []))
+    if warns and b.checks:
+        elements.warn_as_numpy(b, op, *(node for node in nodes if isinstance(node, Value)))
+    return Value(Element(kind, dtype), result.parts)
+
+
+def operate(b: Builder, op: str, *operands: Value) -> Value:
+    """An operator, as opposed to a function of NumPy."""
+    if get_rules(operands) == NUMPY:
+        run = partial(apply, b, op, *operands, warns=get_kind(operands) == NUMPY)
+        base, exponent = operands[0], operands[-1]
+        is_mask = isinstance(base.type, Array) and base.type.dtype == types.BOOL8
+        if not (op == "**" and is_mask and exponent.type == INT):
+            return run()
+        # NumPy's square of bools is of int8, and any other power of int64.
+        is_square = numbers.compare(b, "==", exponent, b.constant(2))
+        return b.either(is_square, lambda: copy(b, base, types.DTYPES["int8"]).value, run)
+
+    def for_torch(value: Value) -> Value:
+        """To torch, a NumPy scalar is a Python number, and a float if it is a bool."""
+        if not (isinstance(value.type, Element) and value.type.kind == NUMPY):
+            return value
+        is_float = value.type.dtype.number == BOOL and op not in ("&", "|", "^", "<<", ">>")
+        return numbers.widen(b, value, FLOAT) if is_float else numbers.get_number(b, value)
+
+    first, *rest = map(for_torch, operands)
+    if op == "/" and first.type in types.NUMBERS:
+        one = Value(Element(TORCH, types.BOOL8), b.constant(True).parts)
+        return apply(b, "*", apply(b, "/", one, *rest, rules=TORCH), first, rules=TORCH)
+    return apply(b, op, first, *rest, rules=TORCH)
 
 
 def evaluate(b: Builder, node: Tree | View | Value, load: Callable[[View], Value]) -> Value:
-    """Computes one element. As in NumPy, ints wrap and no float raises."""
+    """Computes one element."""
+    if not isinstance(node, Tree):
+        return load(node) if isinstance(node, View) else node
     with b.unchecked():
-        if not isinstance(node, Tree):
-            return load(node) if isinstance(node, View) else node
-        values = [evaluate(b, operand, load) for operand in node.operands]
+        values = [
+            elements.cast(b, evaluate(b, operand, load), Element(NUMPY, dtype))
+            for operand, dtype in zip(node.operands, node.inner, strict=True)
+        ]
         if node.op == "where":
-            choices = (arrays.round_to(b, value, node.inner) for value in values[1:])
-            return numbers.select(b, numbers.is_nonzero(b, values[0]), *choices)
-        values = [arrays.round_to(b, value, node.inner) for value in values]
-        return arrays.round_to(b, compute(b, node.op, *values), node.dtype)
-
-
-def compute(b: Builder, op: str, *values: Value) -> Value:
-    first = values[0]
-    if op == "copy" or (op in ("floor", "ceil") and first.type in (BOOL, INT)):
-        return first
-    if op in FUNCTIONS:
-        return numbers.call_libm(b, FUNCTIONS[op], *values)
-    if op == "~" and first.type == BOOL:
-        return numbers.invert(b, first)
-    if len(values) == 1:
-        return numbers.unary(b, {"neg": "-", "pos": "+"}.get(op, op), first)
-    if op in numbers.COMPARISONS:
-        return numbers.compare(b, op, *values)
-    if op in ("maximum", "minimum"):
-        if first.type == COMPLEX:
-            raise Refusal(f"complex numbers have no {op}", "TypeError")
-        name = f"{op}f" if first.type == FLOAT else op[:3] + ("ui" if first.type == BOOL else "si")
-        return Value(first.type, (b.arith(name, first.name, values[1].name, *first.type.parts),))
-    if op == "**" and first.type == INT:
-        return b.call_library("raise_element", *values)
-    return numbers.binary(b, op, *values)
+            return numbers.select(b, *values)
+        result = elements.compute(b, node.op, node.rules, *values)
+        return elements.cast(b, result, Element(NUMPY, node.dtype))
 
 
 @contextmanager
@@ -218,6 +221,9 @@ def copy(b: Builder, value: Value, dtype: Dtype | None = None) -> View:
 
 
 def make_contiguous(b: Builder, view: View) -> View:
+    if view.type.is_swapped:
+        return copy(b, view.value)
+
     def get_copy() -> Value:
         return replace(copy(b, view.value), type=view.type).value
 
@@ -229,19 +235,51 @@ def force(b: Builder, value: Value) -> Value:
     return copy(b, value).value if value.pending else value
 
 
-def assign(b: Builder, target: View, value: Value) -> Value:
+def assign(b: Builder, target: View, value: Value, may_stretch: bool = True) -> Value:
     """``target[...] = value``."""
-    arrays.check_writable(target.type)
-    dtype = target.type.dtype
+    type = target.type
+    arrays.check_writable(type)
+    if isinstance(value.type, Array) and not value.type.rank:
+        value = elements.cast(b, View.of(value).load(b, []), type.element)
+    if type.kind in types.BUFFERS:
+        # Python's buffers neither broadcast nor round.
+        value, may_stretch = numbers.get_number(b, value), False
+        if promotion.get_dtype(value.type).number == FLOAT and type.dtype.number == INT:
+            raise Refusal(f"cannot store {value.type} in a {type}", "TypeError")
+    rank = value.type.rank if isinstance(value.type, Array) else 0
+    if rank > type.rank or (rank < type.rank and not may_stretch):
+        raise Refusal(f"cannot assign a {value.type} to {type.rank} axes", "ValueError")
+
     if isinstance(value.type, Array):
-        if value.type.rank > target.type.rank:
-            raise Refusal(f"cannot assign a {value.type} to {target.type.rank} axes", "ValueError")
-        # The value may overlap the target.
-        source = copy(b, value)
-        for size, whole in zip(source.shape[::-1], target.shape[::-1], strict=False):
+        tree = get_tree(_prepare_source(b, target, value, may_stretch).value)
+    else:
+        value = elements.convert(b, value, type.element)
+        tree = Tree("copy", (type.dtype,), type.dtype, (), (value,))
+    arrays.mark_written(b, target)
+    if target.shape:
+        return fill(b, target, tree)
+    target.store(b, [], value)
+    return NOTHING
+
+
+def _prepare_source(b: Builder, target: View, value: Value, may_stretch: bool) -> View:
+    """Copies ``value``, which may overlap the target, and checks all that may fail."""
+    assert isinstance(value.type, Array)
+    source = copy(b, value)
+    for size, whole in zip(source.shape[::-1], target.shape[::-1], strict=False):
+        if may_stretch:
             _require_fit(b, size, whole)
-        return fill(b, target, get_tree(source.value))
-    if not target.shape:
-        target.store(b, [], value)
-        return NOTHING
-    return fill(b, target, Tree("copy", dtype, dtype, (), (arrays.round_to(b, value, dtype),)))
+        else:
+            message = "cannot assign a size of {0} to one of {1}"
+            b.require(b.compare("eq", size, whole), "ValueError", message, size, whole)
+    if target.type.kind == TORCH:
+        for size, stride in zip(target.shape, target.strides, strict=True):
+            is_lone = b.compare("sle", size, b.integer(1))
+            is_apart = b.arith("ori", is_lone, b.compare("ne", stride, b.integer(0)), I1)
+            b.require(is_apart, "RuntimeError", "the tensor's elements share their memory")
+    if target.type.dtype.number == INT and not types.is_array(value):
+        # The numbers of a sequence are stored one by one, and each must fit.
+        with loops(b, source.shape) as positions:
+            item = numbers.get_number(b, source.load(b, positions))
+            elements.convert(b, item, target.type.element)
+    return source

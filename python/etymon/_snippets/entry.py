@@ -76,13 +76,13 @@ class _EntryWriter:
         self.arrays: dict[Array, int] = {}
         self.result_words = 0
         b.prologue.append("  %depth = arith.constant 0 : i64")
-        self.cursor = b.slot(I64, b.integer(module.inputs.offsets[-1]))
+        self.cursor = b.slot(I64, b.integer(module.inputs.results_word))
 
         # LLVM vectorises a loop only if it knows the stride, so that case gets code of its own.
         gapless = []
         for index in range(len(module.inputs.types)):
             value = module.load_input(b, index)
-            if types.is_array(value) and (view := View.of(value)).shape:
+            if types.has_strides(value) and (view := View.of(value)).shape:
                 fits = b.compare("eq", view.strides[-1], b.integer(view.type.dtype.size))
                 is_lone = b.compare("sle", view.shape[-1], b.integer(1))
                 gapless.append(b.arith("ori", fits, is_lone, I1))
@@ -118,6 +118,10 @@ class _EntryWriter:
         b.store(b.arith("addi", cursor, b.integer(len(words))), self.cursor, I64)
 
     def _write_value(self, value: Value, may_skip: bool) -> Value:
+        if numbers.is_uint64(value):
+            self._write_words(Tag.UNSIGNED, (value.name, I64))
+            return NOTHING
+        value = numbers.extend(self.b, value)
         type, parts = value.type, list(zip(value.parts, value.type.parts, strict=True))
         if isinstance(type, types.Union):
             return self.b.dispatch(lambda member: self._write_value(member, may_skip), value)

@@ -5,28 +5,30 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 from etymon import _core
 from etymon._errors import EtymonError
-from etymon._snippets import arrays, elementwise, kernels, types, variables
+from etymon._snippets import (
+    arrays,
+    elements,
+    elementwise,
+    kernels,
+    numbers,
+    promotion,
+    types,
+    variables,
+)
 from etymon._snippets.arrays import View
 from etymon._snippets.builder import NOTHING, Builder
 from etymon._snippets.errors import Refusal
-from etymon._snippets.types import I1, I64, POINTER, Array, Dtype, Value
+from etymon._snippets.types import I1, I64, POINTER, Array, Dtype, Element, Value
 from etymon._snippets.units import Options, Unit
-from etymon._snippets.values import DTYPES
 
-_SCALAR, _TENSOR, _MEMREF = range(3)
-_DTYPES = {
-    **{"i1": DTYPES["bool"], "index": types.INT64, "bf16": DTYPES["bfloat16"]},
-    **{f"i{bits}": DTYPES[f"int{bits}"] for bits in (8, 16, 32, 64)},
-    **{f"ui{bits}": DTYPES[f"uint{bits}"] for bits in (8, 16, 32, 64)},
-    **{f"f{bits}": DTYPES[f"float{bits}"] for bits in (16, 32, 64)},
-    **{f"complex<f{bits}>": DTYPES[f"complex{2 * bits}"] for bits in (32, 64)},
-}
+# As in `ForeignValue::Kind`, whose third is a memref.
+_SCALAR, _TENSOR = range(2)
+_DTYPES = {dtype.mlir: dtype for dtype in types.DTYPES.values()} | {"index": types.INT64}
 _POSITION = re.compile(r"<mlir>:(\d+)(?::(\d+))?")
 
 
@@ -40,6 +42,7 @@ class _Port(NamedTuple):
     strides: list[int | None]
     line: int
     column: int
+    is_written: bool
 
     @property
     def node(self) -> ast.AST:
@@ -120,9 +123,13 @@ class ForeignUnit(Unit):
             b.node, view = port.node, View.of(value)
             if not port.strides:
                 view = elementwise.make_contiguous(b, view)
-                copies += [(View.of(value), view)] * (port.kind == _MEMREF)
+                copies += [(View.of(value), view)] * port.is_written
             sizes = [b.integer(0), *view.shape, *_get_strides(b, port, view)]
             operands += [(view.data, POINTER)] * 2 + [(size, I64) for size in sizes]
+
+        for port, value in zip(self.arguments, given, strict=True):
+            if port.is_written:
+                arrays.mark_written(b, View.of(value))
 
         parts = [port.lowered for port in self.results]
         result = f"!llvm.struct<({', '.join(parts)})>" if len(parts) > 1 else "".join(parts)
@@ -161,21 +168,24 @@ def _check(b: Builder, port: _Port, value: Value) -> Value:
     if value.type == types.UNBOUND:
         raise Refusal(f"there is no value for {name}", "NameError")
     value, wanted = variables.require_usable(b, value, name), port.dtype
+    type = value.type
     if port.kind == _SCALAR:
-        if value.type not in types.NUMBERS[: types.NUMBERS.index(wanted.number) + 1]:
-            raise Refusal(f"{name} takes {port.element}, not {value.type}", "TypeError")
-        return value
-    if not port.shape and port.kind == _TENSOR and value.type in types.NUMBERS:
+        level = promotion.get_level
+        if not types.is_number(type) or level(promotion.get_dtype(type)) > level(wanted):
+            raise Refusal(f"{name} takes {port.element}, not {type}", "TypeError")
+        is_same = isinstance(type, Element) and type.dtype == wanted
+        number = value if is_same else numbers.get_number(b, value)
+        return elements.convert(b, number, Element(types.NUMPY, wanted))
+    if not port.shape and port.kind == _TENSOR and types.is_number(type):
         view = arrays.allocate(b, types.NUMPY, wanted, [], zeroed=False)
         view.store(b, [], _check(b, port._replace(kind=_SCALAR), value))
         return view.value
-    type = value.type
     # MLIR's integers have no sign.
-    dtypes = (wanted, replace(wanted, family="u") if wanted.family == "i" else wanted)
+    dtypes = (wanted, types.DTYPES[f"u{wanted}"] if wanted.family == "i" else wanted)
     if not (isinstance(type, Array) and type.dtype in dtypes and type.rank == len(port.shape)):
         message = f"{name} takes a {len(port.shape)}-D array of {wanted}, not a {type}"
         raise Refusal(message, "TypeError")
-    if port.kind == _MEMREF:
+    if port.is_written:
         arrays.check_writable(type)
     for axis, (size, found) in enumerate(zip(port.shape, View.of(value).shape, strict=True)):
         if size is not None:
@@ -187,22 +197,22 @@ def _check(b: Builder, port: _Port, value: Value) -> Value:
 def _get_strides(b: Builder, port: _Port, view: View) -> list[str]:
     if not port.strides:
         return [arrays.count_elements(b, view.shape[axis + 1 :]) for axis in range(len(view.shape))]
+    if view.type.is_swapped:
+        raise Refusal(f"%{port.name} cannot have its bytes swapped", "TypeError", port.node)
     strides, size = [], b.integer(port.dtype.size)
-    for wanted, found in zip(port.strides, view.strides, strict=True):
+    for wanted, found, count in zip(port.strides, view.strides, view.shape, strict=True):
         strides.append(b.arith("divsi", found, size) if wanted is None else b.integer(wanted))
         fits = b.compare("eq", b.arith("muli", strides[-1], size), found)
+        fits = b.arith("ori", fits, b.compare("sle", count, b.integer(1)), I1)
         b.require(fits, "!ValueError", f"%{port.name} cannot have a stride of {{0}} bytes", found)
     return strides
 
 
 def _pass_scalar(b: Builder, port: _Port, value: Value) -> str:
-    if port.element == I1:
+    if len(value.parts) == 1:
         return value.name
-    stored = arrays.to_stored(b, value, port.dtype)
-    if len(stored) == 1:
-        return stored[0]
     pair = b.op(f"llvm.mlir.poison : {port.lowered}")
-    for index, half in enumerate(stored):
+    for index, half in enumerate(value.parts):
         pair = b.op(f"llvm.insertvalue {half}, {pair}[{index}] : {port.lowered}")
     return pair
 
@@ -213,12 +223,9 @@ def _extract(b: Builder, record: str, type: str, *path: int) -> str:
 
 def _read_result(b: Builder, port: _Port, name: str, kind: str) -> Value:
     dtype, extract = port.dtype, partial(_extract, b, name, port.lowered)
-    if port.element == I1 and port.kind == _SCALAR:
-        return Value(types.BOOL, (name,))
     if port.kind == _SCALAR:
-        return arrays.from_stored(
-            b, [extract(0), extract(1)] if dtype.family == "c" else [name], dtype
-        )
+        parts = (extract(0), extract(1)) if dtype.family == "c" else (name,)
+        return Value(Element(types.NUMPY, dtype), parts)
     axes, size = range(len(port.shape)), b.integer(dtype.size)
     data = b.offset(extract(1), b.arith("muli", extract(2), size), "i8")
     shape = tuple(extract(3, axis) for axis in axes)

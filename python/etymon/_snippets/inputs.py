@@ -22,7 +22,7 @@ class Inputs:
     def __init__(self, root: Unit, names: Sequence[str], given: Sequence[Any]) -> None:
         self.units = [root]
         self.types: list[Type] = []
-        # The first word of each input, and last of the results.
+        # The first word of each input, and last of what follows them.
         self.offsets = [0]
         self.indices: dict[tuple[Unit, str], int] = {}
         self.signature = b""
@@ -30,7 +30,9 @@ class Inputs:
         self.captured: list[tuple[Any, str]] = []
         # The signature has the addresses of these.
         self.statics: list[Any] = []
-        self.has_namespaces = False
+        self.has_namespaces = self.has_tensors = False
+        # That of torch, which the token of each tensor has.
+        self.default_dtype = types.FLOAT32
         self._pending: list[tuple[Unit, str, Any, str]] = []
         self._called: set[Unit] = set()
 
@@ -41,6 +43,11 @@ class Inputs:
         for unit, name, holder, key in self._pending:
             self.captured.append((holder, key))
             self._add(unit, name, values.look_up(key, holder))
+        # As the extension's `Variant::run` lays them out: the site of a warning, a mark for
+        # writes to the snippet's own tensors and one for each input, and the results.
+        self.warning_word = self.offsets[-1]
+        self.marks_word = self.warning_word + 1
+        self.results_word = self.marks_word + 1 + len(self.types)
 
     def describe(self) -> str:
         """All that the code depends on, and nothing that differs between processes."""
@@ -53,14 +60,19 @@ class Inputs:
 
         units = [(type(u).__name__, u.text, u.options, u.keeps_unread) for u in self.units]
         names = [(numbers[unit], name, index) for (unit, name), index in self.indices.items()]
-        return ascii((units, names, list(map(describe_type, self.types))))
+        return ascii(
+            (units, names, self.offsets, self.default_dtype, list(map(describe_type, self.types)))
+        )
 
     def _add_free_names(self, unit: FunctionUnit) -> None:
         self._pending += [(unit, name, unit.get_holder(name), name) for name in unit.free]
 
     def _add(self, unit: Unit, name: str, value: Any) -> None:
-        token = _core.get_token(value)
+        token, words = _core.get_token(value)
         type = values.get_type(value, token)
+        if token.startswith(types.TORCH.encode()):
+            self.has_tensors = True
+            self.default_dtype = values.DTYPES_BY_CODE[token[5:]]
         if token.startswith(b"s"):
             self.statics.append(value)
         if type is types.UNBOUND and name in unit.free:
@@ -75,7 +87,7 @@ class Inputs:
         self.indices[unit, name] = len(self.types)
         self.types.append(type)
         self.signature += token
-        self.offsets.append(self.offsets[-1] + len(type.parts))
+        self.offsets.append(self.offsets[-1] + words)
 
     def _add_function(self, unit: FunctionUnit) -> Unit:
         if unit not in self.units:

@@ -7,6 +7,7 @@ from functools import cache, partial, reduce
 
 from etymon._snippets import (
     creation,
+    elements,
     elementwise,
     iteration,
     mathematics,
@@ -19,10 +20,10 @@ from etymon._snippets import (
 from etymon._snippets.builder import NOTHING, Builder
 from etymon._snippets.errors import Refusal
 from etymon._snippets.mathematics import Action
-from etymon._snippets.types import BOOL, COMPLEX, FLOAT, INT, Array, Record, Type, Value
+from etymon._snippets.types import COMPLEX, FLOAT, INT, Array, Record, Type, Value
 
 _UFUNCS = {
-    **{name: name for name in (*elementwise.FUNCTIONS, "maximum", "minimum", "where")},
+    **{name: name for name in (*elements.FUNCTIONS, "maximum", "minimum", "where")},
     **{"absolute": "abs", "negative": "neg", "add": "+", "subtract": "-", "multiply": "*"},
     **{"divide": "/", "power": "**"},
 }
@@ -55,7 +56,8 @@ def _extreme(op: str, b: Builder, first: Value, /, *rest: Value) -> Value:
         return b.call_library("find_extreme", first, b.constant(op == ">"))
 
     def choose(best: Value, other: Value) -> Value:
-        return numbers.select(b, numbers.compare(b, op, other, best), other, best)
+        wins = operators.get_truth(b, operators.binary(b, op, other, best))
+        return numbers.select(b, wins, other, best)
 
     return reduce(partial(b.dispatch, choose), rest, first)
 
@@ -88,7 +90,7 @@ def _dot(b: Builder, left: Value, right: Value, /) -> Value:
 
 
 def _divmod(b: Builder, x: Value, y: Value, /) -> Value:
-    return types.pack([numbers.binary(b, op, x, y) for op in ("//", "%")])
+    return types.pack(elementwise.force(b, operators.binary(b, op, x, y)) for op in ("//", "%"))
 
 
 _BUILTINS: dict[str, Action] = {
@@ -169,11 +171,12 @@ def call(b: Builder, path: str, arguments: list[Value], keywords: dict[str, Valu
 def call_method(
     b: Builder, target: Value, name: str, arguments: list[Value], keywords: dict[str, Value]
 ) -> Value:
-    if name == "conjugate" and target.type == COMPLEX and not (arguments or keywords):
-        return Value(COMPLEX, (target.name, b.op(f"arith.negf {target.parts[1]} : f64")))
-    # An element is read as a number, which has no `item`.
-    if name == "item" and target.type in (BOOL, INT, FLOAT, COMPLEX) and not arguments:
-        return target
+    if types.is_number(target.type) and not (arguments or keywords):
+        if name == "item":
+            return numbers.get_number(b, target)
+        if name == "conjugate" and len(target.parts) == 2:
+            negated = b.op(f"arith.negf {target.parts[1]} : {target.type.parts[1]}")
+            return Value(target.type, (target.name, negated))
     if not types.is_array(target) or name not in _METHODS:
         raise Refusal(f"{name}() of {target.type} is not supported in compiled code")
     return _apply(b, name, _METHODS[name], [target, *arguments], keywords)

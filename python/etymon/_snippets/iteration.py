@@ -48,7 +48,7 @@ def _count(b: Builder, value: Value) -> tuple[str, Callable[[str], Value]]:
         return view.shape[0], get_row
 
     kind = value.type.kind if isinstance(value.type, Record) else ""
-    items = types.unpack(value)
+    items = types.unpack(value) if kind else []
     if kind == "tuple":
         return b.integer(len(items)), lambda index: operators.pick(b, items, index)
     if kind == "range":

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 # Below this many steps, loops are done before a kernel has been called.
 MIN_WORK = 1 << 14
 _MAX_RANK = 6
-_DTYPES = (types.FLOAT32, Dtype("i", 4), types.INT64)
+_DTYPES = (types.FLOAT32, types.DTYPES["int32"], types.INT64)
 # TOSA has no division of floats, and its other ops would round differently or trap.
 _OPS = {"+": "add", "-": "sub", "*": "mul", "abs": "abs"} | {
     name: name for name in ("maximum", "minimum", "exp", "log", "tanh", "sin", "cos")
@@ -50,7 +50,7 @@ def _write_tree(tree: Tree, dtype: Dtype, body: list[str]) -> list[View | Value]
             fits = isinstance(node, Value) or node.type.dtype == dtype
             return f"%in{leaves.index(node)}" if fits else None
         operands = list(map(write, node.operands))
-        if None in operands or (node.inner, node.dtype) != (dtype, dtype):
+        if None in operands or {*node.inner, node.dtype} != {dtype}:
             return None
         if node.op not in _OPS:
             return operands[0] if node.op == "copy" else None
@@ -78,7 +78,8 @@ def for_tree(tree: Tree, output: View) -> Kernel | None:
 def for_reduction(b: Builder, op: str, tree: Tree, axes: list[int], output: View) -> Kernel | None:
     body: list[str] = []
     inputs = _write_tree(tree, output.type.dtype, body)
-    if not inputs or op not in _REDUCTIONS:
+    # Whether a product of floats overflows depends on the order, which TOSA leaves open.
+    if not inputs or op not in _REDUCTIONS or (op, output.type.dtype) == ("*", types.FLOAT32):
         return None
     tensor = _get_type(output.type.dtype, len(tree.shape))
     for axis in reversed(axes):
@@ -143,7 +144,7 @@ def run_or(
                 tensors.append((leaf.data, ([b.integer(1)] * rank + [*leaf.shape])[-rank:]))
             else:
                 slot = b.slot(kernel.dtype.stored)
-                b.store(arrays.to_stored(b, leaf, kernel.dtype)[0], slot, kernel.dtype.stored)
+                b.store(leaf.name, slot, kernel.dtype.stored)
                 tensors.append((slot, [b.integer(1)] * rank))
         tensors.append((kernel.output.data, kernel.output_shape))
         text = f"func.func @main({parameters}) -> {tensor} {{\n{body}}}\n"

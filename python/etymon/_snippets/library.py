@@ -44,6 +44,17 @@ def raise_element(base: int, exponent: int) -> int:
     return raise_int(base, exponent)
 
 
+def raise_unsigned(base: int, exponent: int) -> int:
+    # Modulo 2**64, powers repeat every 2**62.
+    return raise_int(base, exponent if exponent >= 0 else exponent % (1 << 62) + (1 << 62))
+
+
+def raise_truncating(base: int, exponent: int) -> int:
+    if exponent < 0:
+        return raise_int(base, exponent & 1) if base == 1 or base == -1 else 0
+    return raise_int(base, exponent)
+
+
 def raise_real(base: float, exponent: float) -> float:
     if base == 0 and -math.inf < exponent < 0:
         raise ZeroDivisionError("0 cannot be raised to a negative power")
@@ -52,7 +63,7 @@ def raise_real(base: float, exponent: float) -> float:
 
 def raise_floats(base: float, exponent: float) -> complex:
     if -math.inf < base < 0 and math.isfinite(exponent) and exponent % 1 != 0:
-        return raise_complex(complex(base), complex(exponent))
+        return raise_complex(complex(base), complex(exponent), True)
     return raise_real(base, exponent)
 
 
@@ -64,6 +75,8 @@ def raise_strictly(base: float, exponent: float) -> float:
 
 def divide_complex(top: complex, bottom: complex) -> complex:
     """Smith's method, which keeps the terms from overflowing."""
+    if bottom == 0:
+        return complex(top.real / 0.0, top.imag / 0.0)
     if abs(bottom.real) >= abs(bottom.imag):
         ratio = bottom.imag / bottom.real
         scale = bottom.real + bottom.imag * ratio
@@ -77,7 +90,9 @@ def divide_complex(top: complex, bottom: complex) -> complex:
     return complex(real / scale, imag / scale)
 
 
-def raise_complex(base: complex, exponent: complex) -> complex:
+def raise_complex(base: complex, exponent: complex, is_python: bool) -> complex:
+    if not is_python and base == 0 and exponent != 0:
+        return 0j if exponent.real > 0 else complex(math.nan, math.nan)
     result = 1 + 0j
     if exponent.imag == 0 and abs(exponent.real) <= 100 and exponent.real % 1 == 0:
         count = abs(int(exponent.real))
@@ -99,7 +114,7 @@ def raise_complex(base: complex, exponent: complex) -> complex:
             length /= math.exp(angle * exponent.imag)
             phase += exponent.imag * math.log(size)
         result = complex(length * math.cos(phase), length * math.sin(phase))
-    if math.isinf(result.real) or math.isinf(result.imag):
+    if is_python and (math.isinf(result.real) or math.isinf(result.imag)):
         raise OverflowError("the complex power is too large")
     return result
 
@@ -258,17 +273,19 @@ def fsum(items: Any) -> float:
             special += x
             continue
         for index in range(count):
-            big, small = (x, terms[index]) if abs(x) >= abs(terms[index]) else (terms[index], x)
+            term = float(terms[index])
+            big, small = (x, term) if abs(x) >= abs(term) else (term, x)
             x = big + small
             terms[kept] = small - (x - big)
-            kept += terms[kept] != 0
+            kept += bool(terms[kept])
         if math.isinf(x):
             raise OverflowError("intermediate overflow in fsum")
         terms[kept], count = x, kept + (x != 0)
     total = lost = 0.0
     while count and lost == 0:
         count -= 1
-        total, lost = total + terms[count], terms[count] - (total + terms[count] - total)
+        term = float(terms[count])
+        total, lost = total + term, term - (total + term - total)
     # What is left decides a tie.
     if count and (lost < 0) == (terms[count - 1] < 0) and total + 2 * lost - total == 2 * lost:
         total += 2 * lost

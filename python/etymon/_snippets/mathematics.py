@@ -23,6 +23,7 @@ _BINARY_MATH = ("atan2", "copysign", "fmod", "nextafter", "remainder")
 
 
 def round_with(name: str, b: Builder, x: Value, /) -> Value:
+    x = numbers.get_number(b, x)
     if x.type == FLOAT:
         x = make_float(b.op(f"llvm.intr.{name}({x.name}) : (f64) -> f64"))
     return numbers.to_int(b, x)

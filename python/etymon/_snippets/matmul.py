@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from etymon._snippets import arrays, elementwise, kernels, numbers, reductions, types
+from etymon._snippets import arrays, elements, elementwise, kernels, reductions, types
 from etymon._snippets.arrays import View
 from etymon._snippets.builder import NOTHING, Builder
 from etymon._snippets.elementwise import Tree
@@ -17,7 +17,8 @@ def multiply(b: Builder, first: Value, second: Value) -> Value:
     for value in (first, second):
         if not (isinstance(value.type, Array) and types.is_array(value) and value.type.rank):
             raise Refusal(f"'@' takes arrays with at least one axis, not {value.type}", "TypeError")
-    kind, dtype = elementwise.get_kind([first, second]), elementwise.promote([first, second])
+    kind, rules = elementwise.get_kind([first, second]), elementwise.get_rules([first, second])
+    dtype = elementwise.promote(b, "*", [first, second], rules)[-1]
     left, right = (View.of(elementwise.force(b, value)) for value in (first, second))
     ours, theirs = left.shape[-1], right.shape[-2 if right.type.rank > 1 else 0]
     message = "'@' needs equal inner sizes, not {0} and {1}"
@@ -25,7 +26,7 @@ def multiply(b: Builder, first: Value, second: Value) -> Value:
     wide = types.FLOAT32 if dtype.number == FLOAT and dtype.size == 2 else dtype
 
     if right.type.rank == 1:
-        products = Tree("*", wide, wide, left.shape, (left, replace(right, shape=(ours,))))
+        products = Tree("*", (wide, wide), wide, left.shape, (left, replace(right, shape=(ours,))))
         result = reductions.fold(b, "+", products, [left.type.rank - 1], kind, wide)
     elif left.type.rank == 1:
         result = _multiply_matrices(b, left.with_axes(b, [None, 0]), right, kind, wide)
@@ -40,16 +41,18 @@ def _multiply_matrices(b: Builder, left: View, right: View, kind: str, dtype: Dt
     rows, depth, columns = *left.shape[-2:], right.shape[-1]
     result = arrays.allocate(b, kind, dtype, [*batch, rows, columns], zeroed=True)
 
+    def run(op: str, *operands: Value) -> Value:
+        values = (elements.cast(b, value, result.type.element) for value in operands)
+        return elements.compute(b, op, types.NUMPY, *values)
+
     def run_loops() -> Value:
         lhs, rhs = (elementwise.stretch(b, view, keeps_last=True) for view in (left, right))
         with b.unchecked(), elementwise.loops(b, [*batch, rows, depth]) as (*outer, row, step):
             factor = lhs.load(b, [*outer, row, step][-lhs.type.rank :])
             with b.loop(columns) as column:
                 other = rhs.load(b, [*outer, step, column][-rhs.type.rank :])
-                product = numbers.binary(b, "*", factor, other)
                 total = result.load(b, [*outer, row, column])
-                product = arrays.round_to(b, product, dtype)
-                result.store(b, [*outer, row, column], numbers.binary(b, "+", total, product))
+                result.store(b, [*outer, row, column], run("+", total, run("*", factor, other)))
         return NOTHING
 
     if not kernels.has_matmul(left, right, dtype):

@@ -17,7 +17,7 @@ from etymon._snippets.errors import Limit, Place, Refusal
 from etymon._snippets.inputs import Inputs
 from etymon._snippets.scopes import Scope
 from etymon._snippets.statements import Statements
-from etymon._snippets.types import I1, I64, NEVER, POINTER, Array, Type, Value
+from etymon._snippets.types import I1, I64, NEVER, POINTER, Array, Element, Type, Value
 from etymon._snippets.units import Unit
 from etymon._snippets.variables import Environment
 
@@ -120,12 +120,15 @@ class Module:
 
     def load_input(self, b: Builder, index: int) -> Value:
         type, parts = self.inputs.types[index], []
-        for word, part in enumerate(type.parts, self.inputs.offsets[index]):
-            address = b.once(f"llvm.getelementptr %words[{word}] : ({POINTER}) -> {POINTER}, i64")
+        # The halves of a complex element lie side by side.
+        step = type.dtype.size // 2 if isinstance(type, Element) else 8
+        for number, part in enumerate(type.parts):
+            byte = 8 * self.inputs.offsets[index] + step * number
+            address = b.once(f"llvm.getelementptr %words[{byte}] : ({POINTER}) -> {POINTER}, i8")
             name = b.once(f"llvm.load {address} : {POINTER} -> {I64 if part == I1 else part}")
             parts.append(b.once(f"arith.trunci {name} : i64 to i1") if part == I1 else name)
         value = Value(type, tuple(parts))
-        if isinstance(type, Array) and types.is_array(value) and type.rank:
+        if isinstance(type, Array) and types.has_strides(value) and type.rank:
             return Value(replace(type, is_dense=self.is_dense), value.parts)
         return value
 
@@ -198,6 +201,9 @@ class Module:
             returned = b.enter(body.exit, result)
             for slot in b.owners:
                 b.release(slot)
+            if b.warning:
+                word = b.offset("%words", self.inputs.warning_word)
+                b.store(b.arith("maxsi", b.load(word, I64), b.load(b.warning, I64)), word, I64)
             b.emit(f"return {', '.join(returned)} : {', '.join(result)}" if result else "return")
         instance.is_long |= b.long_steps > 0
         attributes = "llvm.linkage = #llvm.linkage<internal>"

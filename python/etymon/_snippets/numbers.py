@@ -4,7 +4,21 @@ from __future__ import annotations
 
 from etymon._snippets.builder import Builder
 from etymon._snippets.errors import Refusal
-from etymon._snippets.types import BOOL, COMPLEX, F64, FLOAT, I1, I64, INT, NUMBERS, Scalar, Value
+from etymon._snippets.types import (
+    BOOL,
+    COMPLEX,
+    F64,
+    FLOAT,
+    I1,
+    I64,
+    INT,
+    NUMBERS,
+    UINT64,
+    Element,
+    Scalar,
+    Value,
+    is_number,
+)
 
 _ARITHMETIC = {"+": "add", "-": "sub", "*": "mul", "/": "div", "//": "floordiv", "%": "mod"}
 _SHIFTS = {"<<": "shl", ">>": "shr"}
@@ -33,8 +47,33 @@ def get_widest(*types: Scalar) -> Scalar:
     return max(types, key=NUMBERS.index)
 
 
+def extend(b: Builder, value: Value) -> Value:
+    """An element as a Python number, except that a uint64 keeps its bits."""
+    if not isinstance(value.type, Element):
+        return value
+    number = value.type.dtype.number
+    name = {"i": "extsi", "u": "extui"}.get(value.type.dtype.family, "extf")
+    parts = zip(value.parts, value.type.parts, number.parts, strict=True)
+    return Value(number, tuple(b.cast(name, *part) for part in parts), value.constant)
+
+
+def is_uint64(value: Value) -> bool:
+    return isinstance(value.type, Element) and value.type.dtype == UINT64
+
+
+def get_number(b: Builder, value: Value) -> Value:
+    """What ``item`` gives for an element. Any other value stays as it is."""
+    if is_uint64(value) and b.checks:
+        fits = b.compare("sge", value.name, b.integer(0))
+        b.require(fits, "OverflowError", "the element does not fit a 64-bit int")
+    return extend(b, value)
+
+
 def widen(b: Builder, value: Value, type: Scalar) -> Value:
     """Converts as Python does for an operand: from bool towards complex, and never back."""
+    if is_uint64(value) and type in (FLOAT, COMPLEX):
+        value = make_float(b.cast("uitofp", value.name, I64, F64))
+    value = get_number(b, value)
     if value.type == type:
         return value
     if value.type not in NUMBERS[: NUMBERS.index(type)]:
@@ -52,12 +91,14 @@ def widen(b: Builder, value: Value, type: Scalar) -> Value:
 
 
 def to_int(b: Builder, value: Value) -> Value:
+    value = get_number(b, value)
     if value.type == FLOAT:
         return make_int(b.op(f"snippet.to_int {value.name}{b.checked()}"))
     return widen(b, value, INT)
 
 
 def is_nonzero(b: Builder, value: Value) -> Value:
+    value = extend(b, value)
     if value.constant is not None:
         return b.constant(bool(value.constant))
     return value if value.type == BOOL else compare(b, "!=", value, b.constant(0))
@@ -137,7 +178,7 @@ def _power(b: Builder, base: Value, exponent: Value) -> Value:
     known = exponent.constant
     if COMPLEX in (base.type, exponent.type):
         operands = widen(b, base, COMPLEX), widen(b, exponent, COMPLEX)
-        return b.call_library("raise_complex", *operands)
+        return b.call_library("raise_complex", *operands, b.constant(True))
     if FLOAT not in (base.type, exponent.type) and (known is None or known >= 0):
         base, exponent = widen(b, base, INT), widen(b, exponent, INT)
         if known == 2:
@@ -175,7 +216,7 @@ def compare(b: Builder, op: str, left: Value, right: Value) -> Value:
 
 
 def select(b: Builder, test: Value, yes: Value, no: Value) -> Value:
-    if yes.type != no.type or yes.type not in NUMBERS:
+    if yes.type != no.type or not is_number(yes.type):
         return b.either(test, lambda: yes, lambda: no)
     parts = zip(yes.parts, no.parts, yes.type.parts, strict=True)
     return Value(yes.type, tuple(b.select(test.name, *part) for part in parts))

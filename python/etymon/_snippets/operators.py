@@ -3,52 +3,84 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
-from etymon._snippets import arrays, elementwise, matmul, numbers, types, values
+from etymon._snippets import (
+    arrays,
+    elements,
+    elementwise,
+    matmul,
+    numbers,
+    promotion,
+    types,
+    values,
+)
 from etymon._snippets.arrays import View
 from etymon._snippets.builder import Builder
 from etymon._snippets.errors import Refusal
 from etymon._snippets.numbers import make_int
-from etymon._snippets.types import NUMBERS, Array, Static, Value
+from etymon._snippets.types import Array, Element, Static, Value
 
 
 def as_operand(b: Builder, value: Value) -> Value:
-    """An array without axes counts as its number."""
+    """An array without axes counts as its element."""
     is_lone = isinstance(value.type, Array) and not value.type.rank
     return View.of(value).load(b, []) if is_lone else value
 
 
+def _has_dtype(*operands: Value) -> bool:
+    """Whether an operator is that of NumPy or torch, and not Python's."""
+    kinds = [value.type for value in operands]
+    if not all(map(types.is_number, kinds)):
+        return any(map(types.is_array, operands))
+    # A float64 is a float too, so a complex number takes it as one.
+    is_float = kinds == [types.COMPLEX, Element(types.NUMPY, types.FLOAT64)]
+    return any(isinstance(kind, Element) for kind in kinds) and not is_float
+
+
 def unary(b: Builder, op: str, value: Value) -> Value:
     value = as_operand(b, value)
-    if types.is_array(value):
-        return elementwise.apply(b, {"-": "neg", "+": "pos"}.get(op, op), value)
+    if _has_dtype(value):
+        return elementwise.operate(b, {"-": "neg", "+": "pos"}.get(op, op), value)
     return numbers.unary(b, op, value)
 
 
 def binary(b: Builder, op: str, left: Value, right: Value) -> Value:
     if op == "@":
         return matmul.multiply(b, left, right)
-    left, right = as_operand(b, left), as_operand(b, right)
-    if types.is_array(left) or types.is_array(right):
-        return elementwise.apply(b, op, left, right)
+    if _has_dtype(left, right):
+        return elementwise.operate(b, op, as_operand(b, left), as_operand(b, right))
+    left, right = numbers.extend(b, left), numbers.extend(b, right)
     return (numbers.compare if op in numbers.COMPARISONS else numbers.binary)(b, op, left, right)
 
 
 def update(b: Builder, op: str, left: Value, right: Value) -> Value:
     """``left op= right``, which changes an array in place."""
-    if not (isinstance(left.type, Array) and types.is_array(left)):
-        return binary(b, op, left, right)
-    result = binary(b, op, left, right)
-    number = result.type.dtype.number if isinstance(result.type, Array) else result.type
-    if NUMBERS.index(number) > NUMBERS.index(left.type.dtype.number):
-        raise Refusal(f"cannot store the {number} result of {op}= in a {left.type}", "TypeError")
-    elementwise.assign(b, View.of(left), result)
+    type, result = left.type, binary(b, op, left, right)
+    if isinstance(type, Element) and type.kind == types.TORCH and isinstance(result.type, Element):
+        keeps_dtype = promotion.can_update(type, result.type.dtype)
+        return elements.cast(b, result, type) if keeps_dtype else result
+    if not (isinstance(type, Array) and types.is_array(left)):
+        if isinstance(type, Array):
+            raise Refusal(f"{op}= on a {type} is not supported in compiled code", "TypeError")
+        return result
+    # torch has no `@=`, and no operator in place that takes NumPy's arrays.
+    has_array = isinstance(right.type, Array) and right.type.kind != types.TORCH
+    if type.kind == types.TORCH and (op == "@" or has_array):
+        return elementwise.force(b, result)
+    dtype = promotion.get_dtype(result.type)
+    if not promotion.can_update(type.element, dtype):
+        shown = dtype if dtype.number == type.dtype.number else dtype.number
+        raise Refusal(f"cannot store the {shown} result of {op}= in a {type}", "TypeError")
+    if isinstance(result.type, Element):
+        result = elements.cast(b, result, type.element)
+    elementwise.assign(b, View.of(left), result, may_stretch=op != "@")
     return left
 
 
 def compare(b: Builder, op: str, left: Value, right: Value) -> Value:
-    if op in numbers.COMPARISONS and (types.is_array(left) or types.is_array(right)):
+    if op in numbers.COMPARISONS and _has_dtype(left, right):
         return binary(b, op, left, right)
     if op in ("is not", "not in", "!="):
         positive = {"is not": "is", "not in": "in", "!=": "=="}[op]
@@ -68,7 +100,7 @@ def compare(b: Builder, op: str, left: Value, right: Value) -> Value:
 
 def get_truth(b: Builder, value: Value) -> Value:
     value = as_operand(b, value)
-    if value.type in NUMBERS:
+    if types.is_number(value.type):
         return numbers.is_nonzero(b, value)
     if value.type == types.NONE:
         return b.constant(False)
@@ -103,12 +135,17 @@ def get_indices(index: Value) -> list[Value]:
     return types.unpack(index) if types.is_record(index) else [index]
 
 
+def _get_part(b: Builder, whole: View, *indices: Value) -> Value:
+    view = arrays.select(b, whole, indices)
+    if view.type.kind == types.BUFFER and any(types.is_record(x, "slice") for x in indices):
+        view = elementwise.copy(b, view.value)
+        view = replace(view, type=replace(view.type, kind=types.BUFFER))
+    return arrays.read(b, view)
+
+
 def get_item(b: Builder, whole: Value, index: Value) -> Value:
     if isinstance(whole.type, Array):
-        view = View.of(whole)
-        return b.dispatch(
-            lambda *indices: arrays.read(b, arrays.select(b, view, indices)), *get_indices(index)
-        )
+        return b.dispatch(partial(_get_part, b, View.of(whole)), *get_indices(index))
     if not types.is_record(whole):
         raise Refusal(f"{whole.type} cannot be indexed", "TypeError")
     items = types.unpack(whole)
@@ -140,7 +177,7 @@ def set_item(b: Builder, whole: Value, index: Value, value: Value) -> Value:
     if not isinstance(whole.type, Array):
         raise Refusal(f"the items of {whole.type} cannot be assigned", "TypeError")
     arrays.check_writable(whole.type)
-    view, value = View.of(whole), as_operand(b, value)
+    view = View.of(whole)
     return b.dispatch(
         lambda *indices: elementwise.assign(b, arrays.select(b, view, indices), value),
         *get_indices(index),
@@ -155,9 +192,11 @@ def get_attribute(b: Builder, value: Value, name: str) -> Value:
         unit, prefix = type.what
         if (unit, f"{prefix}.{name}") in b.module.inputs.indices:
             return b.module.read_input(b, unit, f"{prefix}.{name}")
-    if type in NUMBERS and name in ("real", "imag"):
+    if types.is_number(type) and name in ("real", "imag"):
         return arrays.get_real_part(b, value, name == "imag")
-    if isinstance(type, Array) and types.is_array(value):
+    if isinstance(type, Element) and name == "dtype":
+        return Value(Static("string", str(type.dtype)))
+    if isinstance(type, Array) and types.has_strides(value):
         view = View.of(value)
         match name:
             case "shape":

@@ -5,12 +5,12 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 
-from etymon._snippets import arrays, elementwise, kernels, numbers, types
+from etymon._snippets import arrays, elements, elementwise, kernels, numbers, types
 from etymon._snippets.arrays import View
 from etymon._snippets.builder import NOTHING, Builder
 from etymon._snippets.elementwise import Tree
 from etymon._snippets.errors import Refusal
-from etymon._snippets.types import BOOL, F64, FLOAT, INT, Array, Dtype, Value
+from etymon._snippets.types import BOOL, F64, FLOAT, INT, NUMPY, Array, Dtype, Value
 
 REDUCTIONS = {
     **{"sum": "+", "mean": "+", "prod": "*", "any": "|", "all": "&"},
@@ -30,12 +30,14 @@ def reduce(b: Builder, name: str, value: Value, axis: Value, keeps_axes: Value) 
     axes = _read_axes(axis, rank)
     if name in ("max", "min") and value.type.kind == types.TORCH and axis != NOTHING:
         raise Refusal(f"a tensor's {name}() with an axis is not supported; use a{name}()")
-    tree = elementwise.get_tree(value)
-    dtype = elementwise.promote([value], FLOAT if name == "mean" else BOOL)
+    tree, kind = elementwise.get_tree(value), elementwise.get_kind([value])
+    dtype = tree.dtype
     if op in "|&":
         dtype = types.BOOL8
+    elif name == "mean" and dtype.number in (BOOL, INT):
+        dtype = b.module.inputs.default_dtype if kind == types.TORCH else types.FLOAT64
     elif op in "+*" and dtype.number in (BOOL, INT):
-        dtype = types.INT64
+        dtype = types.UINT64 if (kind, dtype.family) == (NUMPY, "u") else types.INT64
     count = arrays.count_elements(b, [tree.shape[axis] for axis in axes])
     if op in ("maximum", "minimum"):
         is_filled = b.compare("ne", count, b.integer(0))
@@ -44,16 +46,20 @@ def reduce(b: Builder, name: str, value: Value, axis: Value, keeps_axes: Value) 
     # The sum behind a mean may be too large for 16 bits.
     wide = types.FLOAT32 if name == "mean" and dtype.size == 2 else dtype
     compute = _find_extreme if name.startswith("arg") else fold
-    result = compute(b, op, tree, axes, elementwise.get_kind([value]), wide)
+    result = compute(b, op, tree, axes, kind, wide)
     if keeps_axes.constant:
         kept = iter(range(rank))
         result = result.with_axes(b, [None if axis in axes else next(kept) for axis in range(rank)])
-    if name != "mean":
+    reduced = result.value
+    if name == "mean":
+        reduced = elementwise.apply(b, "/", reduced, numbers.make_int(count))
+    elif op in "|&" and (kind, str(tree.dtype)) == (types.TORCH, "uint8"):
+        dtype = tree.dtype
+    else:
         return arrays.read(b, result)
-    mean = elementwise.apply(b, "/", result.value, numbers.make_int(count))
-    return (
-        elementwise.copy(b, mean, dtype).value if mean.pending else arrays.round_to(b, mean, dtype)
-    )
+    if types.is_number(reduced.type):
+        return elements.cast(b, reduced, types.Element(kind, dtype))
+    return arrays.read(b, elementwise.copy(b, reduced, dtype))
 
 
 def _get_spread(b: Builder, name: str, value: Value, axis: Value, keeps_axes: Value) -> Value:
@@ -77,29 +83,33 @@ def _read_axes(axis: Value, rank: int) -> list[int]:
     return sorted({number % rank for number in given})
 
 
-def _get_identity(op: str, number: types.Scalar) -> object:
-    if op in ("maximum", "minimum"):
-        least, most = {BOOL: (False, True), INT: (-(1 << 63), (1 << 63) - 1)}.get(
-            number, (-math.inf, math.inf)
-        )
-        return least if op == "maximum" else most
-    return op in "*&"
+def _get_identity(op: str, dtype: Dtype) -> object:
+    if op not in ("maximum", "minimum"):
+        return op in "*&"
+    if dtype.number in (BOOL, INT):
+        least = -(1 << 8 * dtype.size - 1) if dtype.family == "i" else 0
+        return least if op == "maximum" else ~least
+    return -math.inf if op == "maximum" else math.inf
 
 
 def fold(b: Builder, op: str, tree: Tree, axes: list[int], kind: str, dtype: Dtype) -> View:
     kept = [axis for axis in range(len(tree.shape)) if axis not in axes]
     result = arrays.allocate(b, kind, dtype, [tree.shape[axis] for axis in kept], zeroed=False)
-    # Floats accumulate in 64 bits.
-    wide = types.DEFAULT_DTYPES[dtype.number]
+    # Floats add up in 64 bits. Their product must overflow where that of NumPy does.
+    wide = dtype
+    if op == "+":
+        wide = types.DEFAULT_DTYPES[dtype.number] if dtype.number != INT else dtype
+    elif dtype.number == FLOAT and dtype.size == 2:
+        wide = types.FLOAT32
     total = View(Array(kind, wide, 0), "", b.slot(F64, count=2), (), ())
 
     def write(get_element: Callable[[Sequence[str]], Value]) -> Value:
         with b.unchecked(), elementwise.loops(b, result.shape) as outer:
-            total.store(b, [], b.constant(_get_identity(op, dtype.number)))
+            total.store(b, [], b.constant(_get_identity(op, dtype)))
             with elementwise.loops(b, [tree.shape[axis] for axis in axes]) as inner:
                 positions = dict(zip(kept + axes, outer + inner, strict=True))
                 element = get_element([positions[axis] for axis in sorted(positions)])
-                element = arrays.round_to(b, element, wide)
+                element = elements.cast(b, element, total.type.element)
                 total.store(b, [], _combine(b, op, total.load(b, []), element))
             result.store(b, outer, total.load(b, []))
         return NOTHING
@@ -118,22 +128,23 @@ def _find_extreme(
         [tree.shape[a] for a in axes],
     )
     result = arrays.allocate(b, kind, types.INT64, [tree.shape[a] for a in kept], zeroed=True)
-    best = View(Array(kind, types.DEFAULT_DTYPES[dtype.number], 0), "", b.slot(F64), (), ())
+    best = View(Array(kind, dtype, 0), "", b.slot(F64, count=2), (), ())
 
     def write(get_element: Callable[[Sequence[str]], Value]) -> Value:
         with b.unchecked(), elementwise.loops(b, result.shape) as outer:
-            best.store(b, [], b.constant(_get_identity(op, dtype.number)))
+            best.store(b, [], b.constant(_get_identity(op, dtype)))
             with elementwise.loops(b, sizes) as inner:
                 positions = dict(zip(kept + axes, outer + inner, strict=True))
                 new, old = get_element([positions[a] for a in sorted(positions)]), best.load(b, [])
-                loses = numbers.compare(b, "<=" if op == "maximum" else ">=", new, old)
-                stays = numbers.binary(b, "|", loses, numbers.compare(b, "!=", old, old))
+                new = elements.cast(b, new, best.type.element)
+                loses = elements.compute(b, "<=" if op == "maximum" else ">=", NUMPY, new, old)
+                stays = numbers.binary(b, "|", loses, elements.compute(b, "!=", NUMPY, old, old))
                 flat = b.integer(0)
                 for position, size in zip(inner, sizes, strict=True):
                     flat = b.arith("addi", b.arith("muli", flat, size), position)
                 best.store(b, [], numbers.select(b, stays, old, new))
-                found = numbers.select(b, stays, result.load(b, outer), numbers.make_int(flat))
-                result.store(b, outer, found)
+                found = b.select(stays.name, result.load(b, outer).name, flat)
+                result.store(b, outer, numbers.make_int(found))
         return NOTHING
 
     elementwise.sweep(b, tree, tree.shape, write)
@@ -141,8 +152,8 @@ def _find_extreme(
 
 
 def _combine(b: Builder, op: str, total: Value, element: Value) -> Value:
-    if op == "+" and total.type == FLOAT:
+    if op == "+" and total.type.parts == (F64,):
         # NumPy does not add in order either.
         text = f"arith.addf {total.name}, {element.name} fastmath<reassoc> : f64"
         return numbers.make_float(b.op(text))
-    return elementwise.compute(b, op, total, element)
+    return elements.compute(b, op, NUMPY, total, element)

@@ -6,14 +6,19 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
+from itertools import islice
 from typing import Any, TypeAlias
 
 from etymon._snippets.errors import Limit
 
 I1, I64, F64, POINTER = "i1", "i64", "f64", "!llvm.ptr"
 
-# Where the memory of an array comes from. The last two are read-only, and have no arithmetic.
-NUMPY, TORCH, LIST, BYTES = "ATLB"
+# Where the memory of an array comes from. Only these two have arithmetic.
+NUMPY, TORCH = "AT"
+# Lists or tuples of Python's numbers or of NumPy's, and bytes. All are read-only.
+SEQUENCES = LIST, SCALARS, BYTES = tuple("LSB")
+# Other objects that lend their memory. A slice of the first is a copy, and of the second a view.
+BUFFERS = BUFFER, MEMORYVIEW = tuple("MV")
 
 # Bounds a type that grows in a loop, as that of `t` does in `t = (t, t)`.
 MAX_TYPE_SIZE = 2000
@@ -22,7 +27,7 @@ MAX_TYPE_SIZE = 2000
 class Tag(IntEnum):
     """Starts each value among the words of a result, as in the extension's ``Variant.cpp``."""
 
-    UNBOUND, NONE, BOOL, INT, FLOAT, COMPLEX, TUPLE, VARIABLES, ARRAY = range(9)
+    UNBOUND, NONE, BOOL, INT, FLOAT, COMPLEX, TUPLE, VARIABLES, ARRAY, UNSIGNED = range(10)
 
 
 @dataclass(frozen=True)
@@ -46,17 +51,18 @@ NUMBERS = (BOOL, INT, FLOAT, COMPLEX)
 
 @dataclass(frozen=True)
 class Dtype:
+    name: str
+    mlir: str
     # NumPy's kind, or "B" for bfloat16.
     family: str
     size: int
 
     def __str__(self) -> str:
-        names = {"i": "int", "u": "uint", "f": "float", "B": "bfloat", "c": "complex"}
-        return "bool" if self.family == "b" else f"{names[self.family]}{8 * self.size}"
+        return self.name
 
     @property
     def number(self) -> Scalar:
-        """What an element is read as."""
+        """The kind of Python number that holds an element."""
         return {"b": BOOL, "i": INT, "u": INT, "c": COMPLEX}.get(self.family, FLOAT)
 
     @property
@@ -64,11 +70,38 @@ class Dtype:
         """The MLIR type of an element in memory, or of each half of a complex one."""
         if self.family == "c":
             return f"f{4 * self.size}"
-        return {"f": "f", "B": "bf"}.get(self.family, "i") + str(8 * self.size)
+        return f"i{8 * self.size}" if self.family in "bu" else self.mlir
 
 
-BOOL8, INT64, FLOAT32, FLOAT64 = Dtype("b", 1), Dtype("i", 8), Dtype("f", 4), Dtype("f", 8)
-DEFAULT_DTYPES = {BOOL: BOOL8, INT: INT64, FLOAT: FLOAT64, COMPLEX: Dtype("c", 16)}
+DTYPES = {
+    row[0]: Dtype(*row)
+    for row in (
+        ("bool", "i1", "b", 1),
+        *((f"int{8 * size}", f"i{8 * size}", "i", size) for size in (1, 2, 4, 8)),
+        *((f"uint{8 * size}", f"ui{8 * size}", "u", size) for size in (1, 2, 4, 8)),
+        *((f"float{8 * size}", f"f{8 * size}", "f", size) for size in (2, 4, 8)),
+        *((f"complex{8 * size}", f"complex<f{4 * size}>", "c", size) for size in (8, 16)),
+        ("bfloat16", "bf16", "B", 2),
+    )
+}
+BOOL8, INT64, UINT64 = DTYPES["bool"], DTYPES["int64"], DTYPES["uint64"]
+FLOAT32, FLOAT64 = DTYPES["float32"], DTYPES["float64"]
+DEFAULT_DTYPES = {BOOL: BOOL8, INT: INT64, FLOAT: FLOAT64, COMPLEX: DTYPES["complex128"]}
+
+
+@dataclass(frozen=True)
+class Element:
+    """A number with a dtype: a NumPy scalar, or a copy of a tensor without axes."""
+
+    kind: str
+    dtype: Dtype
+
+    def __str__(self) -> str:
+        return str(self.dtype)
+
+    @property
+    def parts(self) -> tuple[str, ...]:
+        return (I1,) if self.dtype == BOOL8 else (self.dtype.stored,) * len(self.dtype.number.parts)
 
 
 @dataclass(frozen=True)
@@ -84,11 +117,18 @@ class Array:
     is_writable: bool = True
     # Whether the last axis is known to have no gaps.
     is_dense: bool = True
+    # Whether the bytes of an element are in the other order than the processor's.
+    is_swapped: bool = False
 
     def __str__(self) -> str:
-        if self.kind in (LIST, BYTES):
+        if self.kind in SEQUENCES:
             return "bytes" if self.kind == BYTES else f"sequence of {self.dtype.number}"
-        return f"{self.rank}-D {self.dtype} {'array' if self.kind == NUMPY else 'tensor'}"
+        noun = {NUMPY: "array", TORCH: "tensor"}.get(self.kind, "buffer")
+        return f"{self.rank}-D {self.dtype} {noun}"
+
+    @property
+    def element(self) -> Element:
+        return Element(TORCH if self.kind == TORCH else NUMPY, self.dtype)
 
     @property
     def parts(self) -> tuple[str, ...]:
@@ -148,14 +188,14 @@ class Union:
 
     @cached_property
     def parts(self) -> tuple[str, ...]:
-        return (I64, *(part for member in self.members for part in member.parts))
+        return (I64, *(part for member in get_places(self).values() for part in member.parts))
 
     @cached_property
     def size(self) -> int:
         return sum(getattr(member, "size", 1) for member in self.members)
 
 
-Type: TypeAlias = Scalar | Array | Record | Static | Opaque | Union
+Type: TypeAlias = Scalar | Element | Array | Record | Static | Opaque | Union
 NEVER = Union(())
 ELLIPSIS = Static("ellipsis", None)
 
@@ -178,6 +218,18 @@ def get_members(type: Type) -> tuple[Type, ...]:
     return type.members if isinstance(type, Union) else (type,)
 
 
+def get_place(type: Type) -> Hashable:
+    """The members of a union that have the same place share their parts.
+
+    So a sum that starts as a float and goes on as a float64 stays in one register.
+    """
+    return type.parts if is_number(type) else type
+
+
+def get_places(type: Type) -> dict[Hashable, Type]:
+    return {get_place(member): member for member in get_members(type)}
+
+
 def join(types: Iterable[Type]) -> Type:
     members = list(dict.fromkeys(member for type in types for member in get_members(type)))
     if len(members) == 1:
@@ -193,32 +245,41 @@ def pack(items: Iterable[Value], kind: str = "tuple", helper: Any = None) -> Val
 
 
 def unpack(value: Value) -> list[Value]:
-    """The items of a record, or the members of a union."""
-    if isinstance(value.type, Record):
-        types, start = value.type.items, 0
-    else:
-        types, start = get_members(value.type), int(isinstance(value.type, Union))
+    """The items of a record."""
+    assert isinstance(value.type, Record)
+    types, parts = value.type.items, iter(value.parts)
     constants = value.constant if isinstance(value.constant, tuple) else [None] * len(types)
-    values = []
-    for type, constant in zip(types, constants, strict=True):
-        values.append(Value(type, value.parts[start : start + len(type.parts)], constant))
-        start += len(type.parts)
-    return values
+    pairs = zip(types, constants, strict=True)
+    return [Value(type, tuple(islice(parts, len(type.parts))), known) for type, known in pairs]
 
 
 def split(value: Value) -> list[Value]:
     """The members of a union, or the value itself."""
-    return unpack(value) if isinstance(value.type, Union) else [value]
+    if not isinstance(value.type, Union):
+        return [value]
+    parts, places = iter(value.parts[1:]), get_places(value.type).items()
+    held = {place: tuple(islice(parts, len(member.parts))) for place, member in places}
+    return [Value(member, held[get_place(member)]) for member in value.type.members]
 
 
 def get_owners(value: Value) -> list[str]:
     if isinstance(value.type, Record | Union):
-        return [owner for item in unpack(value) for owner in get_owners(item)]
+        items = unpack(value) if isinstance(value.type, Record) else split(value)
+        return [owner for item in items for owner in get_owners(item)]
     return [value.name] if isinstance(value.type, Array) else []
 
 
 def is_record(value: Value, kind: str = "tuple") -> bool:
     return isinstance(value.type, Record) and value.type.kind == kind
+
+
+def is_number(type: Type) -> bool:
+    return isinstance(type, Element) or type in NUMBERS
+
+
+def has_strides(value: Value) -> bool:
+    """Whether ``value`` is in memory that may have gaps."""
+    return isinstance(value.type, Array) and value.type.kind not in SEQUENCES
 
 
 def is_array(value: Value) -> bool:

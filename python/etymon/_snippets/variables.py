@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from typing import TypeAlias
 
 from etymon._snippets import types
@@ -30,7 +30,7 @@ class Variables:
         self.environment: Environment = {}
         # Those that the function never assigns need no slots.
         self.fixed: dict[str, Value] = {}
-        self._slots: dict[tuple[str, Type], list[str]] = {}
+        self._slots: dict[tuple[str, Hashable], list[str]] = {}
         self._tags: dict[str, str] = {}
 
     def load(self, variable: str) -> Value:
@@ -39,7 +39,7 @@ class Variables:
             return self.fixed[variable]
         type = self.environment.get(variable, UNBOUND)
         slots = [self._get_tag(variable)] if isinstance(type, Union) else []
-        for member in types.get_members(type):
+        for member in types.get_places(type).values():
             slots += self._get_slots(variable, member)
         return Value(type, tuple(map(self.b.load, slots, type.parts)))
 
@@ -63,11 +63,12 @@ class Variables:
         return self._tags[variable]
 
     def _get_slots(self, variable: str, type: Type) -> list[str]:
-        if (variable, type) not in self._slots:
+        key = variable, types.get_place(type)
+        if key not in self._slots:
             slots = [self.b.slot(part, self.b.zero(part)) for part in type.parts]
             self.b.owners += types.get_owners(Value(type, tuple(slots)))
-            self._slots[variable, type] = slots
-        return self._slots[variable, type]
+            self._slots[key] = slots
+        return self._slots[key]
 
 
 def require_usable(b: Builder, value: Value, name: str) -> Value:

@@ -35,9 +35,10 @@ def _identify_front_end() -> str:
 _FRONT_END = _identify_front_end()
 
 
-def warn(message: str) -> None:
+def warn(message: str, place: errors.Place | None = None) -> None:
     caller = places.get_caller()
     file, line = (caller.f_code.co_filename, caller.f_lineno) if caller else ("<snippet>", 0)
+    file, line = place[:2] if place else (file, line)
     registry = caller.f_globals.setdefault("__warningregistry__", {}) if caller else None
     warnings.warn_explicit(message, RuntimeWarning, file, line, registry=registry)
 
@@ -54,6 +55,20 @@ class Record:
 
     def make_array(self, number: int, owner: Any, fields: list[int]) -> Any:
         return values.make_array(self.arrays[number], owner, fields)
+
+    def note_write(self, tensor: Any) -> None:
+        sys.modules["torch"].autograd.graph.increment_version(tensor)
+
+    def warn_at(self, site: int) -> None:
+        """Does what ``np.errstate`` says for an element that wrapped or was divided by zero."""
+        number, line, column, setting, message = self.sites[site - 1]
+        action, unit = dict(np.geterr())[setting], self.units[number]
+        if action == "ignore":
+            return
+        place = unit.locate(line, column)
+        if action == "raise":
+            raise errors.make_error(FloatingPointError, message, place, unit.name)
+        warn(message + place.remark, place)
 
     def make_error(self, site: int, kind: str, message: str, *shown: int) -> Exception:
         """A site below 1 is the negated line of the user's MLIR. A kind after "!" is Etymon's."""
