@@ -72,8 +72,10 @@ struct ArrayInterface {
 static std::pair<nb::object, const ArrayInterface *> inspect(nb::handle value) {
   static const nb::handle name = PyUnicode_InternFromString("__array_struct__");
   nb::object capsule = nb::getattr(value, name);
-  return {capsule,
-          static_cast<ArrayInterface *>(nb::cast<nb::capsule>(capsule).data())};
+  void *data = PyCapsule_GetPointer(capsule.ptr(), nullptr);
+  if (!data)
+    throw nb::python_error();
+  return {std::move(capsule), static_cast<ArrayInterface *>(data)};
 }
 
 void Arguments::beginArray(char kind, char family, size_t itemSize, size_t rank,

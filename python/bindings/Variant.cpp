@@ -40,7 +40,8 @@ bool Variant::accept(Arguments &arguments) const {
   if (!llvm::StringRef(signature).starts_with(arguments.signature))
     return false;
   size_t count = arguments.items.size();
-  for (nb::handle pair : nb::borrow<nb::tuple>(captured)) {
+  for (Py_ssize_t index = 0; index < Py_SIZE(captured.ptr()); ++index) {
+    nb::handle pair = PyTuple_GET_ITEM(captured.ptr(), index);
     PyObject *holder = PyTuple_GET_ITEM(pair.ptr(), 0);
     if (!PyCell_Check(holder))
       arguments.add(lookUpGlobal(holder, PyTuple_GET_ITEM(pair.ptr(), 1)));
