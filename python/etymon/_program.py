@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from itertools import starmap
 from pathlib import Path
@@ -120,16 +120,19 @@ class Program:
         divergence: Divergence | None = None,
         title: str | None = None,
         model_explorer: str | os.PathLike[str] | None = None,
+        sources: str | os.PathLike[str] | Iterable[str | os.PathLike[str]] = (),
     ) -> None:
         """Writes one HTML page with the source, the ATen nodes and the TOSA ops side by side.
 
         ``profile`` and ``divergence``, which must be of this program, give the heat for time and
         for error. ``model_explorer`` names a ``.json`` file for Model Explorer's graph; its
-        overlays are written beside it.
+        overlays are written beside it. ``sources`` has folders or files whose code the page may
+        quote, though the program has recorded little or none of it.
         """
-        from etymon._report import write_report
+        from etymon._report import resolve_sources, write_report
 
-        write_report(self, path, profile, divergence, title, model_explorer)
+        given = resolve_sources(sources)
+        write_report(self, path, profile, divergence, title, model_explorer, given)
 
     def _save_debug_json(self, path: str | os.PathLike[str]) -> None:
         self._core.save_debug_json(encode_path(path))

@@ -1,9 +1,11 @@
 """The ``etymon`` command."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -88,6 +90,63 @@ def test_classes_bear_the_scripts_name_unless_it_is_taken(command, inputs, stem,
     run = command("why", f"{stem}.py:build", "--node", "abs_1")
     assert f"module: the model ({module}.Net)" in run.out
     assert sys.modules["json"] is json
+
+
+SCRIPT = """\
+# coding: {}
+import torch
+class Net(torch.nn.Module):
+    def forward(self, x):
+        return x.abs()  # é
+def build(): return Net(), (torch.ones(2),)
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding", "newline"),
+    [
+        ("MODEL.PY", "utf-8", "\r"),
+        ("my net-v1.2.Py", "utf-8-sig", "\r\n"),
+        ("a.py:b/12:30 model.py", "latin-1", "\n"),
+    ],
+)
+def test_a_script_runs_however_it_was_saved(command, name, encoding, newline):
+    Path(name).parent.mkdir(exist_ok=True)
+    Path(name).write_text(SCRIPT.format(encoding.removesuffix("-sig")), encoding, newline=newline)
+    saved = Path(name).with_name("NET.MLIR")
+    assert command("capture", f"{name}:build", "-o", saved).status == 0
+    assert "5 | return x.abs()  # é" in command("why", saved, "--op", "0").out
+    assert command("diverge", f"{name}:build").out.startswith("No divergence")
+    run = command("report", f"{name}:build", "-o", "a.html", "--no-profile")
+    assert "No divergence" in run.out and "class Net(" in Path("a.html").read_text()
+    assert f"as in '{name}:build'" in command("capture", name).err
+
+
+def test_a_script_does_not_hide_the_module_of_its_name(command, monkeypatch, tmp_path):
+    Path("installed").mkdir()
+    Path("installed/cli_layers.py").write_text("from torch.nn import Tanh\n")
+    monkeypatch.syspath_prepend(tmp_path / "installed")
+    monkeypatch.setattr(sys, "meta_path", list(sys.meta_path))
+    Path("cli_layers.py").write_text(
+        "import torch\nfrom cli_layers import Tanh\ndef build(): return Tanh(), (torch.ones(2),)"
+    )
+    assert "tosa.tanh" in command("why", "cli_layers.py:build", "--op", "0").out
+
+
+def test_a_script_that_was_just_edited_runs_as_it_is(command, monkeypatch):
+    monkeypatch.setattr(sys, "dont_write_bytecode", False)
+    for op in ("abs", "exp"):
+        Path("model.py").write_text(SCRIPT.format("utf-8").replace("abs", op), "utf-8")
+        os.utime("model.py", (1, 1))
+        assert f"tosa.{op}" in command("why", "model.py:build", "--op", "0").out
+
+
+@pytest.mark.parametrize(("name", "kind"), [("P.HATCHET", list), ("P.Chrome_Trace", dict)])
+def test_a_profiles_suffixes_have_any_case(command, sample, name, kind):
+    with open("X.NPY", "wb") as file:
+        np.save(file, np.ones((1, 2), "float32"))
+    assert command("profile", sample, "--input", "X.NPY", "--calls", 1, "-o", name).status == 0
+    assert isinstance(json.loads(Path(name).read_text()), kind)
 
 
 @pytest.mark.parametrize(
@@ -251,6 +310,11 @@ def test_text_from_a_file_cannot_steer_the_terminal(command, sample):
     assert r"x\x1b[2J" in command("why", "net.mlir", "--node", "tanh").out
 
 
+def test_an_error_cannot_steer_the_terminal(command, sample):
+    Path("net.mlir").write_text(sample.read_text().replace("/models/net.py", r"\1B[2J.py"))
+    assert r"\x1b[2J.py" in command("why", "net.mlir", "--line", "other.py:1").err
+
+
 def test_the_installed_command(sample):
     def run(*arguments):
         command = [Path(sys.executable).with_name("etymon"), *arguments]
@@ -291,6 +355,20 @@ class TestEntry:
         assert answer["first"]["op"]["name"] == "tosa.abs"
         run_tool(*answer["reproducer"])
         assert np.load("bug/actual.npy").tolist() == [1.5, 2.5]
+
+    def test_temporary_reproducers_do_not_pile_up(self, command, monkeypatch, tmp_path):
+        monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+        earlier = {"old": ("input0.npy", 4), "noted": ("notes", 4), "recent": ("input0.npy", 2)}
+        for name, (file, days) in earlier.items():
+            folder = tmp_path / f"etymon-reproducer-{name}"
+            folder.mkdir()
+            (folder / file).touch()
+            for path in (folder / file, folder):
+                os.utime(path, (time.time() - days * 86400,) * 2)
+        run = command("diverge", "floor.py:build", "--program", "three.mlir", "--json")
+        left = {path.name for path in tmp_path.glob("etymon-reproducer-*")}
+        left.remove(Path(json.loads(run.out)["reproducer"][1]).parent.name)
+        assert left == {"etymon-reproducer-noted", "etymon-reproducer-recent"}
 
     @pytest.mark.parametrize("model", ["three.mlir", "floor.py:build --program three.mlir"])
     def test_report(self, command, model):

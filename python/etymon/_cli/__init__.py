@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from importlib import metadata
 
 from etymon._cli import api, cache, capture, diverge, profile, report, why
+from etymon._cli.render import escape_controls
 from etymon._errors import EtymonError, UnsupportedOpError
 
 
@@ -34,8 +35,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         status = options.run(options)
         sys.stdout.flush()
     except EtymonError as error:
-        is_list = isinstance(error, UnsupportedOpError)
-        for message in str(error).split("\n") if is_list else [str(error)]:
+        # The message may hold text from a file, which must not steer the terminal.
+        lines = list(map(escape_controls, str(error).split("\n")))
+        for message in lines if isinstance(error, UnsupportedOpError) else ["\n".join(lines)]:
             print(f"etymon: error: {message}", file=sys.stderr)
         return 2
     except BrokenPipeError:

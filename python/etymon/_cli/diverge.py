@@ -7,9 +7,7 @@ import dataclasses
 import json
 import math
 import os
-import shlex
 import sys
-import tempfile
 from collections import defaultdict
 from contextlib import redirect_stdout
 from pathlib import Path
@@ -18,7 +16,9 @@ from typing import Any
 import etymon
 from etymon import Divergence, _api
 from etymon._cli import models
-from etymon._cli.render import Renderer, escape_controls, show
+from etymon._cli.render import Renderer, escape_controls, join_command, show
+from etymon._cli.reproducers import save_temporary
+from etymon._cli.scripts import find_script, run_script
 from etymon._diverge.result import Comparison, Finding, Skipped, Value
 
 _MOST_LISTED = 8
@@ -65,10 +65,10 @@ def run(options: argparse.Namespace) -> int:
         result = etymon.diverge(*built, program=program, **settings)
     command, failure = None, None
     if not result.ok:
-        folder = options.reproducer or tempfile.mkdtemp(prefix="etymon-reproducer-")
+        folder = options.reproducer
         try:
             with models.progress("Writing the reproducer"):
-                command = result.save_reproducer(folder)
+                command = result.save_reproducer(folder) if folder else save_temporary(result)
         except etymon.EtymonError as error:
             failure = error  # The finding is still worth printing.
     if options.json:
@@ -96,12 +96,9 @@ def has_other_weights(result: Divergence) -> bool:
 
 def _open_model(model: str) -> tuple[Any, ...]:
     """Returns the model itself and its inputs, which a file of TOSA lacks."""
-    file, _, function = model.rpartition(":")
-    if model.endswith(".py"):
-        raise etymon.EtymonError(f"name the function that builds the model, as in '{model}:build'")
     with redirect_stdout(sys.stderr), models.progress("Building the model"):
-        if file.endswith(".py"):
-            return models._run_script(Path(file), function)
+        if script := find_script(model):
+            return run_script(script)
         if model.lower().endswith(".pt2"):
             return (_api._import_frontend().read_archive(Path(model)),)
     raise etymon.EtymonError(
@@ -157,7 +154,7 @@ def _render(result: Divergence, command: list[str] | None, has_passes: bool) -> 
     for reason, values in by_reason.items():
         notes.append(f"Could not compare {len(values)} ({reason}): {_list(values)}")
     if command:
-        notes += ["To reproduce it, and compare with expected.npy:", f"  {shlex.join(command)}"]
+        notes += ["To reproduce it, and compare with expected.npy:", f"  {join_command(command)}"]
     return "\n".join([*lines, *map(escape_controls, notes)])
 
 

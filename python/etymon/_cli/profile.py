@@ -14,6 +14,7 @@ from etymon import EtymonError, _core, profiler
 from etymon._cli import inputs, models
 from etymon._cli.tables import DEFAULT_THRESHOLD, render_profile
 from etymon._profile import Cost, Profile, measure
+from etymon._program import encode_path
 
 _MOST_CALLS = 100_000
 
@@ -90,14 +91,14 @@ def _between(kind: type[float], least: int, most: int) -> Callable[[str], float]
 
 
 def _check_output(file: str) -> None:
-    if Path(file).suffix not in profiler._SUFFIXES.values():
+    if Path(file).suffix.lower() not in profiler._SUFFIXES.values():
         raise EtymonError(f"cannot write '{file}': expected a .hatchet or .chrome_trace file")
     profiler._check_output(file)
 
 
 def _record(file: str, call: Callable[[], object]) -> None:
-    name, suffix = os.path.splitext(file)
-    session = profiler.start(name, "tree" if suffix == ".hatchet" else "trace")
+    is_trace = Path(file).suffix.lower() == profiler._SUFFIXES["trace"]
+    session = _core.start_session(encode_path(os.path.realpath(file)), is_trace)
     try:
         call()
     finally:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import dataclasses
+import os
 import re
+import shlex
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -136,6 +138,15 @@ def show(text: str) -> None:
 
 def escape_controls(text: str) -> str:
     return _CONTROL.sub(lambda match: f"\\x{ord(match[0]):02x}", text)
+
+
+def join_command(words: Sequence[str]) -> str:
+    """Quotes a command for the shell. Bytes that a terminal would not show are spelled out."""
+
+    def spell(word: str) -> str:
+        return "$'" + "".join(f"\\x{byte:02x}" for byte in os.fsencode(word)) + "'"
+
+    return " ".join(shlex.quote(word) if word.isprintable() else spell(word) for word in words)
 
 
 def shorten_frame(frame: Frame) -> Frame:

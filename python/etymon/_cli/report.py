@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import json
+import os
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
@@ -14,8 +15,9 @@ from etymon import Divergence, EtymonError, Program
 from etymon._calling import Arguments
 from etymon._cli import diverge, inputs, models
 from etymon._cli.render import escape_controls, show
+from etymon._cli.scripts import find_script
 from etymon._profile import Profile
-from etymon._report import check_outputs, write_report
+from etymon._report import check_outputs, explorer, resolve_sources, write_report
 from etymon._report.heat import state_verdict
 
 
@@ -34,6 +36,13 @@ def add_command(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -
         metavar="FILE",
         help="a .npy file for each input tensor, in order, on which to time the program",
     )
+    add(
+        "--source",
+        action="append",
+        default=[],
+        metavar="PATH",
+        help="a folder or file whose code the page may quote for a saved program; may be repeated",
+    )
     add("--no-profile", action="store_true", help="do not time the program")
     add("--no-diverge", action="store_true", help="do not compare it with eager")
     add("--title", help="the heading of the page (default: the class of the model)")
@@ -49,17 +58,23 @@ def run(options: argparse.Namespace) -> int:
     # Capture is slow, so what is known to fail is refused before it.
     check_outputs(options.output, options.model_explorer)
     events, graph = options.model_debug_json, options.model_explorer
-    if events and graph and Path(events).resolve() == Path(graph).resolve():
+    written = [graph, *explorer.name_overlays(graph).values()] if graph else []
+    if events and os.path.realpath(events) in map(os.path.realpath, written):
         raise EtymonError("--model-explorer would overwrite the --debug-json")
     if options.input and options.no_profile:
         raise EtymonError("--input is for timing, which --no-profile leaves out")
     arrays = [inputs.read_array(file) for file in options.input]
+    sources = resolve_sources(options.source)
 
     program, examples, divergence = _open(options)
+    # The user has named these files too. One that was printed without locations names itself.
+    script = find_script(options.model)
+    named = (script.path if script else options.model, options.program)
+    sources += [Path(file).resolve() for file in named if file]
     profile = None if options.no_profile else _time(program, examples, arrays)
     with models.progress("Writing"):
         files = write_report(
-            program, options.output, profile, divergence, options.title, options.model_explorer
+            program, options.output, profile, divergence, options.title, graph, sources
         )
 
     if options.json:
@@ -77,7 +92,7 @@ def run(options: argparse.Namespace) -> int:
 def _open(options: argparse.Namespace) -> tuple[Program, Arguments | None, Divergence | None]:
     """Returns the program; and if the model itself is there, its inputs and the comparison."""
     model = options.model
-    is_eager = model.rpartition(":")[0].endswith(".py") or model.lower().endswith(".pt2")
+    is_eager = find_script(model) or model.lower().endswith(".pt2")
     if options.program is None and (options.no_diverge or not is_eager):
         return *models.open_with_examples(options, options.entry), None
 

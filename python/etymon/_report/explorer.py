@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
+import json
+import os
+from pathlib import Path
 from typing import Any
 
+from etymon._errors import EtymonError
 from etymon._origin import Origin
 from etymon._report.heat import Heat
 from etymon._report.rows import Kind, Row
 
 _GRAPH = "tosa"
+# The name of each overlay, by the word that goes in the name of its file.
+_OVERLAYS = {"time": "time (us)", "error": "error (tolerances)"}
 # JSON has no infinity, so this stands for it: the error of a NaN.
 _MOST_ERROR = 1e30
 
@@ -30,22 +36,37 @@ def make_graph(rows: list[Row], title: str) -> Record:
 
 
 def make_overlays(heat: Heat) -> dict[str, Record]:
-    """Returns the overlays that ``heat`` allows, by the word that goes in the name of the file."""
+    """Returns the overlays that ``heat`` allows, by their words."""
     overlays = {}
     if heat.time is not None:
         times = {op: round(seconds * 1e6, 3) for op, seconds in heat.time.items()}
         gradient = [{"stop": 0, "bgColor": "#fff7ec"}, {"stop": 1, "bgColor": "#f16913"}]
-        overlays["time"] = _make_overlay("time (us)", times, gradient=gradient)
+        overlays["time"] = _make_overlay("time", times, gradient=gradient)
     if heat.error is not None:
         errors = {op: min(error, _MOST_ERROR) for op, error in heat.error.items()}
         limits = [{"value": 1, "bgColor": "#d9f0d3"}, {"value": _MOST_ERROR, "bgColor": "#ef3b2c"}]
-        overlays["error"] = _make_overlay("error (tolerances)", errors, thresholds=limits)
+        overlays["error"] = _make_overlay("error", errors, thresholds=limits)
     return overlays
 
 
-def _make_overlay(name: str, values: dict[int, float], **colors: list[Record]) -> Record:
+def name_overlays(graph: str | os.PathLike[str]) -> dict[str, str]:
+    """Returns the file of each overlay, by its word."""
+    return {word: str(Path(graph).with_suffix(f".{word}.json")) for word in _OVERLAYS}
+
+
+def remove_overlay(file: str, word: str) -> None:
+    """Removes an overlay of an earlier graph. Any other file of that name is the user's."""
+    start = json.dumps(_make_overlay(word, {})).rstrip("}").encode()
+    try:
+        if os.path.isfile(file) and Path(file).read_bytes().startswith(start):
+            os.remove(file)
+    except OSError as error:
+        raise EtymonError(f"cannot remove the old overlay '{file}': {error.strerror}") from error
+
+
+def _make_overlay(word: str, values: dict[int, float], **colors: list[Record]) -> Record:
     results = {f"op{op}": {"value": value} for op, value in values.items()}
-    return {_GRAPH: {"name": name, "results": results, **colors}}
+    return {_GRAPH: {"name": _OVERLAYS[word], "results": results, **colors}}
 
 
 def _make_node(rows: list[Row], number: int, outer: list[str]) -> Record:

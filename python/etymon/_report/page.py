@@ -17,7 +17,7 @@ from etymon._origin import Frame, Origin
 from etymon._program import Program
 from etymon._report.heat import Heat
 from etymon._report.rows import Row, list_aten, list_scopes
-from etymon._report.sources import make_excerpt, name_files
+from etymon._report.sources import Quoter, name_files
 
 # In the order in which they run, as one script.
 _SCRIPTS = ("format.js", "model.js", "list.js", "rows.js", "details.js", "search.js", "main.js")
@@ -25,13 +25,13 @@ _SCRIPTS = ("format.js", "model.js", "list.js", "rows.js", "details.js", "search
 Record = dict[str, Any]
 
 
-def make_page(program: Program, tosa: list[Row], heat: Heat, title: str) -> str:
+def make_page(program: Program, tosa: list[Row], heat: Heat, title: str, quoter: Quoter) -> str:
     known = {account.origin: account for account in program._explain()}
     aten = list_aten(program, known.values())
     origins = list(dict.fromkeys(origin for row in aten for origin in row.origins))
 
     numbers = {origin: number for number, origin in enumerate(origins)}
-    source, modules = _Source(origins), _Modules(origins)
+    source, modules = _Source(origins, quoter), _Modules(origins)
     data = {
         "title": title,
         "files": source.files,
@@ -65,7 +65,7 @@ def make_page(program: Program, tosa: list[Row], heat: Heat, title: str) -> str:
 class _Source:
     """Numbers the lines that are shown, and the distinct stacks."""
 
-    def __init__(self, origins: list[Origin]) -> None:
+    def __init__(self, origins: list[Origin], quoter: Quoter) -> None:
         self._stack_numbers = {
             stack: number for number, stack in enumerate(dict.fromkeys(o.frames for o in origins))
         }
@@ -78,8 +78,9 @@ class _Source:
         self.files: list[Record] = []
         self.lines: list[Record] = []
         self._line_numbers: dict[tuple[str, int], int] = {}
+        excerpts = quoter.make_excerpts(frames)
         for file, name in name_files(frames).items():
-            excerpt = make_excerpt(file, sorted(frames[file], key=lambda frame: frame.text or ""))
+            excerpt = excerpts[file]
             for number, text in excerpt.lines.items():
                 self._line_numbers[file, number] = len(self.lines)
                 self.lines.append({"file": len(self.files), "number": number, "text": text})

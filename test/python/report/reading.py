@@ -1,5 +1,13 @@
 """Reads a report's page as a user sees it."""
 
+import json
+import re
+
+
+def read_data(path):
+    """What the page draws itself from."""
+    return json.loads(re.search(r'type="application/json">(.*?)</script>', path.read_text())[1])
+
 
 def rows(page, pane, state=""):
     """The text of the rows in view that are in some state, such as ``.lit``."""

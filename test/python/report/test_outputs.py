@@ -10,55 +10,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from reading import read_data
 
 import etymon
-
-
-def read_data(path):
-    return json.loads(re.search(r'type="application/json">(.*?)</script>', path.read_text())[1])
-
-
-def report_on_line(tmp_path, file, line):
-    """Gives the source that is shown for an op whose plain location names this line."""
-    (tmp_path / "op.mlir").write_text(
-        f"""func.func @main(%x: tensor<f32>) -> tensor<f32> {{
-          %0 = tosa.abs %x : (tensor<f32>) -> tensor<f32> loc("{file}":{line}:0)
-          return %0 : tensor<f32> loc(unknown)
-        }}"""
-    )
-    etymon.load(tmp_path / "op.mlir").report(tmp_path / "op.html")
-    return {line["number"]: line["text"] for line in read_data(tmp_path / "op.html")["lines"]}
-
-
-SCRIPT = "# coding: {}\nKEY = 1\ndef f(x):\n\f\n    return x  # é\nOTHER = 2\n"
-
-
-@pytest.mark.parametrize(
-    ("encoding", "declared", "newline"),
-    [("utf-8", "utf-8", "\r"), ("utf-8-sig", "utf-8", "\r\n"), ("latin-1", "latin-1", "\n")],
-)
-def test_source_is_read_as_python_reads_it(tmp_path, encoding, declared, newline):
-    (tmp_path / "a.py").write_text(SCRIPT.format(declared), encoding, newline=newline)
-    lines = report_on_line(tmp_path, tmp_path / "a.py", 5)
-    assert lines == {3: "def f(x):", 4: "\f", 5: "    return x  # é"}
-
-
-def test_a_file_that_is_not_python_any_more_shows_a_few_lines(tmp_path):
-    (tmp_path / "a.py").write_text("(\n" * 9)
-    assert list(report_on_line(tmp_path, tmp_path / "a.py", 2)) == [1, 2, 3, 4]
-
-
-def test_only_plain_files_of_code_are_read(tmp_path):
-    (tmp_path / "notes.txt").write_text("private\n")
-    (tmp_path / "binary.py").write_bytes(b"\xff\xfe\0")
-    (tmp_path / "hex.py").write_text("# coding: hex\n")
-    (tmp_path / "empty.py").touch()
-    (tmp_path / "large.py").write_text("x\n" * (5 << 20))
-    (tmp_path / "folder.py").mkdir()
-    os.mkfifo(tmp_path / "pipe.py")
-    names = ["notes.txt", "binary.py", "empty.py", "large.py", "folder.py", "pipe.py", "a\\00.py"]
-    for name in [*names, "hex.py", "x" * 5000 + ".py"]:
-        assert report_on_line(tmp_path, tmp_path / name, 1) == {1: None}
 
 
 def test_aten_rows_have_their_arguments_and_operands(tmp_path):
@@ -115,6 +69,14 @@ def test_model_explorers_graph_has_the_ops_edges_and_modules(inputs, tmp_path):
             "x" if name == "arg0" else f"op{name}" for name in re.findall(r"%(\w+)", operands)
         ]
         assert {"key": "node", "value": op.origins[0].node} in node["attrs"]
+
+
+def test_an_overlay_of_an_earlier_graph_is_removed(command, inputs):
+    arguments = ("report", inputs / "net.v1.mlir", "-o", "A.HTML", "--model-explorer", "A.JSON")
+    Path("A.error.json").write_text('{"tosa": "of the user"}')
+    assert command(*arguments).status == 0 and Path("A.time.json").exists()
+    assert command(*arguments, "--no-profile").status == 0
+    assert sorted(os.listdir()) == ["A.HTML", "A.JSON", "A.error.json"]
 
 
 def test_a_loaded_file_is_timed_and_reported_without_torch(inputs, tmp_path):
@@ -189,6 +151,8 @@ def test_a_program_that_cannot_run_is_reported_without_times(command, inputs):
         ("-o none/a.html", "its folder does not exist"),
         ("-o a.html --model-explorer graph", "expected a .json file"),
         ("-o a.html --model-explorer d.json --debug-json d.json", "would overwrite"),
+        ("-o a.html --model-explorer d.json --debug-json d.time.json", "would overwrite"),
+        ("-o a.html --source absent", "cannot read source from 'absent'"),
         ("-o a.html --input x.npy", "must have shape [1, 2], but has [3]"),
         ("-o a.html --input x.npy --no-profile", "--input is for timing"),
         ("-o a.html --program a.mlir", "the model must be FILE.py:FUNCTION or a .pt2 file"),
