@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from etymon import _core
-from etymon._compat.registry import print_schema
+from etymon._compat.registry import print_schema, restore_lists
 from etymon._errors import EtymonError
 
 if TYPE_CHECKING:
@@ -19,7 +19,11 @@ def check_signature(old: str | torch.FunctionSchema, new: str | torch.FunctionSc
 
     The verdict is that of PyTorch's ``is_backward_compatible_with``. Text needs no torch.
     """
-    return _parse(old, "old").find_breaks(_parse(new, "new"))
+    before, after = _parse(old, "old"), _parse(new, "new")
+    # Beside a schema that torch holds, text is likely to be what torch printed.
+    if isinstance(old, str) != isinstance(new, str):
+        before, after = map(_core.Schema, restore_lists(str(before), str(after)))
+    return before.find_breaks(after)
 
 
 def _parse(schema: object, which: str) -> _core.Schema:

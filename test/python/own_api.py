@@ -94,4 +94,4 @@ def run(*command):
 if __name__ == "__main__":
     print(*compare_flags(), sep="\n")
     FLAGS.write_text("".join(f"{line}\n" for line in list_flags()))
-    sys.exit(main(["api", "check", str(CALLABLES), "--update"]))
+    sys.exit(main(["api", "check", str(CALLABLES), "--package=etymon", "--update"]))

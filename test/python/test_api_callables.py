@@ -4,6 +4,7 @@ import inspect
 import itertools
 import json
 import random
+import re
 import sys
 import textwrap
 from pathlib import Path
@@ -88,6 +89,7 @@ def test_the_verdict_is_what_calls_show():
         ("(f=<function <lambda> at 0x7f01>)", "(f=<function <lambda> at 0x7f02>)", None),
         ("(*args, **kwargs)", "(*a: _P.args, **k: _P.kwargs) -> ~_T", None),
         ("(...)", "(a)", None),
+        ("(c=Config(names={'a', 'b'}))", "(c=Config(names={'b', 'a'}))", None),
     ],
 )
 def test_each_break_has_old_beside_new(old, new, first):
@@ -159,7 +161,7 @@ def list_signatures(text):
 def test_a_snapshot_has_the_public_callables(shop):
     done = shop("snapshot", "--package", "shop")
     assert (done.status, done.err) == (0, "importing\n")
-    assert list_signatures(done.out) == [
+    assert list_signatures(re.sub(r" #\w{12}>", ">", done.out)) == [
         "Cart(owner, /)",
         "Cart.__call__(self)",
         "Cart.empty(self)",
@@ -186,6 +188,40 @@ def test_a_default_prints_the_same_in_each_run(shop):
     ]
 
 
+@pytest.mark.parametrize(
+    "default",
+    [
+        "collections.OrderedDict.fromkeys([*range(99), {}])",
+        "type('Odd', (), dict(__repr__=lambda _: 'one (of, {}'))()",
+        "numpy.arange(5000).clip(0, 1) + (numpy.arange(5000) == 2500) * {}",
+    ],
+)
+def test_a_default_that_is_not_written_out_is_compared_by_value(shop, default):
+    def run(value, *arguments):
+        text = f"import collections, numpy\ndef f(a={default.format(value)}): ..."
+        return shop(*arguments, "--package=shop.prices", changes={"prices.py": text})
+
+    run(100, "snapshot", "-o", "a.json")
+    assert run(100, "check", "a.json").out == "compared 1 signature: no change\n"
+    assert "'a' changed its default" in run(101, "check", "a.json").out
+
+    saved = Path("a.json").read_text()
+    Path("a.json").write_text(re.sub(r" #\w+", "", saved))
+    done = run(100, "check", "a.json")
+    assert done.status == 0 and "recorded by its type alone" in done.out
+    run(100, "check", "a.json", "--update")
+    assert Path("a.json").read_text() == saved
+
+
+def test_an_allow_list_imports_nothing(shop):
+    Path("allow.json").write_text('{"shop._job": ["run"], "being_migrated": {"a": "b"}}')
+    changes = {"_job.py": "open('ran', 'w').close()\ndef run(): ..."}
+    flags = ("snapshot", "--package=shop", "--allow=allow.json")
+    done = shop(*flags, changes=changes)
+    assert done.status == 1 and "give --import shop._job" in done.err and not Path("ran").exists()
+    assert "_job.run()" in list_signatures(shop(*flags, "--import=shop._job", changes=changes).out)
+
+
 def test_an_allow_list_adds_names_by_release(shop):
     allowed = {"shop": {"all_version": ["unlisted"], "v2.0": ["gone"]}, "shop._cart": ["_Base"]}
     Path("allow.json").write_text(json.dumps(allowed))
@@ -195,8 +231,9 @@ def test_an_allow_list_adds_names_by_release(shop):
     text = Path("api/shop.json").read_text()
     assert {"unlisted()", "_cart._Base.empty(self)"} <= set(list_signatures(text))
     assert json.loads(text)["etymon"]["allow"] == ["../allow.json"]
-    assert shop("check", "api/shop.json").out.endswith("of v2.1: no change\n")
-    done = shop("check", "api/shop.json", changes={"__init__.py": ""})
+    check = ("check", "api/shop.json", *flags[:2])
+    assert shop(*check).out.endswith("of v2.1: no change\n")
+    done = shop(*check, changes={"__init__.py": "import shop._cart"})
     assert "deleted: shop.unlisted()\n" in done.out
     done = shop("snapshot", "--package=shop", "--allow=allow.json", "--version=v2.0")
     assert done.status == 1 and "cannot read 'shop.gone': AttributeError" in done.err
@@ -204,10 +241,14 @@ def test_an_allow_list_adds_names_by_release(shop):
 
 def test_an_annotation_is_reported_and_is_no_break(shop):
     shop("snapshot", "--package", "shop", "-o", "shop.json")
-    done = shop("check", "shop.json", changes={"_tax.py": "def rate(year: int): ..."})
+    done = shop(
+        "check", "shop.json", "--package=shop", changes={"_tax.py": "def rate(year: int): ..."}
+    )
     assert done.status == 0
     assert "parameter 'year' changed its annotation: was absent, now int" in done.out
-    done = shop("check", "shop.json", changes={"_tax.py": "def rate(*, year): ..."})
+    done = shop(
+        "check", "shop.json", "--package=shop", changes={"_tax.py": "def rate(*, year): ..."}
+    )
     assert done.status == 1 and "changed: shop.tax.rate" in done.out
 
 
@@ -215,13 +256,16 @@ def test_an_annotation_is_reported_and_is_no_break(shop):
 def test_a_module_that_fails_is_reported_and_keeps_its_entries(shop, text):
     shop("snapshot", "--package", "shop", "-o", "shop.json")
     broken = {"plugins/export/csv.py": text, "_tax.py": ""}
-    done = shop("check", "shop.json", "--json", "--update", changes=broken)
+    done = shop("check", "shop.json", "--package=shop", "--json", "--update", changes=broken)
     report = json.loads(done.out)
     assert done.status == 1
     assert [x["name"] for x in report["failed"]] == ["shop.plugins.export.csv"]
     assert [x["name"] for x in report["deleted"]] == ["shop.tax.rate"]
     assert "plugins.export.csv.write(path)" in list_signatures(Path("shop.json").read_text())
-    assert shop("check", "shop.json", "--skip", "*.export", changes=broken).status == 0
+    assert (
+        shop("check", "shop.json", "--package=shop", "--skip", "*.export", changes=broken).status
+        == 0
+    )
     done = shop("snapshot", "--package", "shop", changes=broken)
     assert done.status == 1 and "cannot import 'shop.plugins.export.csv'" in done.err
 
@@ -249,7 +293,7 @@ def test_proxies_and_lazy_modules_are_read(shop):
 )
 def test_what_cannot_be_read_is_reported_and_kept(shop, text, name):
     shop("snapshot", "--package=shop.prices", "-o", "a.json", changes={"prices.py": "def f(): ..."})
-    done = shop("check", "a.json", "--update", changes={"prices.py": text})
+    done = shop("check", "a.json", "--package=shop.prices", "--update", changes={"prices.py": text})
     assert done.status == 1 and f"failed: cannot read '{name}'" in done.out
     assert list_signatures(Path("a.json").read_text()) == ["prices.f()"]
 
@@ -260,7 +304,9 @@ def test_a_package_that_an_update_adds_is_checked_later(shop):
     assert shop("check", "shop.json", *flags).status == 0
     header = json.loads(Path("shop.json").read_text())["etymon"]
     assert header == {"format": 1, "packages": ["shop.prices", "shop.plugins"]}
-    done = shop("check", "shop.json", changes={"plugins/export/csv.py": "def write(): ..."})
+    done = shop(
+        "check", "shop.json", *flags[:2], changes={"plugins/export/csv.py": "def write(): ..."}
+    )
     assert done.status == 1 and "changed: shop.plugins.export.csv.write" in done.out
 
 

@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -11,6 +12,7 @@ import pytest
 import torch
 
 from etymon._compat.releases import Releases
+from etymon.compat import check_signature
 
 OLD = """\
 # Written by hand.
@@ -172,6 +174,30 @@ def test_an_update_leaves_other_releases_alone(check):
         assert {x: read(x) for x in names} == expected, (old, target)
 
 
+@pytest.mark.parametrize(
+    ("listed", "updates", "defaults"),
+    [
+        (["v2.3", "newest"], ["v3.0"], {"2.2": None, "2.3": 0, "2.4": 0, "2.17": 0, "3.0": 1}),
+        (["all_version"], ["v2.3"], {"0.4": 0, "1.13": 0, "2.2": 0, "2.3": 1, "3.0": 1}),
+        (["all_version"], ["v1.0"], {"0.4": 0, "1.0": 1}),
+        (["v2.3", "newest"], ["v4.1", "v2.5"], {"2.4": 0, "2.5": 2, "2.6": 0, "3.7": 0, "4.1": 1}),
+        (["v2.3.1", "newest"], ["v2.3.4"], {"2.3": None, "2.3.1": 0, "2.3.3": 0, "2.3.4": 1}),
+    ],
+)
+def test_an_update_keeps_releases_that_nobody_has_named(check, listed, updates, defaults):
+    old = {"func: f(int k=0) -> ()": listed, "func: g() -> ()": ["all_version"]}
+    for default, version in enumerate(updates, 1):
+        new = f"g() -> ()\nf(int k={default}) -> ()"
+        assert check(old, new, "--update", "--version", version).status == 0
+        old = None
+    for version, default in defaults.items():
+        deleted = json.loads(check(None, "g() -> ()", "--json", "--version", version).out)[
+            "deleted"
+        ]
+        expected = [] if default is None else [f"f(int k={default}) -> ()"]
+        assert [entry["old"] for entry in deleted] == expected, version
+
+
 @pytest.mark.parametrize("new", ["f(int k=1) -> ()", ""])
 @pytest.mark.parametrize("other", ["v2.3.1", "v2.4"])
 @pytest.mark.parametrize("listed", [["all_version"], ["v2.2", "newest"], ["v2.2", "v2.3"]])
@@ -221,7 +247,8 @@ def test_yaml_may_name_operators_without_a_schema(command):
 
 def test_a_saved_snapshot_finds_its_source(command, inputs):
     saved = inputs / "api" / "snapshot.v1.json"
-    assert command("api", "check", saved).out == "compared 2 signatures of v2.3: no change\n"
+    advice = shlex.split(command("api", "check", saved).err.partition("run: etymon ")[2])
+    assert command(*advice).out == "compared 2 signatures of v2.3: no change\n"
     Path("functions.yaml").write_bytes((inputs / "api" / "functions.yaml").read_bytes())
     done = command("api", "snapshot", "--yaml", "functions.yaml", "--version", "2.3")
     assert done.out == saved.read_text()
@@ -248,6 +275,40 @@ def test_a_registered_default_of_equal_items_keeps_its_length(command):
         assert "stride=[1, 1]" in command("api", "snapshot", "--ops=etymon_api").out
 
 
+@pytest.mark.parametrize("type", ["int[]", "SymInt[]"])
+def test_a_list_default_that_torch_printed_is_no_change(check, type):
+    written = f"ns::pool({type} stride=[1, 1], int k=1) -> ()"
+    schema = torch._C.parse_schema(written)
+    assert check(str(schema), written).out == "compared 1 signature: no change\n"
+    assert check(written, str(schema)).out == "compared 1 signature: no change\n"
+    assert check_signature(str(schema), schema) == check_signature(schema, str(schema)) == []
+    for other in ("[2, 2]", "[1, 2]", "[1]"):
+        assert check(str(schema), written.replace("[1, 1]", other)).status == 1
+    assert check(written, written.replace("[1, 1]", "[1, 1, 1]")).status == 1
+
+
+def test_a_backend_may_list_operators_by_name(command):
+    Path("a.YAML").write_text(
+        "supported:\n  - view\n  - func: clone\n    op_api: True\n"
+        "custom:\n  - func: f() -> ()\n    op_api: True\n"
+    )
+    assert command("api", "snapshot", "--yaml=a.YAML", "-o", "a.TXT").status == 0
+    assert Path("a.TXT").read_text() == "f() -> ()\n"
+
+
+def test_keys_may_be_names_with_the_signature_beneath(check):
+    old = {
+        "npu.seed": {"signature": "(value=0)"},
+        "func: f": {"signature": "(int k=0) -> ()"},
+        "func: clone": {"signature": ""},
+        "torch_c_func: npu::init": {"signature": "(int index) -> void", "file": "init.h"},
+    }
+    done = check(json.dumps(old, indent=2), "f(int k=1) -> ()\ng() -> ()", "--update")
+    assert done.status == 0 and "1 changed, 1 new, 1 not compared" in done.out
+    new = {"func: f": {"signature": "(int k=1) -> ()"}, "func: g": {"signature": "() -> ()"}}
+    assert json.loads(Path("old").read_text()) == old | new
+
+
 def test_pytorchs_dump_passes_against_the_torch_that_wrote_it(command):
     methods = torch._C._jit_get_custom_class_schemas()
     schemas = [*torch._C._jit_get_all_schemas(), *methods]
@@ -263,48 +324,6 @@ def test_a_name_without_a_namespace_finds_it_among_several(check):
     old = f"aten::f() -> ()\nnpu::g(int k) -> ()\n{method}"
     done = check(old, f"f() -> ()\ng(str k) -> ()\n{method}", "--json")
     assert list_names(done, "changed", "deleted", "new") == [["npu::g"], [], []]
-
-
-GOOD = '{\n"func: f() -> ()": {"version": ["v2.1"]},\n'
-
-
-@pytest.mark.parametrize(
-    ("name", "text", "message"),
-    [
-        ("a.txt", "f() -> ()\n\n g(Tensor) -> ()", "3: column 10: expected the argument's name"),
-        ("a.txt", b"f() -> ()\n\xff", "2: the text is not valid utf-8"),
-        ("a.json", "", "1: column 1: Expecting value"),
-        ("a.json", "[]", "1: expected a JSON object"),
-        ("a.json", GOOD + '"func: g() -> ()" {}}', "3: column 19: Expecting ':'"),
-        ("a.json", GOOD + '"func: g(": {"version": ["v2.1"]}}', "3: column 3: expected a type"),
-        ("a.json", GOOD + '"op_api: g(a, 1)": {"version": ["v2.1"]}}', "3: expected a parameter"),
-        ("a.json", GOOD + '"op_api: g(a=[)": {"version": ["v2.1"]}}', "3: unexpected ')'"),
-        ("a.json", GOOD + '"g() -> ()": {}}', "3: expected a key that begins 'func: '"),
-        ("a.json", GOOD + '"func: f() -> ()": 1}', "3: expected an object"),
-        ("a.json", GOOD + '"func: g() -> ()": {}}', '3: "version" must be a list'),
-        ("a.json", GOOD + '"func: g() -> ()": {"version": [2.1]}}', "3: expected a version"),
-        ("a.json", GOOD + '"etymon": {"format": 2}}', "3: the snapshot has format 2"),
-        ("a.json", GOOD + '"etymon": {"format": 1, "ops": "aten"}}', "3: the header's 'ops'"),
-        pytest.param("a.json", "[" * 100000, " the JSON nests too deeply", id="deep-json"),
-        ("a.yaml", "- func: f() -> ()\n- func: g(int) -> ()", "2: column 6: expected the arg"),
-        ("a.yaml", "- func: f() -> ()\n- fnuc: g() -> ()", "2: expected an entry with 'func:'"),
-        ("a.yaml", "- func: f() -> ()\n- func: [g]", "2: expected a schema"),
-        ("a.yaml", "- func: f() -> ()\n  a: b: c", "2: mapping values are not allowed"),
-        ("a.yaml", "- func: f() -> ()\n\0", "2: "),
-        ("a.yaml", "- func: f() -> ()\n  op_api: [v2.3, v2.1]", "1: the range from v2.3 ends"),
-        ("a.yaml", "- func: 'f()\n- a\n- b", "3: while scanning a quoted scalar at line 1, found"),
-        ("a.yaml", "- a\n---\n- b", "2: expected a single document in the stream at line 1, but"),
-        ("a.yaml", "", "1: found no 'func:' entry"),
-        pytest.param(
-            "a.yaml", "[" * 65 + "]" * 65, "1: the YAML nests deeper than 64", id="deep-yaml"
-        ),
-    ],
-)
-def test_a_malformed_baseline_names_its_line(command, name, text, message):
-    Path(name).write_bytes(text if isinstance(text, bytes) else text.encode())
-    done = command("api", "check", name, name)
-    assert (done.status, done.out) == (2, "")
-    assert done.err.startswith(f"etymon: error: {name}:{message}")
 
 
 @pytest.mark.parametrize(

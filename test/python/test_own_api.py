@@ -15,7 +15,7 @@ LEAKY_RELU = "aten::leaky_relu(Tensor self, Scalar negative_slope=0.01) -> Tenso
 
 
 def test_the_python_api_is_as_recorded(command):
-    done = command("api", "check", own_api.CALLABLES)
+    done = command("api", "check", own_api.CALLABLES, "--package=etymon")
     assert done.status == 0 and done.out.endswith(": no change\n"), f"{done.out}{ADVICE}"
 
 

@@ -49,8 +49,8 @@ def test_each_registered_schema_prints_back_as_it_was(registered):
 def test_native_functions_yaml_agrees_with_the_registry(registered):
     path = Path(torchgen.__file__).parent / "packaged/ATen/native/native_functions.yaml"
     by_name = {(schema.name, schema.overload_name): schema for schema in registered}
-    entries = native_functions.read(path)
-    assert len(entries) == path.read_text().count("\n- func:")
+    entries, malformed = native_functions.read(path)
+    assert not malformed and len(entries) == path.read_text().count("\n- func:")
     for entry in entries:
         name, _, overload = f"aten::{entry.name}".partition(".")
         written, schema = f"aten::{entry.text}", by_name[name, overload]

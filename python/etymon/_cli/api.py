@@ -10,18 +10,17 @@ import sys
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager, redirect_stdout
 from pathlib import Path
-from typing import Any
 
 from etymon._cli import models
-from etymon._cli.render import escape_controls, show
-from etymon._compat.check import Change, Check
+from etymon._cli.api_report import count_signatures, describe_check, render_check
+from etymon._cli.render import escape_controls, join_command, show
+from etymon._compat.check import Check
+from etymon._compat.consent import Consent
 from etymon._compat.entries import Entry, find_releases, select
 from etymon._compat.files import SignatureFile
 from etymon._compat.releases import EVERY_RELEASE, Release, Releases, name_release, parse_release
 from etymon._compat.sources import Snapshot, Sources
 from etymon._errors import EtymonError
-
-REPORT_FORMAT = 1
 
 _SOURCE_FLAGS = (
     ("--ops", "ops", "NAMESPACE", "the operators that torch has registered, such as aten's"),
@@ -53,7 +52,7 @@ def add_command(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -
         "current",
         metavar="CURRENT",
         nargs="?",
-        help="another such file; by default the sources below, or else the baseline's own",
+        help="another such file; by default the sources below, or else torch's operators",
     )
     check.add_argument("--version", help="check this release's entries, not the latest's")
     check.add_argument("--listed-only", action="store_true", help="pass over new entries")
@@ -84,37 +83,55 @@ def run_snapshot(options: argparse.Namespace) -> int:
     releases = Releases(since=release) if release else EVERY_RELEASE
     entries = [Entry(*x, releases) for x in dict.fromkeys((x.kind, x.text) for x in chosen)]
     is_lines = path.suffix.lower() == ".txt"
-    SignatureFile(path, "lines" if is_lines else "json", entries, sources).write()
-    for message in snapshot.failures.values():
+    SignatureFile(path, "lines" if is_lines else "json", sources=sources).write(entries)
+    problems = [*snapshot.failures.values(), *map(str, snapshot.malformed)]
+    for message in problems:
         models.warn(message)
     if options.output != "-":
-        show(f"wrote {_count(len(entries))} to {path}")
-    return 1 if snapshot.failures else 0
+        show(f"wrote {count_signatures(len(entries))} to {path}")
+    return 1 if problems else 0
 
 
 def run_check(options: argparse.Namespace) -> int:
-    release = _get_release(options)
+    release, given = _get_release(options), _get_sources(options)
     baseline = SignatureFile.read(Path(options.baseline))
     if options.update and baseline.form == "yaml":
         raise EtymonError(f"cannot update '{baseline.path}': Etymon does not write YAML")
-    snapshot = _get_current(options, baseline, release)
-    check = Check(baseline.entries, snapshot, release, wants_new=not options.listed_only)
-    if baseline.entries and not check.compared and not check.new and not check.failures:
+    if options.current is None:
+        check = _check_sources(options, baseline, release)
+    elif given != Sources():
+        raise EtymonError("give either CURRENT or flags that name sources, not both")
+    else:
+        current = SignatureFile.read(Path(options.current))
+        snapshot = Snapshot(current.entries, current.covers, malformed=current.malformed)
+        check = Check(baseline, snapshot, release, wants_new=not options.listed_only)
+    has_problems = bool(check.failures or check.malformed)
+    if baseline.entries and not check.compared and not check.new and not has_problems:
         which = f" for {name_release(check.release)}" if check.release else ""
         raise EtymonError(f"'{baseline.path}' has no entry{which} that could be compared")
     differs = bool(check.changed or check.compatible or check.deleted or check.new)
     is_updated = options.update and differs
     if is_updated:
-        is_versioned = bool(release or find_releases(baseline.entries))
-        baseline.entries = check.update(has_releases=baseline.form == "json" and is_versioned)
-        baseline.sources = baseline.sources and baseline.sources.extend(_get_sources(options))
-        baseline.write()
+        _update(baseline, check, release, given)
+    _show(check, options, baseline.path if is_updated else None)
+    return 0 if check.is_clean() or (options.update and not has_problems) else 1
+
+
+def _update(baseline: SignatureFile, check: Check, release: Release | None, given: Sources) -> None:
+    for each in check.malformed:
+        if check.deleted and not each.name and each not in baseline.malformed:
+            reason = "an entry that seems deleted may be this malformed one"
+            raise EtymonError(f"cannot update '{baseline.path}': {reason}: {each}")
+    baseline.sources = baseline.sources and baseline.sources.extend(given)
+    baseline.write(check.update(baseline.has_releases(release)))
+
+
+def _show(check: Check, options: argparse.Namespace, updated: Path | None) -> None:
     if options.json:
-        show(json.dumps(_describe(check) | {"updated": is_updated}, indent=2))
+        show(json.dumps(describe_check(check) | {"updated": bool(updated)}, indent=2))
     else:
-        lines = _render(check) + ([f"updated {baseline.path}"] if is_updated else [])
+        lines = render_check(check) + ([f"updated {updated}"] if updated else [])
         show("\n".join(map(escape_controls, lines)))
-    return 0 if check.is_clean() or (options.update and not check.failures) else 1
 
 
 def _get_sources(options: argparse.Namespace) -> Sources:
@@ -125,33 +142,55 @@ def _get_release(options: argparse.Namespace) -> Release | None:
     return None if options.version is None else parse_release(options.version)
 
 
-def _get_current(
+def _check_sources(
     options: argparse.Namespace, baseline: SignatureFile, release: Release | None
-) -> Snapshot:
-    sources = _get_sources(options)
-    if options.current is not None:
-        if sources != Sources():
-            raise EtymonError("give either CURRENT or flags that name sources, not both")
-        current = SignatureFile.read(Path(options.current))
-        return Snapshot(current.entries, current.covers)
-    recorded = baseline.sources or Sources.infer(baseline.entries)
-    if sources.has_entries():
-        recorded = Sources(imports=recorded.imports, allow=recorded.allow, skip=recorded.skip)
-    sources += recorded
-    if not sources.has_entries():
+) -> Check:
+    """If the baseline needs more than was named, shows what can be told without it, and fails."""
+    consent = Consent(_get_sources(options), baseline.sources or Sources.infer(baseline.entries))
+    if not consent.wanted.has_entries():
         raise EtymonError(f"'{baseline.path}' is empty: name CURRENT, --ops, --yaml or --package")
     latest = max(find_releases(baseline.entries), default=None)
-    snapshot = _take_snapshot(sources, release or latest)
-    for message in _find_empty_namespaces(sources, snapshot):
+    snapshot = _take_snapshot(consent.granted, release or latest)
+    check = Check(baseline, consent.narrow(snapshot), release, wants_new=not options.listed_only)
+
+    withheld = consent.list_withheld()
+    if withheld != Sources():
+        message = (
+            f"'{baseline.path}' names modules or files that the command line does not. If you "
+            f"trust them, run: {join_command(_make_command(options, consent.wanted))}"
+        )
+        if withheld.has_entries() or any(map(snapshot.covers, check.skipped)):
+            if check.compared or check.malformed:
+                _show(check, options, updated=None)
+            raise EtymonError(f"the check is not complete: {message}")
+        models.warn(message)
+    for message in _find_empty_namespaces(consent.granted, snapshot):
         if options.update:
             raise EtymonError(f"cannot update '{baseline.path}': {message}")
         models.warn(message)
-    return snapshot
+    return check
+
+
+def _make_command(options: argparse.Namespace, sources: Sources) -> list[str]:
+    """The command that was given, with these sources."""
+    baseline = options.baseline
+    words = ["etymon", "api", "check", f"./{baseline}" if baseline.startswith("-") else baseline]
+    for flag, name, _, _ in _SOURCE_FLAGS:
+        for value in dict.fromkeys(getattr(sources, name)):
+            words += [f"{flag}={value}"] if value.startswith("-") else [flag, value]
+    words += [] if options.version is None else ["--version", options.version]
+    switches = {
+        "--listed-only": options.listed_only,
+        "--update": options.update,
+        "--json": options.json,
+    }
+    return words + [flag for flag, is_given in switches.items() if is_given]
 
 
 def _take_snapshot(sources: Sources, release: Release | None) -> Snapshot:
     # As with `python -m`, a package in this folder need not be installed.
-    sys.path.insert(0, os.getcwd())
+    if sources.packages or sources.imports:
+        sys.path.insert(0, os.getcwd())
     # An import may change the folder, which the paths of the flags are relative to.
     with models.progress("Reading signatures"), chdir("."), _divert_output():
         return sources.take_snapshot(release)
@@ -178,50 +217,3 @@ def _find_empty_namespaces(sources: Sources, snapshot: Snapshot) -> list[str]:
         for name in sources.ops
         if name not in found
     ]
-
-
-def _describe(check: Check) -> dict[str, Any]:
-    def describe_old(old: Entry) -> dict[str, Any]:
-        return {"kind": old.kind, "name": old.name, "line": old.line, "old": old.text}
-
-    def describe_change(change: Change) -> dict[str, Any]:
-        old, new, breaks, notes = change
-        return describe_old(old) | {"new": new.text, "breaks": breaks, "notes": notes}
-
-    return {
-        "format": REPORT_FORMAT,
-        "version": check.release and name_release(check.release),
-        "compared": check.compared,
-        "skipped": check.skipped,
-        "changed": list(map(describe_change, check.changed)),
-        "deleted": list(map(describe_old, check.deleted)),
-        "new": [{"kind": new.kind, "name": new.name, "new": new.text} for new in check.new],
-        "compatible": list(map(describe_change, check.compatible)),
-        "failed": [{"name": name, "error": error} for name, error in check.failures.items()],
-    }
-
-
-def _render(check: Check) -> list[str]:
-    lines = []
-    for label, changes in (("compatible", check.compatible), ("changed", check.changed)):
-        for old, new, breaks, notes in changes:
-            lines += [f"{label}: {old.name}", f"  old: {old.text}", f"  new: {new.text}"]
-            lines += [f"  - {text}" for text in breaks] + [f"  - note: {text}" for text in notes]
-    lines += [f"deleted: {old.text}" for old in check.deleted]
-    lines += [f"new: {new.text}" for new in check.new]
-    lines += [f"failed: {error}" for error in check.failures.values()]
-    counts = {
-        "changed": len(check.changed),
-        "deleted": len(check.deleted),
-        "new": len(check.new),
-        "compatible": len(check.compatible),
-        "failed": len(check.failures),
-        "not compared": check.skipped,
-    }
-    found = ", ".join(f"{count} {label}" for label, count in counts.items() if count)
-    release = f" of {name_release(check.release)}" if check.release else ""
-    return [*lines, f"compared {_count(check.compared)}{release}: {found or 'no change'}"]
-
-
-def _count(entries: int) -> str:
-    return f"{entries} {'signature' if entries == 1 else 'signatures'}"

@@ -18,6 +18,8 @@ _PARAMETER = re.compile(r"(\*{0,2})([^\W\d]\w*)\s*(?::\s*(\S.*))?", re.DOTALL)
 _TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|->|.""", re.DOTALL)
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "<": ">"}
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+(?=[>;,])")
+_DIGEST = re.compile(r" #[0-9a-f]{12}(?=>)")
+_SET = re.compile(r"(?<=\{)[^{}:]*(?=\})")
 
 
 class Parameter(NamedTuple):
@@ -63,24 +65,27 @@ class PythonSignature:
             return []
         return list(_Comparison(self._parameters, after._parameters).find_breaks())
 
-    def compare_annotations(self, after: PythonSignature) -> list[str]:
-        now = {parameter.name: parameter.annotation for parameter in after._parameters or ()}
-        pairs = [
-            (f"parameter '{old.name}'", old.annotation, now[old.name])
-            for old in self._parameters or ()
-            if old.name in now
-        ]
-        return [
+    def find_notes(self, after: PythonSignature) -> list[str]:
+        """Tells what differs and breaks no call."""
+        now = {parameter.name: parameter for parameter in after._parameters or ()}
+        kept = [(old, now[old.name]) for old in self._parameters or () if old.name in now]
+        pairs = [(f"parameter '{old.name}'", old.annotation, new.annotation) for old, new in kept]
+        notes = [
             _say(f"{subject} changed its annotation", old or "absent", new or "absent")
             for subject, old, new in [*pairs, ("the result", self._result, after._result)]
             if re.sub(r"[\s'\"]", "", old or "") != re.sub(r"[\s'\"]", "", new or "")
+        ]
+        return notes + [
+            f"the default of '{old.name}' was recorded by its type alone; --update adds its value"
+            for old, new in kept
+            if _lacks_digests(old.default, new.default)
         ]
 
 
 def split_outside_brackets(text: str, separator: str) -> list[str]:
     pieces: list[list[str]] = [[]]
     closers: list[str] = []
-    for token in _TOKEN.findall(text):
+    for token in (match[0] for match in _TOKEN.finditer(text)):
         if token == separator and not closers:
             pieces.append([])
             continue
@@ -100,6 +105,11 @@ def split_outside_brackets(text: str, separator: str) -> list[str]:
 
 def drop_addresses(text: str) -> str:
     return _ADDRESS.sub("", text)
+
+
+def sort_sets(text: str) -> str:
+    """The order in which a set prints its strings differs from run to run."""
+    return _SET.sub(lambda match: ", ".join(sorted(match[0].split(", "))), text)
 
 
 def _read_parameters(text: str) -> list[Parameter]:
@@ -132,9 +142,18 @@ def _identify(default: str) -> str:
     """Gives the same for ``1e-6`` and ``1e-06``, but not for ``1`` and ``True``."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            return ast.dump(ast.parse(default, mode="eval"))
+            tree = ast.parse(default, mode="eval")
+        for node in ast.walk(tree):
+            if isinstance(node, ast.Set):
+                node.elts.sort(key=ast.dump)
+        return ast.dump(tree)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return drop_addresses(default)
+        return sort_sets(drop_addresses(default))
+
+
+def _lacks_digests(default: str | None, other: str | None) -> bool:
+    """Whether ``default`` has only the types of what ``other`` also has a digest of."""
+    return other is not None and default != other and default == _DIGEST.sub("", other)
 
 
 class _Side:
@@ -192,6 +211,8 @@ class _Comparison:
             return
         if new.default is None:
             yield _say(f"{subject} lost its default", old.text, new.text)
+        elif _lacks_digests(old.default, new.default) or _lacks_digests(new.default, old.default):
+            return
         elif _identify(old.default) != _identify(new.default):
             yield _say(f"{subject} changed its default", old.text, new.text)
 

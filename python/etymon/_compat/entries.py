@@ -5,10 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from etymon import _core
 from etymon._compat.callables import PythonSignature
+from etymon._compat.registry import restore_lists
 from etymon._compat.releases import EVERY_RELEASE, Release, Releases
 from etymon._compat.text import split_comment
 from etymon._errors import EtymonError
@@ -17,6 +19,7 @@ from etymon._errors import EtymonError
 OPERATOR, CALLABLE = "func", "op_api"
 
 _METHOD = re.compile(r"\w+\(__torch__\.[\w.]+ _0\b")
+_NAME = re.compile(r"\s*(\w+(?:(?:::|\.)\w+)*)\s*(?:\(|$)")
 
 
 @dataclass(eq=False)
@@ -60,12 +63,39 @@ class Entry:
         return Entry(self.kind, f"{namespace}::{bare}" if namespace else bare, self.releases)
 
     def find_breaks(self, after: Entry) -> list[str]:
-        return list(self._signature.find_breaks(after._signature))
+        if self.kind == CALLABLE:
+            return list(self._signature.find_breaks(after._signature))
+        old, new = restore_lists(self.text, after.text)
+        return _core.Schema(old).find_breaks(_core.Schema(new))
 
-    def compare_annotations(self, after: Entry) -> list[str]:
+    def find_notes(self, after: Entry) -> list[str]:
         if self.kind == OPERATOR:
             return []
-        return list(self._signature.compare_annotations(after._signature))
+        return list(self._signature.find_notes(after._signature))
+
+
+class Malformed(NamedTuple):
+    """An entry of a file that cannot be read."""
+
+    path: Path
+    line: int
+    text: str
+    """Its signature, or what stands in that place."""
+    error: str
+
+    @property
+    def name(self) -> str | None:
+        match = _NAME.match(self.text)
+        return match[1] if match else None
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}: {self.error}"
+
+
+def require_entries(entries: list[Entry], malformed: list[Malformed]) -> None:
+    """A file in which nothing can be read is some other file, and no damaged baseline."""
+    if malformed and not entries:
+        raise EtymonError(str(malformed[0]))
 
 
 def find_releases(entries: Iterable[Entry]) -> set[Release]:

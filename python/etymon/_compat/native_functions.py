@@ -8,39 +8,56 @@ from pathlib import Path
 
 import yaml
 
-from etymon._compat.entries import OPERATOR, Entry
+from etymon._compat.entries import OPERATOR, Entry, Malformed, require_entries
 from etymon._compat.releases import EVERY_RELEASE, Releases, parse_release
-from etymon._compat.text import at_line, read_text
+from etymon._compat.text import read_text
 from etymon._errors import EtymonError
 
 MAX_DEPTH = 64
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+# What looks like a space, and is none to YAML.
+_BLANKS = {"\t": "a tab", "\xa0": "a no-break space"}
 # Where torch_npu says which releases have an operator.
 _VERSION_FIELDS = ("acl_op", "op_api")
+# The sections in which a backend may list ATen operators by their names alone.
+_NAME_SECTIONS = ("supported", "autograd", "symint", "tocpu", "unsupported")
 
 
-def read(path: Path) -> list[Entry]:
+def read(path: Path) -> tuple[list[Entry], list[Malformed]]:
     """The file is a list of entries, or a mapping of sections that are."""
     root = _compose(path)
-    sections = [value for _, value in root.value] if isinstance(root, yaml.MappingNode) else [root]
-    lists = dict.fromkeys(node for node in sections if isinstance(node, yaml.SequenceNode))
-    entries = []
-    for item in (item for section in lists for item in section.value):
-        is_mapping = isinstance(item, yaml.MappingNode)
-        fields = (
-            {k.value: v for k, v in item.value if isinstance(k.value, str)} if is_mapping else {}
-        )
-        line = fields.get("func", item).start_mark.line + 1
-        with at_line(path, line):
-            if "func" in fields:
-                entries.append(_read_entry(fields, line))
-            # ExecuTorch's `op:` names an ATen operator, and has no schema.
-            elif "op" not in fields and (is_mapping or lists.keys() == {root}):
-                raise EtymonError("expected an entry with 'func:'")
+    sections = root.value if isinstance(root, yaml.MappingNode) else [(None, root)]
+    lists = {
+        node: key and key.value for key, node in sections if isinstance(node, yaml.SequenceNode)
+    }
+    entries, malformed = [], []
+    # An alias repeats a node.
+    for item, section in {x: name for node, name in lists.items() for x in node.value}.items():
+        fields = _get_fields(item)
+        schema = fields.get("func", item)
+        line = schema.start_mark.line + 1
+        text = schema.value if isinstance(schema, yaml.ScalarNode) else ""
+        # Names of ATen operators have no schema: ExecuTorch's `op:`, and the items of a backend.
+        if "func" in fields:
+            is_name = section in _NAME_SECTIONS and "(" not in text and text
+        else:
+            is_name = "op" in fields or (section and not isinstance(item, yaml.MappingNode))
+        if is_name:
+            continue
+        try:
+            entries.append(_read_entry(fields, line))
+        except EtymonError as error:
+            malformed.append(Malformed(path, line, text, str(error)))
+    require_entries(entries, malformed)
     if not entries:
         raise EtymonError(f"{path}:1: found no 'func:' entry")
-    return entries
+    return entries, malformed
+
+
+def _get_fields(item: yaml.Node) -> dict[str, yaml.Node]:
+    pairs = item.value if isinstance(item, yaml.MappingNode) else []
+    return {key.value: value for key, value in pairs if isinstance(key.value, str)}
 
 
 def _compose(path: Path) -> yaml.Node | None:
@@ -58,7 +75,9 @@ def _compose(path: Path) -> yaml.Node | None:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         start = f" at line {error.context_mark.line + 1}" if error.context_mark else ""
         context = f"{error.context}{start}, " if error.context else ""
-        raise EtymonError(f"{path}:{line}: {context}{error.problem}") from None
+        faulty = "".join(text.split("\n")[line - 1 : line])
+        hint = "".join(f"; the line has {name}" for x, name in _BLANKS.items() if x in faulty)
+        raise EtymonError(f"{path}:{line}: {context}{error.problem}{hint}") from None
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, text.find(chr(error.character))) + 1
         raise EtymonError(f"{path}:{line}: {error.reason}") from None
@@ -66,9 +85,13 @@ def _compose(path: Path) -> yaml.Node | None:
 
 
 def _read_entry(fields: dict[str, yaml.Node], line: int) -> Entry:
+    if "func" not in fields:
+        raise EtymonError("expected an entry with 'func:'")
     if not isinstance(fields["func"], yaml.ScalarNode):
         raise EtymonError("expected a schema after 'func:'")
-    given = [_read_releases(fields[name]) for name in _VERSION_FIELDS if name in fields]
+    # `op_api: True` chooses a kernel, and names no release.
+    nodes = (fields[name] for name in _VERSION_FIELDS if name in fields)
+    given = [_read_releases(node) for node in nodes if node.tag != "tag:yaml.org,2002:bool"]
     releases = reduce(operator.or_, given) if given else EVERY_RELEASE
     return Entry(OPERATOR, fields["func"].value, releases, line)
 

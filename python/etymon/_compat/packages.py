@@ -4,19 +4,22 @@ from __future__ import annotations
 
 import enum
 import functools
+import hashlib
 import importlib
 import inspect
 import os
 import pkgutil
 import re
+import shlex
+import sys
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from etymon._compat.callables import drop_addresses, split_outside_brackets
+from etymon._compat.callables import drop_addresses, sort_sets, split_outside_brackets
 from etymon._compat.entries import CALLABLE, Entry
 from etymon._errors import EtymonError
 
@@ -54,9 +57,16 @@ class PackageWalk:
         self._seen: set[str] = {name}
         self._folders: set[Path] = set()
         self._add_module(name, import_module(name), ())
+        # A list of names is data, and has nothing imported.
         for module in allowed:
-            if is_within(module, [name]):
+            if not is_within(module, [name]) or module in self._seen or is_within(module, skipped):
+                continue
+            if module in sys.modules:
                 self._visit(module, ())
+            else:
+                advice = f"give --import {shlex.quote(module)}"
+                self.failures[module] = f"cannot read '{module}', which is not imported: {advice}"
+                self.unread.append(module)
 
     def _visit(self, name: str, outer: tuple[object, ...]) -> None:
         if name in self._seen or is_within(name, self._skipped):
@@ -209,22 +219,31 @@ def _print_default(value: Any, outer: tuple[int, ...] = ()) -> _Text:
         return _Text(items if type(value) is set else f"frozenset({items})")
     if inspect.ismodule(value):
         return _Text(f"<module '{value.__name__}'>")
+    if value is os.environ or hasattr(type(value), "fileno"):
+        return _Text(f"<{type(value).__qualname__}>")
     text = repr(value)
-    is_state = value is os.environ or hasattr(type(value), "fileno")
-    if is_state or len(text) > _MAX_REPR:
-        text = ""
-    return _keep_whole(text, value)
+    # An array's text leaves out the middle of it.
+    if "..." in text and hasattr(type(value), "tolist"):
+        with suppress(Exception):  # A tensor may have no data.
+            return _abridge(text + repr(value.tolist()), value)
+    return _abridge(text, value) if len(text) > _MAX_REPR else _keep_whole(text, value)
 
 
 def _keep_whole(text: str, value: object) -> _Text:
-    """Returns ``text``, or the value's type if the text would not read back as one piece."""
+    """Returns ``text``, or abridges it if it would not read back as one piece."""
     text = re.sub(r"\s*\n\s*", " ", drop_addresses(text))
     try:
         if text and all(len(split_outside_brackets(text, mark)) == 1 for mark in ",="):
             return _Text(text)
     except EtymonError:
         pass
-    return _Text(f"<{type(value).__qualname__}>")
+    return _abridge(text, value)
+
+
+def _abridge(text: str, value: object) -> _Text:
+    """Gives the value's type and a digest of its text."""
+    stable = sort_sets(drop_addresses(text)).encode(errors="backslashreplace")
+    return _Text(f"<{type(value).__qualname__} #{hashlib.sha256(stable).hexdigest()[:12]}>")
 
 
 def _describe(error: BaseException) -> str:

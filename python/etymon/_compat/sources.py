@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from etymon._compat.entries import CALLABLE, OPERATOR, Entry
+from etymon._compat.entries import CALLABLE, OPERATOR, Entry, Malformed
 from etymon._compat.packages import PackageWalk, import_module, is_within
 from etymon._compat.registry import print_schema
 from etymon._compat.releases import Release, Releases
@@ -22,6 +22,7 @@ class Snapshot:
     """Whether an entry of a baseline would be among ``entries`` if it still existed."""
     failures: dict[str, str] = field(default_factory=dict)
     """Why each module or name could not be read."""
+    malformed: list[Malformed] = field(default_factory=list)
 
 
 @dataclass
@@ -70,7 +71,9 @@ class Sources:
         allowed: dict[str, list[str]] = {}
         for path in self.allow:
             _read_allow_list(Path(path), release, allowed)
-        entries = [entry for path in self.yaml for entry in read_yaml(Path(path))]
+        files = [read_yaml(Path(path)) for path in self.yaml]
+        entries = [entry for listed, _ in files for entry in listed]
+        malformed = [each for _, listed in files for each in listed]
         for name in self.imports:
             import_module(name)
         failures: dict[str, str] = {}
@@ -89,10 +92,10 @@ class Sources:
                 return bool(is_listed) and not entry.is_method
             return is_within(entry.name, self.packages) and not is_within(entry.name, unread)
 
-        return Snapshot(sorted(entries, key=lambda entry: entry.key), covers, failures)
+        return Snapshot(sorted(entries, key=lambda entry: entry.key), covers, failures, malformed)
 
 
-def read_yaml(path: Path) -> list[Entry]:
+def read_yaml(path: Path) -> tuple[list[Entry], list[Malformed]]:
     # PyYAML takes a while to import, and every command imports this module.
     from etymon._compat import native_functions
 
@@ -112,7 +115,9 @@ def _list_registered(namespaces: list[str]) -> list[Entry]:
 
 def _read_allow_list(path: Path, release: Release | None, allowed: dict[str, list[str]]) -> None:
     """Each module has a list of names, or, as in torch_npu, such a list for each version."""
-    for line, module, value in read_members(path, read_text(path)):
+    for line, module, value, _ in read_members(path, read_text(path)):
+        if module == "being_migrated":  # PyTorch's own list has renamed modules there.
+            continue
         with at_line(path, line):
             lists = value if isinstance(value, dict) else {"all_version": value}
             for label, names in lists.items():

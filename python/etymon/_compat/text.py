@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from etymon._errors import EtymonError
 
@@ -46,12 +46,22 @@ def at_line(path: Path, line: int) -> Iterator[None]:
         raise EtymonError(f"{path}:{line}: {error}") from None
 
 
-def read_members(path: Path, text: str) -> Iterator[tuple[int, str, Any]]:
-    """Gives the line, key and value of each member of a JSON object, repeated keys included."""
+class Member(NamedTuple):
+    line: int
+    key: str
+    value: Any
+    text: str
+    """The key and the value as the file has them."""
+
+
+def read_members(path: Path, text: str) -> Iterator[Member]:
+    """Gives each member of a JSON object, those with a repeated key included."""
     try:
         is_object = isinstance(json.loads(text), dict)
     except json.JSONDecodeError as error:
-        raise EtymonError(f"{path}:{error.lineno}: column {error.colno}: {error.msg}") from None
+        raise EtymonError(
+            f"{path}:{error.lineno}: column {error.colno}: {_explain(error)}"
+        ) from None
     except (RecursionError, ValueError):
         raise EtymonError(f"{path}: the JSON nests too deeply, or a number is too long") from None
     if not is_object:
@@ -66,5 +76,20 @@ def read_members(path: Path, text: str) -> Iterator[tuple[int, str, Any]]:
         line, counted = line + text.count("\n", counted, start), start
         key, end = decode(text, start)
         value, end = decode(text, skip(end))
-        yield line, key, value
+        yield Member(line, key, value, text[start:end])
         start = skip(end)
+
+
+def _explain(error: json.JSONDecodeError) -> str:
+    before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    if not (before or after):
+        return "the file is empty"
+    if after.startswith(("//", "/*", "#")):
+        return "JSON has no comments"
+    if before.endswith(",") and after.startswith(("}", "]")):
+        return f"JSON allows no comma before '{after[0]}'"
+    return (
+        f"{error.msg}, found {after[:10]!r}"
+        if error.msg.startswith("Expecting") and after
+        else error.msg
+    )
