@@ -4,10 +4,12 @@ import sys
 from types import CodeType, FunctionType
 
 from etymon._decompiler.check import check
+from etymon._decompiler.decode import is_cut_short
 from etymon._decompiler.limits import VERSIONS, Budget, Unconfirmed
 from etymon._decompiler.link import link
 from etymon._decompiler.listing import listing
 from etymon._decompiler.shape import Style, statements_of
+from etymon._decompiler.signature import all_code
 from etymon._decompiler.write import write
 
 
@@ -24,6 +26,8 @@ def find_source(code: CodeType, function: FunctionType | None) -> tuple[str, Cod
     """Confirmed source and its code, or a disassembly and None."""
     if sys.implementation.name != "cpython" or sys.version_info[:2] not in VERSIONS:
         return listing(code, "only the bytecode of CPython 3.11, 3.12 and 3.13 is known"), None
+    if any(map(is_cut_short, all_code(code))):
+        return listing(code, "the bytecode is cut short"), None
     budget, reasons = Budget(), []
     for style in Style:
         try:

@@ -30,6 +30,19 @@ _FIXED: dict[str, Steps] = {
 _NULL_UNDER: Steps = [("PUSH_NULL", None)] + ([] if NULL_IS_ABOVE_CALLEE else [("SWAP", 2)])
 
 
+def is_cut_short(code: CodeType) -> bool:
+    """Whether the last instruction lacks its cache. Reading ``co_code`` would write past its end.
+
+    Later versions than 3.11 already write there when they make such a code object.
+    """
+    if sys.version_info[:2] != (3, 11):
+        return False
+    tables, raw, offset = vars(dis), getattr(code, "_co_code_adaptive"), 0  # noqa: B009
+    while offset < len(raw):
+        offset += 2 + 2 * tables["_inline_cache_entries"][tables["_deoptop"](raw[offset])]
+    return offset > len(raw)
+
+
 def instructions(code: CodeType) -> list[dis.Instruction]:
     """As ``dis`` gives them, but without the constants, whose ``repr`` it would call."""
     if len(code.co_code) > MAX_BYTES:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from types import CodeType
 
 from etymon._decompiler import constants
-from etymon._decompiler.decode import exception_table
+from etymon._decompiler.decode import exception_table, is_cut_short
 from etymon._decompiler.limits import MAX_LISTED_LINES
 from etymon._decompiler.signature import all_code, parameters
 
@@ -15,6 +15,9 @@ def _lines(code: CodeType) -> Iterator[str]:
     yield ""
     place = f"{code.co_filename}:{code.co_firstlineno}"
     yield f"{code.co_qualname}({', '.join(parameters(code))}), {place}"
+    if is_cut_short(code):
+        yield "The bytecode stops inside an instruction."
+        return
     try:
         # dis would call the repr of each constant.
         for found in dis.get_instructions(code.replace(co_consts=(None,) * len(code.co_consts))):

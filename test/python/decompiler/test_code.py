@@ -1,6 +1,7 @@
 """`.code` takes the place of the original, whatever its names and constants."""
 
 import asyncio
+import dis
 import inspect
 import math
 import sys
@@ -147,6 +148,15 @@ class Fallback(unittest.TestCase):
     def test_other_version(self):
         with mock.patch.object(sys, "version_info", (3, 99, 0)):
             self.assert_falls_back(define("def f(): pass"), "3.11, 3.12 and 3.13")
+
+    @unittest.skipUnless(sys.version_info[:2] == (3, 11), "later ones overrun as they make it")
+    def test_bytecode_that_is_cut_short(self):
+        outer = compile("lambda: 0", "<test>", "eval")
+        cut = outer.co_consts[0].replace(co_code=bytes([dis.opmap["LOAD_METHOD"], 0]))
+        for code in (cut, outer.replace(co_consts=(cut, *outer.co_consts[1:]))):
+            source = decompile(code).source
+            self.assertTrue(source.startswith("# Not decompiled: the bytecode is cut short."))
+            self.assertNotIn("LOAD_METHOD", source)
 
     def test_limit_of_work(self):
         with mock.patch("etymon._decompiler.limits.MAX_STEPS", 20):
