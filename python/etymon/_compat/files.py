@@ -143,12 +143,9 @@ def _read_entry(member: Member) -> Entry | None:
     if key.startswith(_OTHER_KINDS):
         return None
     if isinstance(fields, dict) and _is_by_name(fields):
-        is_name = kind == OPERATOR and not fields["signature"]
-        return (
-            None
-            if is_name
-            else Entry(kind, signature + fields["signature"], line=line, fields=fields)
-        )
+        if kind == OPERATOR and not fields["signature"]:
+            return None
+        return Entry(kind, signature + fields["signature"], line=line, fields=fields)
     if not prefix:
         raise EtymonError("expected a key that begins 'func: ' or 'op_api: '")
     if not isinstance(fields, dict):
