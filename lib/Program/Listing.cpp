@@ -134,7 +134,7 @@ private:
       llvm::interleaveComma(items, os, printItem);
       os << ']';
     };
-    auto elements = dyn_cast<DenseElementsAttr>(attr);
+    auto elements = dyn_cast<ElementsAttr>(attr);
     if (auto array = dyn_cast<ArrayAttr>(attr))
       printList(array, [&](Attribute item) { print(item, op, os); });
     else if (auto numbers = dyn_cast<DenseI64ArrayAttr>(attr))
@@ -148,7 +148,8 @@ private:
       os << getLabel(op->getOperand(operand.getIndex()));
     else if (isa<UnitAttr>(attr) && isAten)
       os << "None";
-    else if (elements && !elements.isSplat() && elements.size() > kMaxElements)
+    else if (isa<DenseElementsAttr, SparseElementsAttr>(attr) &&
+             !elements.isSplat() && elements.size() > kMaxElements)
       os << "dense<...>";
     else
       attr.print(os, state, /*elideType=*/true);

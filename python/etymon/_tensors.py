@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import sys
 from collections.abc import Sequence
 from functools import cache
@@ -10,9 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from etymon import _core
 from etymon._errors import EtymonError
-
-_PLAIN_DTYPE = re.compile(r"bool|(u?int|b?float|complex)(8|16|32|64|128)")
 
 
 def is_torch(value: object) -> bool:
@@ -22,7 +20,7 @@ def is_torch(value: object) -> bool:
 
 @cache
 def _is_plain_dtype(dtype: object) -> bool:
-    return bool(_PLAIN_DTYPE.fullmatch(str(dtype).removeprefix("torch.")))
+    return str(dtype).removeprefix("torch.") in _core.DTYPES
 
 
 def takes_over_dispatch(tensor: Any) -> bool:

@@ -1,14 +1,20 @@
 add_custom_target(fuzzers)
 
+# etymon_add_seeds(name seeds...) tells ./dev of a fuzzer. The seeds are patterns
+# of paths in the checkout.
+function(etymon_add_seeds name)
+  list(JOIN ARGN "\n" seeds)
+  file(WRITE ${PROJECT_BINARY_DIR}/seeds/${name} "${seeds}\n")
+endfunction()
+
 # etymon_add_fuzzer(name source Library seeds...) defines fuzz-name, which links
-# Etymon::Library. The seeds are patterns of paths in the checkout, for ./dev.
+# Etymon::Library.
 function(etymon_add_fuzzer name source library)
   if(ETYMON_BUILD_FUZZERS)
     add_executable(fuzz-${name} ${source})
     target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
     add_dependencies(fuzzers fuzz-${name})
-    list(JOIN ARGN "\n" seeds)
-    file(WRITE ${PROJECT_BINARY_DIR}/seeds/${name} "${seeds}\n")
+    etymon_add_seeds(${name} ${ARGN})
   else()
     # This only gives clang-tidy a compile command.
     add_library(fuzz-${name} OBJECT EXCLUDE_FROM_ALL ${source})
@@ -24,3 +30,9 @@ target_compile_definitions(fuzz-bytecode PRIVATE
 etymon_add_fuzzer(npy FuzzNpy.cpp Support test/fuzz/Inputs/*.npy)
 etymon_add_fuzzer(origins FuzzOrigins.cpp Target test/fuzz/Inputs/origins/*)
 etymon_add_fuzzer(schema FuzzSchema.cpp Schema test/fuzz/Inputs/schemas/*)
+
+# These are the scripts fuzz_NAME.py.
+etymon_add_seeds(allow test/fuzz/Inputs/allow/*)
+etymon_add_seeds(baseline test/fuzz/Inputs/baselines/*)
+etymon_add_seeds(code)
+etymon_add_seeds(input test/fuzz/Inputs/*.npy)

@@ -3,7 +3,6 @@
 import json
 import os
 import random
-import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -247,8 +246,7 @@ def test_yaml_may_name_operators_without_a_schema(command):
 
 def test_a_saved_snapshot_finds_its_source(command, inputs):
     saved = inputs / "api" / "snapshot.v1.json"
-    advice = shlex.split(command("api", "check", saved).err.partition("run: etymon ")[2])
-    assert command(*advice).out == "compared 2 signatures of v2.3: no change\n"
+    assert command("api", "check", saved).out == "compared 2 signatures of v2.3: no change\n"
     Path("functions.yaml").write_bytes((inputs / "api" / "functions.yaml").read_bytes())
     done = command("api", "snapshot", "--yaml", "functions.yaml", "--version", "2.3")
     assert done.out == saved.read_text()

@@ -1,4 +1,4 @@
-"""``etymon api check`` imports and reads only what its command line names."""
+"""``etymon api check`` imports only what its command line names."""
 
 import json
 import os
@@ -93,13 +93,22 @@ def test_a_module_beside_the_baseline_does_not_stand_in_for_torch(check):
 
 
 @pytest.mark.parametrize("key", ["yaml", "allow"])
-def test_a_baseline_has_no_file_read(check, key):
+def test_a_baseline_has_no_file_read_from_elsewhere(check, key, tmp_path_factory):
     os.mkfifo("pipe")
-    Path("private").write_text('{"private": [{"func": "secret() -> ()"}]}')
-    text = write({key: ["private", "pipe"], "packages": ["graphlib"]}, "op_api: graphlib.f()")
+    private = tmp_path_factory.mktemp("elsewhere") / "private"
+    private.write_text('{"private": [{"func": "secret() -> ()"}]}')
+    Path("link").symlink_to(private)
+    files = [str(private), "link", "pipe"]
+    text = write({key: files, "packages": ["graphlib"]}, "op_api: graphlib.f()")
     done = check("--update", *["--package=graphlib"] * (key == "allow"))
-    assert done.status == 2 and f"--{key} private --{key} pipe" in get_advice(done)
+    assert done.status == 2 and get_advice(done).count(f"--{key} ") == len(files)
     assert "secret" not in done.out + done.err and Path("their api.json").read_text() == text
+
+
+def test_yaml_of_the_project_needs_no_flag(check):
+    Path("ops.yaml").write_text("- func: f(Tensor x) -> Tensor\n")
+    write({"yaml": ["ops.yaml"]}, "func: f(Tensor x) -> Tensor")
+    assert check() == (0, "compared 1 signature: no change\n", "")
 
 
 def test_the_advice_keeps_each_name_one_word(check):

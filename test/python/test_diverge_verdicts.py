@@ -57,14 +57,16 @@ class TestIntegers:
     def test_a_narrowed_program(self, tool, tmp_path):
         model, args = Call(lambda x, y: (x - y).abs()), (torch.tensor([5, 1]), torch.tensor([2, 3]))
         program, file = etymon.capture(model, args), tmp_path / "model.tosa"
-        program.save(file, narrow_int64=True)
+        with pytest.warns(UserWarning, match="narrowed to int32"):
+            program.save(file, narrow_int64=True)
         result = etymon.diverge(model, args, program=file)
         assert result.ok and len(result.compared) == 2
         with pytest.raises(EtymonError, match=r"holds 2147483648, but .* narrowed to int32"):
             etymon.diverge(model, (torch.tensor([0, 2**31]), args[1]), program=file)
 
         saved = SavedTosa(program, tmp_path / "model.mlir")
-        saved.replace(get_op(program, "tosa.sub"), "sub", "add").save(file, narrow_int64=True)
+        with pytest.warns(UserWarning, match="narrowed to int32"):
+            saved.replace(get_op(program, "tosa.sub"), "sub", "add").save(file, narrow_int64=True)
         result = etymon.diverge(model, args, program=file)
         assert [each.origin.node for each in result.findings] == ["sub"]
         name, *arguments = result.save_reproducer(tmp_path)
@@ -169,7 +171,7 @@ def test_a_dynamic_size_is_shown_as_in_mlir(tmp_path):
     (tmp_path / "model.mlir").write_text(
         "func.func @main(%x: tensor<?x4xf32>) -> tensor<?x4xf32> { return %x : tensor<?x4xf32> }"
     )
-    with pytest.raises(EtymonError, match=r"is float32\[\?, 4\], not float32\[2, 4\]"):
+    with pytest.raises(EtymonError, match=r"input 0 is tensor<\?x4xf32>"):
         etymon.diverge(nn.Tanh(), (torch.ones(2, 4),), program=tmp_path / "model.mlir")
 
 

@@ -7,6 +7,7 @@ import stat
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -115,3 +116,21 @@ def test_etymon_opt_finds_the_damage_too(program, tool, tmp_path):
     path.write_bytes(path.read_bytes()[:-1] + b"?")
     done = subprocess.run([tool("etymon-opt"), path], capture_output=True, text=True)
     assert done.returncode == 1 and "checksum does not match" in done.stderr
+
+
+def test_a_saved_file_with_a_checksum_opens(program, inputs):
+    assert etymon.load(inputs / "net.checksum.mlirbc").ops == program.ops
+
+
+def test_the_command_warns_of_narrowed_lines(command):
+    Path("m.py").write_text(
+        "import torch\n"
+        "class Net(torch.nn.Module):\n"
+        "    def forward(self, x):\n"
+        "        return x * 4\n"
+        "def build():\n"
+        "    return Net(), (torch.arange(3),)\n"
+    )
+    done = command("capture", "m.py:build", "-o", "m.tosa", "--narrow-int64")
+    assert done.status == 0 and done.err.startswith("etymon: warning: ") and "m.py:4" in done.err
+    assert "\\n" not in done.err

@@ -146,7 +146,8 @@ def _check_sources(
     options: argparse.Namespace, baseline: SignatureFile, release: Release | None
 ) -> Check:
     """If the baseline needs more than was named, shows what can be told without it, and fails."""
-    consent = Consent(_get_sources(options), baseline.sources or Sources.infer(baseline.entries))
+    recorded = baseline.sources or Sources.infer(baseline.entries)
+    consent = Consent(_get_sources(options), recorded, baseline.path.parent)
     if not consent.wanted.has_entries():
         raise EtymonError(f"'{baseline.path}' is empty: name CURRENT, --ops, --yaml or --package")
     latest = max(find_releases(baseline.entries), default=None)

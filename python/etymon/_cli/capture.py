@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import json
+import warnings
 from pathlib import Path
 
 from etymon import EtymonError
@@ -48,7 +49,8 @@ def run(options: argparse.Namespace) -> None:
         raise EtymonError("--debug-json would overwrite the model")
 
     program = models.open_model(options)
-    with models.progress("Writing"):
+    with models.progress("Writing"), warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
         if options.output:
             program.save(
                 options.output,
@@ -58,6 +60,8 @@ def run(options: argparse.Namespace) -> None:
             )
         if options.debug_json and not is_split:
             program._save_debug_json(options.debug_json)
+    for warning in caught:
+        models.warn(str(warning.message))
     if options.debug_json == "-":
         return
 

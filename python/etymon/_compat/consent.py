@@ -5,26 +5,41 @@ from __future__ import annotations
 import dataclasses
 import os
 import sys
+from pathlib import Path
 
 from etymon._compat.entries import OPERATOR, Entry
 from etymon._compat.sources import Snapshot, Sources
 
 
-class Consent:
-    """A module is imported, and a file is read, only if the command line has ``given`` it."""
+def _is_near(file: str, folder: Path) -> bool:
+    path = Path(os.path.realpath(file))
+    return os.path.isfile(path) and any(map(path.is_relative_to, (folder.resolve(), Path.cwd())))
 
-    def __init__(self, given: Sources, recorded: Sources) -> None:
+
+class Consent:
+    """A module is imported only if the command line has ``given`` it.
+
+    A recorded file is read if it lies under the baseline's ``folder`` or the current one.
+    """
+
+    def __init__(self, given: Sources, recorded: Sources, folder: Path) -> None:
         if given.has_entries():
             recorded = dataclasses.replace(recorded, ops=[], yaml=[], packages=[])
         allow_lists = set(map(os.path.realpath, given.allow))
+        allow = [path for path in recorded.allow if os.path.realpath(path) not in allow_lists]
+        near = Sources(
+            ops=recorded.ops,
+            yaml=[path for path in recorded.yaml if _is_near(path, folder)],
+            allow=[path for path in allow if _is_near(path, folder)],
+        )
         self._unnamed = Sources(
-            yaml=recorded.yaml,
+            yaml=[path for path in recorded.yaml if path not in near.yaml],
             packages=recorded.packages,
             imports=recorded.imports,
-            allow=[path for path in recorded.allow if os.path.realpath(path) not in allow_lists],
+            allow=[path for path in allow if path not in near.allow],
         )
-        self.granted = given + Sources(ops=recorded.ops, skip=recorded.skip)
-        self.wanted = given + Sources(ops=recorded.ops) + self._unnamed
+        self.granted = given + near + Sources(skip=recorded.skip)
+        self.wanted = given + near + self._unnamed
         """What a command line must give for the whole check."""
 
     def list_withheld(self) -> Sources:

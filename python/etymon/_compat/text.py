@@ -9,10 +9,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from etymon import _core
 from etymon._errors import EtymonError
 
 MAX_BYTES = 64 << 20
 
+_STRAY_BYTE = re.compile("[\udc80-\udcff]")
 _PUNCTUATION = re.compile(r"\s*[{:,]?\s*")
 _SCHEMA = re.compile(r"""(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^#])*""")
 
@@ -26,10 +28,13 @@ def read_text(path: Path) -> str:
     if len(data) > MAX_BYTES:
         raise EtymonError(f"cannot read '{path}': it is larger than {MAX_BYTES >> 20} MiB")
     try:
-        return re.sub("\r\n?", "\n", data.decode(json.detect_encoding(data)))
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise EtymonError(f"{path}:{line}: the text is not valid {error.encoding}") from None
+        text = re.sub("\r\n?", "\n", _core.decode_text(data))
+    except EtymonError as error:
+        raise EtymonError(f"cannot read '{path}': {error}") from None
+    if stray := _STRAY_BYTE.search(text):
+        line = text.count("\n", 0, stray.start()) + 1
+        raise EtymonError(f"{path}:{line}: the text is not valid utf-8")
+    return text
 
 
 def split_comment(text: str) -> tuple[str, str]:

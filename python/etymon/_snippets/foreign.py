@@ -158,7 +158,7 @@ class ForeignUnit(Unit):
 
 def _get_kind(given: Sequence[Value], port: _Port) -> str:
     kind = elementwise.get_kind(given)
-    if port.kind != _SCALAR and port.dtype.family == "B" and kind != types.TORCH:
+    if port.kind != _SCALAR and port.dtype.family == "V" and kind != types.TORCH:
         raise Refusal("NumPy has no bfloat16; pass torch tensors", "TypeError", port.node)
     return kind
 

@@ -11,6 +11,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
+from etymon import _core
 from etymon._snippets import elementwise, prelude, types, variables
 from etymon._snippets.builder import NOTHING, Builder, Dead
 from etymon._snippets.errors import Limit, Place, Refusal
@@ -232,6 +233,4 @@ def get_variables(scope: Scope) -> list[str]:
 
 
 def _format_location(place: Place) -> str:
-    data = place.file.encode(errors="surrogateescape")
-    text = "".join(chr(c) if 32 <= c < 127 and c not in b'"\\' else f"\\{c:02X}" for c in data)
-    return f' loc("{text}":{place.line}:{place.column})'
+    return f" loc({_core.quote(place.file)}:{place.line}:{place.column})"

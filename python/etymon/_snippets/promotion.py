@@ -112,7 +112,7 @@ def can_update(target: Element, result: Dtype) -> bool:
 
 def get_numpy_name(dtype: Dtype) -> str:
     """NumPy has no bfloat16."""
-    return "float32" if dtype.family == "B" else dtype.name
+    return "float32" if dtype.family == "V" else dtype.name
 
 
 def _promote(first: Dtype, second: Dtype) -> Dtype:

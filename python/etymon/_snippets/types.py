@@ -9,6 +9,7 @@ from functools import cached_property
 from itertools import islice
 from typing import Any, TypeAlias
 
+from etymon import _core
 from etymon._snippets.errors import Limit
 
 I1, I64, F64, POINTER = "i1", "i64", "f64", "!llvm.ptr"
@@ -53,7 +54,7 @@ NUMBERS = (BOOL, INT, FLOAT, COMPLEX)
 class Dtype:
     name: str
     mlir: str
-    # NumPy's kind, or "B" for bfloat16.
+    # NumPy's kind, which is "V" for bfloat16.
     family: str
     size: int
 
@@ -73,17 +74,7 @@ class Dtype:
         return f"i{8 * self.size}" if self.family in "bu" else self.mlir
 
 
-DTYPES = {
-    row[0]: Dtype(*row)
-    for row in (
-        ("bool", "i1", "b", 1),
-        *((f"int{8 * size}", f"i{8 * size}", "i", size) for size in (1, 2, 4, 8)),
-        *((f"uint{8 * size}", f"ui{8 * size}", "u", size) for size in (1, 2, 4, 8)),
-        *((f"float{8 * size}", f"f{8 * size}", "f", size) for size in (2, 4, 8)),
-        *((f"complex{8 * size}", f"complex<f{4 * size}>", "c", size) for size in (8, 16)),
-        ("bfloat16", "bf16", "B", 2),
-    )
-}
+DTYPES = {name: Dtype(name, *row) for name, row in _core.DTYPES.items()}
 BOOL8, INT64, UINT64 = DTYPES["bool"], DTYPES["int64"], DTYPES["uint64"]
 FLOAT32, FLOAT64 = DTYPES["float32"], DTYPES["float64"]
 DEFAULT_DTYPES = {BOOL: BOOL8, INT: INT64, FLOAT: FLOAT64, COMPLEX: DTYPES["complex128"]}

@@ -164,7 +164,7 @@ def make_array(type: Array, owner: Any, fields: list[int]) -> Any:
         # A view of torch's own shares the version counter, and follows the storage if that moves.
         offset = owner.storage_offset() + (fields[0] - owner.data_ptr()) // dtype.size
         return owner.detach().as_strided(shape, [step // dtype.size for step in strides], offset)
-    code = np.dtype("int16" if dtype.family == "B" else dtype.name)
+    code = np.dtype("int16" if dtype.family == "V" else dtype.name)
     code = code.newbyteorder() if type.is_swapped else code
     array = np.empty(shape, code) if 0 in shape else None
     if array is None:
@@ -179,4 +179,4 @@ def make_array(type: Array, owner: Any, fields: list[int]) -> Any:
         return array
     torch = sys.modules["torch"]
     tensor = torch.from_numpy(array.copy() if min(array.strides, default=0) < 0 else array)
-    return tensor.view(torch.bfloat16) if dtype.family == "B" else tensor
+    return tensor.view(torch.bfloat16) if dtype.family == "V" else tensor
