@@ -54,6 +54,17 @@ static LogicalResult restoreDivision(arith::MulFOp op,
   return failure();
 }
 
+/// Whether `value` is only added to 1, as in a sigmoid, where tiny values of it
+/// make no difference.
+static bool isAddedToOne(Value value) {
+  return llvm::all_of(value.getUsers(), [](Operation *user) {
+    return isa<arith::AddFOp>(user) &&
+           llvm::any_of(user->getOperands(), [](Value operand) {
+             return matchPattern(operand, m_OneFloat());
+           });
+  });
+}
+
 /// Upstream's polynomial gives 0 for a result that is subnormal, and so turns
 /// its logarithm into an infinity. This writes `x` as `n * ln 2 + r`, sums the
 /// series of `r`, and multiplies by `2^n` in two halves.
@@ -63,8 +74,8 @@ static LogicalResult expandExponential(math::ExpOp op,
   constexpr double kRounder = 0x1.8p23;
   // The first part is short enough for its product with n to be exact.
   constexpr double kLn2High = 0x1.62e4p-1;
-  constexpr double kLowest = -104, kHighest = 89;
-  constexpr int kFractionBits = 23, kOne = 127 << kFractionBits;
+  constexpr double kLowest = -104, kNegligible = -32, kHighest = 89;
+  constexpr int kFractionBits = 23, kBias = 127;
   Type type = op.getType(), i32 = rewriter.getI32Type();
   if (!getElementTypeOrSelf(type).isF32() || isa<TensorType>(type))
     return failure();
@@ -82,33 +93,44 @@ static LogicalResult expandExponential(math::ExpOp op,
     return math::FmaOp::create(b, x, y, z);
   };
 
+  auto isBelow = [&](Value x, Value y) -> Value {
+    return arith::CmpFOp::create(b, arith::CmpFPredicate::OLT, x, y);
+  };
+  auto scale = [&](Value x, Value exponent, int bias) -> Value {
+    Value power = arith::ShLIOp::create(b, exponent, integer(kFractionBits));
+    power = arith::AddIOp::create(b, power, integer(bias << kFractionBits));
+    return arith::MulFOp::create(b, x,
+                                 arith::BitcastOp::create(b, type, power));
+  };
+
   // Many processors are slow to underflow, which masked scores all would.
-  Value x = op.getOperand(), zero = real(0), highest = real(kHighest);
-  Value vanishes =
-      arith::CmpFOp::create(b, arith::CmpFPredicate::OLT, x, real(kLowest));
-  Value overflows =
-      arith::CmpFOp::create(b, arith::CmpFPredicate::OGT, x, highest);
-  x = arith::SelectOp::create(b, overflows, highest, x);
-  x = arith::SelectOp::create(b, vanishes, zero, x);
+  bool staysNormal = isAddedToOne(op);
+  Value x = op.getOperand(), highest = real(kHighest);
+  Value lowest = real(staysNormal ? kNegligible : kLowest);
+  x = arith::SelectOp::create(b, isBelow(highest, x), highest, x);
+  Value vanishes = isBelow(x, lowest);
+  x = arith::SelectOp::create(b, vanishes, staysNormal ? lowest : real(0), x);
 
   Value rounder = real(kRounder);
   Value rounded = fma(x, real(llvm::numbers::log2e), rounder);
   Value n = arith::SubFOp::create(b, rounded, rounder);
   Value rest = fma(n, real(-kLn2High), x);
   rest = fma(n, real(kLn2High - llvm::numbers::ln2), rest);
-  Value result = real(1. / 5040);
+  // One step can scale by 2^127 at most, so the series then holds a factor 2.
+  double factor = staysNormal ? 2 : 1;
+  Value result = real(factor / 5040);
   for (double factorial : {720, 120, 24, 6, 2, 1, 1})
-    result = fma(result, rest, real(1 / factorial));
+    result = fma(result, rest, real(factor / factorial));
 
   Value whole = arith::BitcastOp::create(b, bitsType, rounded);
-  Value half = arith::ShRUIOp::create(b, whole, integer(1));
-  for (Value part : {half, Value(arith::SubIOp::create(b, whole, half))}) {
-    Value power = arith::ShLIOp::create(b, part, integer(kFractionBits));
-    power = arith::AddIOp::create(b, power, integer(kOne));
-    result = arith::MulFOp::create(b, result,
-                                   arith::BitcastOp::create(b, type, power));
+  if (staysNormal) {
+    rewriter.replaceOp(op, scale(result, whole, kBias - 1));
+    return success();
   }
-  rewriter.replaceOpWithNewOp<arith::SelectOp>(op, vanishes, zero, result);
+  Value half = arith::ShRUIOp::create(b, whole, integer(1));
+  result = scale(result, half, kBias);
+  result = scale(result, arith::SubIOp::create(b, whole, half), kBias);
+  rewriter.replaceOpWithNewOp<arith::SelectOp>(op, vanishes, real(0), result);
   return success();
 }
 

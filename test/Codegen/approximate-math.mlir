@@ -46,3 +46,15 @@ func.func @divisions(%x: vector<4xf32>, %y: vector<4xf32>, %z: f32) -> vector<4x
   %4 = arith.mulf %3, %1 : vector<4xf32> loc("second")
   return %4 : vector<4xf32>
 }
+
+// Beside 1, a tiny exponential counts for nothing, so one step scales it.
+// CHECK-LABEL: func @sigmoid
+// CHECK: arith.shli
+// CHECK-NOT: arith.shli
+// CHECK: return
+func.func @sigmoid(%x: f32) -> f32 {
+  %one = arith.constant 1.0 : f32
+  %0 = math.exp %x : f32
+  %1 = arith.addf %0, %one : f32
+  return %1 : f32
+}
