@@ -6,7 +6,7 @@
 
 #include "etymon/Diverge/PassSteps.h"
 
-#include "../Provenance/InnerPipeline.h"
+#include "../Provenance/Tracking/PassNames.h"
 #include "Plugins.h"
 #include "etymon/Provenance/Tracking.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"

@@ -30,6 +30,9 @@ struct MarkedOrigin {
   std::optional<ValueMark> mark;
 };
 
+/// Whether `op` does work of its own, unlike a module, function or terminator.
+bool needsOrigin(mlir::Operation *op);
+
 /// Returns the distinct origins in `loc`, the primary one first.
 llvm::SmallVector<Origin> getOrigins(mlir::Location loc);
 llvm::SmallVector<MarkedOrigin> getMarkedOrigins(mlir::Location loc);

@@ -7,6 +7,7 @@
 #ifndef ETYMON_PROVENANCE_PASSES_H
 #define ETYMON_PROVENANCE_PASSES_H
 
+#include "etymon/Provenance/Locations.h"
 #include "mlir/Pass/Pass.h"
 
 namespace etymon {
@@ -17,9 +18,6 @@ namespace etymon {
 
 /// Returns a pass that runs `pass` and keeps the origins that it would drop.
 std::unique_ptr<mlir::Pass> createTrackedPass(std::unique_ptr<mlir::Pass> pass);
-
-/// Whether `op` does work of its own, unlike a module, function or terminator.
-bool needsOrigin(mlir::Operation *op);
 
 } // namespace etymon
 

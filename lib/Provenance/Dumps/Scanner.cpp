@@ -228,6 +228,8 @@ Error Scanner::scanRest(ScannedOp &op, unsigned column) {
       typesBegin = taken;
     } else if (isOutside && token.is("private")) {
       op.isPrivate = true;
+    } else if (token.kind == Kind::Punctuation && !isPrint(token.text[0])) {
+      return fail(token, "unexpected character");
     } else if (!brackets.follow(token, lexer.peek())) {
       return fail(token, "the '" + token.text + "' closes nothing");
     } else if (isOutside) {
