@@ -3,7 +3,6 @@ etymon_add_library(Program
   ArrayKernel.cpp
   Attribution.cpp
   Buffer.cpp
-  Bytecode.cpp
   Derive.cpp
   Diagnostics.cpp
   Executable.cpp

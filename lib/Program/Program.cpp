@@ -6,7 +6,6 @@
 
 #include "etymon/Program/Program.h"
 
-#include "Bytecode.h"
 #include "Diagnostics.h"
 #include "Executable.h"
 #include "Reader.h"
@@ -15,6 +14,7 @@
 #include "etymon/Pipelines/Pipelines.h"
 #include "etymon/Provenance/Passes.h"
 #include "etymon/Runtime/Runtime.h"
+#include "etymon/Support/Bytecode.h"
 #include "etymon/Support/OutputFile.h"
 #include "etymon/Target/DebugJson.h"
 #include "etymon/Target/TosaFlatbuffer.h"

@@ -7,12 +7,12 @@
 #include "Reader.h"
 
 #include "Buffer.h"
-#include "Bytecode.h"
 #include "Diagnostics.h"
 #include "Obstacles.h"
 #include "WeightStore.h"
 #include "etymon/Codegen/Abi.h"
 #include "etymon/Provenance/Locations.h"
+#include "etymon/Support/Bytecode.h"
 #include "etymon/Support/MlirLexer.h"
 #include "etymon/Support/Opaque.h"
 #include "etymon/Support/Text.h"

@@ -1,4 +1,5 @@
 etymon_add_library(Support
+  Bytecode.cpp
   Dtypes.cpp
   FieldReader.cpp
   MlirLexer.cpp

@@ -4,10 +4,10 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Program/Bytecode.h"
 #include "etymon/Pipelines/Pipelines.h"
 #include "etymon/Provenance/Audit.h"
 #include "etymon/Provenance/Tracking.h"
+#include "etymon/Support/Bytecode.h"
 #include "etymon/Support/OutputFile.h"
 #include "etymon/Support/Text.h"
 #include "mlir/IR/DialectRegistry.h"

@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef ETYMON_LIB_PROGRAM_BYTECODE_H
-#define ETYMON_LIB_PROGRAM_BYTECODE_H
+#ifndef ETYMON_SUPPORT_BYTECODE_H
+#define ETYMON_SUPPORT_BYTECODE_H
 
 // MLIR's reader trusts its input, and may crash or hang on one changed byte. So
 // the bytecode that Etymon writes has a checksum, in the name of its producer,
@@ -25,4 +25,4 @@ llvm::Error checkBytecode(llvm::StringRef bytes,
 
 } // namespace etymon
 
-#endif // ETYMON_LIB_PROGRAM_BYTECODE_H
+#endif // ETYMON_SUPPORT_BYTECODE_H
