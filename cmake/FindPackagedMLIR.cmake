@@ -1,4 +1,4 @@
-# Finds MLIR 22 and its LLVM, or says how to get them.
+# Finds MLIR 22 and its LLVM for the full build, or says how to get them.
 
 set(ETYMON_LLVM_MAJOR 22)
 if(NOT MLIR_DIR AND DEFINED ENV{MLIR_DIR})
@@ -19,14 +19,9 @@ if(NOT TARGET MLIR OR NOT TARGET LLVM)
     "one, or build it with -DLLVM_LINK_LLVM_DYLIB=ON.")
 endif()
 
-include(${CMAKE_CURRENT_LIST_DIR}/EtymonMLIR.cmake)
+set(ETYMON_LINK_MLIR_DYLIB ON)
 
 list(APPEND CMAKE_MODULE_PATH ${MLIR_CMAKE_DIR} ${LLVM_CMAKE_DIR})
 include(TableGen)
 include(AddLLVM)
 include(AddMLIR)
-
-# TableGen reads its search path from the directory's include path.
-include_directories(SYSTEM
-  ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS} ${PROJECT_BINARY_DIR}/include)
-include_directories(${PROJECT_SOURCE_DIR}/include)

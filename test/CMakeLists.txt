@@ -1,7 +1,12 @@
 add_subdirectory(CAPI)
+configure_file(lit.site.cfg.py.in lit.site.cfg.py.in @ONLY)
+file(GENERATE OUTPUT lit.site.cfg.py INPUT ${CMAKE_CURRENT_BINARY_DIR}/lit.site.cfg.py.in)
+if(ETYMON_PROVENANCE_ONLY)
+  return()
+endif()
+
 add_subdirectory(Plugin)
 add_subdirectory(unit)
-configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 # The Python tests run stock mlir-opt too.
 file(WRITE ${PROJECT_BINARY_DIR}/llvm-tools-dir ${LLVM_TOOLS_BINARY_DIR})
 

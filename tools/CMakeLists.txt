@@ -1,4 +1,6 @@
 add_subdirectory(etymon-opt)
 add_subdirectory(etymon-plugin)
-add_subdirectory(etymon-run)
-add_subdirectory(etymon-translate)
+if(NOT ETYMON_PROVENANCE_ONLY)
+  add_subdirectory(etymon-run)
+  add_subdirectory(etymon-translate)
+endif()

@@ -1,6 +1,10 @@
+add_subdirectory(Provenance)
+if(ETYMON_PROVENANCE_ONLY)
+  return()
+endif()
+
 add_subdirectory(Dialect/Aten)
 add_subdirectory(Dialect/Snippet)
-add_subdirectory(Provenance)
 add_subdirectory(Conversion)
 add_subdirectory(Codegen)
 add_subdirectory(Target)

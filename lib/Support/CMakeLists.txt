@@ -1,11 +1,15 @@
-etymon_add_library(Support
+set(sources
   Bytecode.cpp
-  Dtypes.cpp
   FieldReader.cpp
   MlirLexer.cpp
-  Npy.cpp
-  NpyHeader.cpp
   Opaque.cpp
   OutputFile.cpp
-  Text.cpp
-  Unsupported.cpp)
+  Text.cpp)
+if(NOT ETYMON_PROVENANCE_ONLY)
+  list(APPEND sources
+    Dtypes.cpp
+    Npy.cpp
+    NpyHeader.cpp
+    Unsupported.cpp)
+endif()
+etymon_add_library(Support ${sources})

@@ -9,7 +9,6 @@
 
 #include "etymon/Support/OutputFile.h"
 
-#include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/raw_ostream.h"
 
@@ -149,8 +148,9 @@ static Error writeStream(raw_fd_ostream &os,
                          function_ref<Error(raw_ostream &)> write) {
   Error error = write(os);
   os.flush();
-  scope_exit forgive([&] { os.clear_error(); });
-  return joinErrors(std::move(error), errorCodeToError(os.error()));
+  error = joinErrors(std::move(error), errorCodeToError(os.error()));
+  os.clear_error();
+  return error;
 }
 
 Error PendingFile::fill(function_ref<Error(raw_ostream &)> writeBytes) {

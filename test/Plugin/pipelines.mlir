@@ -1,5 +1,6 @@
 // As a dialect plugin it brings the aten dialect and the passes. Each pipeline
 // then gives what it gives in etymon-opt.
+// REQUIRES: full-build
 
 // DEFINE: %{stock} = mlir-opt --load-dialect-plugin=%plugin
 // DEFINE: %{run} =

@@ -4,6 +4,10 @@
 // RUN: %{opt} --pass-pipeline='builtin.module(etymon-attach-provenance,etymon-tracked{pipeline="canonicalize,cse"})' \
 // RUN:   | %{short} | FileCheck %s
 
+// Loading it both ways is harmless.
+// RUN: %{opt} --load-dialect-plugin=%plugin --pass-pipeline='builtin.module(etymon-attach-provenance,etymon-tracked{pipeline="canonicalize,cse"})' \
+// RUN:   | %{short} | FileCheck %s
+
 // The same passes lose origins when they are not tracked.
 // RUN: %{opt} --pass-pipeline='builtin.module(etymon-attach-provenance,canonicalize,cse)' \
 // RUN:   | %{short} | FileCheck %s --check-prefix=PLAIN --implicit-check-not='<b>' --implicit-check-not='<unused>'

@@ -1,4 +1,5 @@
 // Our own pipelines lose nothing, with no flag for tracking.
+// REQUIRES: full-build
 // RUN: etymon-opt %S/../Pipelines/capture-pipeline.mlir --etymon-capture-pipeline --etymon-audit-strict -o /dev/null 2>&1 | FileCheck %s
 // RUN: etymon-opt %s --etymon-capture-pipeline --etymon-codegen-pipeline --etymon-audit-strict -o /dev/null 2>&1 | FileCheck %s
 // RUN: etymon-opt %s --etymon-capture-pipeline --etymon-codegen-pipeline=debug=true --etymon-audit-strict -o /dev/null 2>&1 | FileCheck %s

@@ -1,7 +1,9 @@
 // etymon-opt has its own driver, and must behave as mlir-opt does.
 
-// RUN: etymon-opt --show-dialects | FileCheck %s --check-prefix=DIALECTS
-// DIALECTS: Available Dialects: {{.*}}aten,{{.*}}tosa
+// RUN: etymon-opt --show-dialects | FileCheck %s --check-prefixes=DIALECTS%if full-build %{,OURS%}
+// DIALECTS: Available Dialects: {{.*}}arith,
+// OURS-SAME: aten,
+// DIALECTS-SAME: tosa
 
 // RUN: etymon-opt --list-passes | FileCheck %s --check-prefix=PASSES
 // PASSES-DAG: --canonicalize

@@ -2,7 +2,7 @@
 // DEFINE: %{short} = sed -Ef %S/../Inputs/short-origins.sed
 // DEFINE: %{bufferize} = --one-shot-bufferize='bufferize-function-boundaries function-boundary-type-conversion=identity-layout-map'
 // RUN: %{opt} %{bufferize} --etymon-audit-strict | %{short} | FileCheck %s --implicit-check-not=dead
-// RUN: %{opt} %{bufferize} --buffer-results-to-out-params='hoist-static-allocs modify-public-functions' \
+// RUN: %{opt} %{bufferize} --buffer-results-to-out-params='hoist-static-allocs %if mlir-22 %{modify-public-functions%}' \
 // RUN:     --buffer-deallocation-pipeline --convert-linalg-to-loops --canonicalize --etymon-audit-strict \
 // RUN:   | %{short} | FileCheck %s --check-prefix=LOOPS --implicit-check-not=dead
 

@@ -1,6 +1,7 @@
 // RUN: etymon-opt %s --etymon-track --etymon-audit-strict --mlir-print-debuginfo --mlir-print-local-scope \
 // RUN:     --pass-pipeline='builtin.module(etymon-attach-provenance,func.func(tosa-to-linalg,tosa-to-arith,linalg-fuse-elementwise-ops))' \
-// RUN:   | sed -Ef %S/../Inputs/short-origins.sed | FileCheck %s --implicit-check-not=dead
+// RUN:   | sed -Ef %S/../Inputs/short-origins.sed | FileCheck %s --implicit-check-not=dead \
+// RUN:     --check-prefixes=CHECK,%if mlir-22 %{KEPT%} %else %{DROPPED%}
 
 !t = tensor<4xf32>
 
@@ -43,13 +44,16 @@ func.func @not_fused(%x: !t) -> (!t, !t) {
   return %0, %1 : !t, !t
 }
 
-// A splat becomes a scalar, which keeps the constant's origin.
+// A splat becomes a scalar, which keeps the constant's origin. MLIR 21 drops
+// the scalar's location, so there the origin goes to the op that uses it.
 // CHECK-LABEL: func @splat
-// CHECK: arith.constant 2.0{{.*}} : f32 loc(<two>)
+// KEPT: arith.constant 2.0{{.*}} : f32 loc(<two>)
+// DROPPED: arith.constant 2.0{{.*}} : f32 loc(<sum>)
 // CHECK: arith.addf {{.*}} loc(<sum>)
 // CHECK-NEXT: linalg.yield
 // CHECK-NEXT: } -> {{.*}} loc({{(fused\[)?}}<sum>
-// CHECK-NOT: <two>
+// KEPT-NOT: <two>
+// DROPPED-SAME: <two>])
 func.func @splat(%x: !t) -> !t {
   %0 = "tosa.const"() <{values = dense<2.0> : !t}> : () -> !t loc("two")
   %1 = tosa.add %x, %0 : (!t, !t) -> !t loc("sum")

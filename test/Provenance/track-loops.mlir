@@ -10,7 +10,8 @@
 // HOISTED: } loc(<for>)
 
 // Each copy of a body has the body's origins. The last takes the loop's place.
-// RUN: %{opt} --etymon-tracked='pipeline={func.func(affine-loop-unroll{unroll-factor=-1},cse)}' | %{short} | %{check} --check-prefix=UNROLLED
+// RUN: %{opt} --etymon-tracked='pipeline={func.func(affine-loop-unroll{%if mlir-22 %{unroll-factor=-1%} %else %{unroll-full%}},cse)}' \
+// RUN:   | %{short} | %{check} --check-prefix=UNROLLED
 // UNROLLED: math.sin {{.*}} loc(<sin>)
 // UNROLLED-NEXT: arith.addf {{.*}} loc(<sum>)
 // UNROLLED-NEXT: arith.addf {{.*}} loc(fused[<sum>, <for>])

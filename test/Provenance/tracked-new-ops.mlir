@@ -10,8 +10,8 @@
 
 // The view of a buffer is built without a location. It takes the origin of an
 // op that it feeds, and so does its offset.
-// RUN: %{opt} --etymon-tracked=pipeline=etymon-outline-kernels --etymon-tracked=pipeline=etymon-plan-memory \
-// RUN:   | %{short} | FileCheck %s --check-prefix=FEEDS
+// RUN: %if full-build %{ %{opt} --etymon-tracked=pipeline=etymon-outline-kernels --etymon-tracked=pipeline=etymon-plan-memory \
+// RUN:   | %{short} | FileCheck %s --check-prefix=FEEDS %}
 // FEEDS-LABEL: func @main
 // FEEDS-NEXT: arith.constant 0 : index loc(<product>)
 // FEEDS-NEXT: memref.view {{.*}} loc(<product>)

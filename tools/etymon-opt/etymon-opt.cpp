@@ -4,14 +4,13 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "etymon/Pipelines/Pipelines.h"
+#include "Registration.h"
 #include "etymon/Provenance/Audit.h"
 #include "etymon/Provenance/Tracking.h"
 #include "etymon/Support/Bytecode.h"
 #include "etymon/Support/OutputFile.h"
 #include "etymon/Support/Text.h"
 #include "mlir/IR/DialectRegistry.h"
-#include "mlir/InitAllPasses.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Support/FileUtilities.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
@@ -74,10 +73,8 @@ static bool run(StringRef inputFile, StringRef outputFile,
 }
 
 int main(int argc, char **argv) {
-  mlir::registerAllPasses();
-  etymon::registerPasses();
   mlir::DialectRegistry registry;
-  etymon::registerDialects(registry);
+  etymon::registerEverything(registry);
   auto [inputFile, outputFile] = mlir::registerAndParseCLIOptions(
       argc, argv, "Etymon: provenance from PyTorch through TOSA\n", registry);
   auto stock = mlir::MlirOptMainConfig::createFromCLOptions();

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "etymon/Pipelines/Pipelines.h"
+#include "etymon/Provenance/Passes.h"
 #include "mlir/Pass/PassRegistry.h"
 #include "mlir/Tools/Plugins/DialectPlugin.h"
 #include "mlir/Tools/Plugins/PassPlugin.h"
@@ -14,8 +15,13 @@ using namespace mlir;
 /// The plugin may be loaded both ways, or into a tool that links Etymon, and
 /// MLIR aborts when a name is registered again.
 static void registerPassesOnce() {
+#ifdef ETYMON_PROVENANCE_ONLY
+  if (!PassInfo::lookup("etymon-tracked"))
+    etymon::registerProvenancePasses();
+#else
   if (!PassPipelineInfo::lookup("etymon-capture-pipeline"))
     etymon::registerPasses();
+#endif
 }
 
 extern "C" PassPluginLibraryInfo mlirGetPassPluginInfo() {
@@ -26,7 +32,9 @@ extern "C" PassPluginLibraryInfo mlirGetPassPluginInfo() {
 extern "C" DialectPluginLibraryInfo mlirGetDialectPluginInfo() {
   return {MLIR_PLUGIN_API_VERSION, "Etymon", ETYMON_VERSION,
           [](DialectRegistry *registry) {
+#ifndef ETYMON_PROVENANCE_ONLY
             etymon::registerDialects(*registry);
+#endif
             registerPassesOnce();
           }};
 }

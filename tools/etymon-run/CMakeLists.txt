@@ -1,3 +1,3 @@
 add_executable(etymon-run etymon-run.cpp)
 target_link_libraries(etymon-run PRIVATE Etymon::Program)
-install(TARGETS etymon-run EXPORT EtymonTargets)
+etymon_install(etymon-run)

@@ -2,4 +2,4 @@ add_executable(etymon-translate etymon-translate.cpp)
 # For Program's reader of untrusted MLIR, which is not public.
 target_include_directories(etymon-translate PRIVATE ${PROJECT_SOURCE_DIR}/lib)
 target_link_libraries(etymon-translate PRIVATE Etymon::Program)
-install(TARGETS etymon-translate EXPORT EtymonTargets)
+etymon_install(etymon-translate)

@@ -10,8 +10,8 @@
 // loop is dead, as is one in a region or block that a constant condition rules
 // out.
 
+#include "Compat.h"
 #include "Snapshot.h"
-
 #include "mlir/IR/Matchers.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
@@ -103,8 +103,7 @@ std::vector<bool> Snapshot::followControlFlow() {
     auto branch = dyn_cast<RegionBranchOpInterface>(op);
     if (!branch || index == getRoot())
       continue;
-    RegionBranchSuccessorMapping mapping;
-    branch.getSuccessorOperandInputMapping(mapping);
+    SuccessorInputs mapping = getSuccessorInputs(branch);
     auto addMapped = [&](Index owner) {
       for (OpOperand &operand : ops[owner].address->getOpOperands())
         for (mlir::Value target : mapping.lookup(&operand))
