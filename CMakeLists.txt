@@ -9,7 +9,14 @@ if(SKBUILD AND NOT DEFINED ENV{CXX} AND NOT CMAKE_CXX_COMPILER)
   endif()
 endif()
 
+set(host_version "${CMAKE_PROJECT_VERSION}")
 project(Etymon VERSION 0.1.0 LANGUAGES C CXX)
+# CMake would give Etymon's version to a host project that has none.
+if(NOT PROJECT_IS_TOP_LEVEL AND host_version STREQUAL "")
+  foreach(part "" _MAJOR _MINOR _PATCH _TWEAK)
+    unset(CMAKE_PROJECT_VERSION${part} CACHE)
+  endforeach()
+endif()
 
 option(ETYMON_PROVENANCE_ONLY
   "Build only the provenance library, which needs nothing but MLIR 21 or later" OFF)

@@ -83,11 +83,13 @@ function(etymon_add_library name)
     target_link_libraries(Etymon${name} PUBLIC ${ARG_LINK} Etymon::MLIR)
   else()
     # MLIR's archives would put a second copy of it in a shared library. So the
-    # library links nothing, and the program that uses it supplies the symbols.
+    # library leaves them out, and the program that uses it supplies the symbols.
     target_link_libraries(Etymon${name} INTERFACE ${ARG_LINK} Etymon::MLIR)
     target_link_options(Etymon${name} PRIVATE LINKER:-z,undefs)
-    list(TRANSFORM ARG_LINK REPLACE ".+" "$<TARGET_LINKER_FILE:\\0>")
-    target_link_libraries(Etymon${name} PRIVATE ${ARG_LINK})
+    foreach(library IN LISTS ARG_LINK)
+      target_link_libraries(Etymon${name} PRIVATE $<TARGET_LINKER_FILE:${library}>)
+      add_dependencies(Etymon${name} ${library})
+    endforeach()
   endif()
   add_dependencies(Etymon${name} etymon-headers)
   if(ETYMON_USE_PCH)
@@ -102,5 +104,6 @@ function(etymon_link_mlir_c_api target scope)
   foreach(library IN LISTS ARGN)
     target_link_libraries(${target} ${scope}
       $<IF:${ETYMON_IF_DYLIB},$<TARGET_FILE:${library}>,${library}>)
+    add_dependencies(${target} ${library})
   endforeach()
 endfunction()

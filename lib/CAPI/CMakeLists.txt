@@ -11,6 +11,7 @@ if(ETYMON_USES_MLIR_DYLIB)
   foreach(archive MLIRCAPIIR MLIRCAPIRegisterEverything)
     target_link_libraries(EtymonCAPI PRIVATE
       $<LINK_LIBRARY:WHOLE_ARCHIVE,$<TARGET_FILE:${archive}>>)
+    add_dependencies(EtymonCAPI ${archive})
   endforeach()
 else()
   # The program may hold MLIR itself, so this library carries none of it.

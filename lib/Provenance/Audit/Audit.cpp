@@ -10,6 +10,7 @@
 #include "Tracking/PassNames.h"
 #include "Tracking/TrackingScope.h"
 #include "mlir/Pass/PassInstrumentation.h"
+#include "mlir/Pass/PassManager.h"
 
 #include <list>
 

@@ -10,6 +10,7 @@
 #include "PassNames.h"
 #include "TrackingScope.h"
 #include "mlir/Pass/PassInstrumentation.h"
+#include "mlir/Pass/PassManager.h"
 
 using namespace mlir;
 using namespace etymon;

@@ -1,0 +1,1 @@
+add_stand_ins(${INSTALLED_COMPONENTS})
