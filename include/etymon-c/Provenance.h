@@ -137,7 +137,18 @@ MLIR_CAPI_EXPORTED void etymonAuditDestroy(EtymonAudit audit);
 MLIR_CAPI_EXPORTED void etymonAuditWatch(EtymonAudit audit,
                                          MlirPassManager passManager);
 
-/// Whether no pass has lost an origin or left an op without one.
+/// Reads an earlier report, whose findings then no longer count. If that fails,
+/// it sends the reason to `onError`, unless that is null.
+MLIR_CAPI_EXPORTED MlirLogicalResult
+etymonAuditReadBaseline(EtymonAudit audit, MlirStringRef path,
+                        MlirStringCallback onError, void *userData);
+
+/// Tells any audit of the running pass that the origins of `op` are dropped on
+/// purpose. Call it before erasing the op, or on a new op without an origin.
+MLIR_CAPI_EXPORTED void etymonOperationMarkIntendedDrop(MlirOperation op,
+                                                        MlirStringRef reason);
+
+/// Whether there is no finding beyond the baseline.
 MLIR_CAPI_EXPORTED bool etymonAuditIsClean(EtymonAudit audit);
 
 /// Sends the report to `callback`, in pieces.

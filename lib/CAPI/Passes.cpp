@@ -9,7 +9,9 @@
 #include "etymon-c/Provenance.h"
 #include "etymon/Provenance/Audit.h"
 #include "etymon/Provenance/Tracking.h"
+#include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Pass.h"
+#include "mlir/CAPI/Support.h"
 #include "mlir/CAPI/Utils.h"
 
 using namespace etymon;
@@ -30,6 +32,25 @@ void etymonAuditDestroy(EtymonAudit audit) { delete unwrap(audit); }
 void etymonAuditWatch(EtymonAudit audit, MlirPassManager passManager) {
   if (audit.ptr && !mlirPassManagerIsNull(passManager))
     unwrap(audit)->watch(*unwrap(passManager));
+}
+
+MlirLogicalResult etymonAuditReadBaseline(EtymonAudit audit, MlirStringRef path,
+                                          MlirStringCallback onError,
+                                          void *userData) {
+  if (!audit.ptr)
+    return mlirLogicalResultFailure();
+  llvm::Error error = unwrap(audit)->readBaseline(unwrap(path));
+  if (!error)
+    return mlirLogicalResultSuccess();
+  std::string message = toString(std::move(error));
+  if (onError)
+    onError(wrap(llvm::StringRef(message)), userData);
+  return mlirLogicalResultFailure();
+}
+
+void etymonOperationMarkIntendedDrop(MlirOperation op, MlirStringRef reason) {
+  if (!mlirOperationIsNull(op))
+    markIntendedDrop(unwrap(op), unwrap(reason));
 }
 
 bool etymonAuditIsClean(EtymonAudit audit) {

@@ -1,5 +1,4 @@
 etymon_add_library(Program
-  Account.cpp
   ArrayKernel.cpp
   Attribution.cpp
   Buffer.cpp

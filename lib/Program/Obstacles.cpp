@@ -93,3 +93,20 @@ std::optional<std::string> etymon::findObstacle(MLIRContext &context,
                          "queried, but not run or saved");
   return std::nullopt;
 }
+
+bool etymon::isForeign(MLIRContext &context, const ScannedText &text) {
+  auto getDialect = [](const ScannedOp &op) {
+    return StringRef(op.name).split('.').first;
+  };
+  auto isUnknown = [&](const ScannedOp &op) {
+    context.getOrLoadDialect(getDialect(op));
+    return op.hasDialect && !context.isOperationRegistered(op.name);
+  };
+  auto isOurs = [&](const ScannedOp &op) {
+    return getDialect(op) == "tosa" || getDialect(op) == "aten";
+  };
+  // Words without a dialect may be anything, such as the lines of a log.
+  auto isOp = [](const ScannedOp &op) { return op.hasDialect; };
+  return findOp(text.ops, isUnknown) ||
+         (!findOp(text.ops, isOurs) && findOp(text.ops, isOp));
+}

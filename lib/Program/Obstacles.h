@@ -18,6 +18,10 @@ std::optional<std::string> findObstacle(mlir::MLIRContext &context,
                                         const ScannedText &text,
                                         llvm::StringRef file);
 
+/// Whether `text` is MLIR, but no program in TOSA or the aten dialect: it has
+/// no op of either, or one that is not known.
+bool isForeign(mlir::MLIRContext &context, const ScannedText &text);
+
 } // namespace etymon
 
 #endif // ETYMON_LIB_PROGRAM_OBSTACLES_H

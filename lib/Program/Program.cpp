@@ -12,7 +12,9 @@
 #include "WeightStore.h"
 #include "etymon/Dialect/Aten/Aten.h"
 #include "etymon/Pipelines/Pipelines.h"
+#include "etymon/Provenance/Dumps/Scanner.h"
 #include "etymon/Provenance/Passes.h"
+#include "etymon/Provenance/ShortLocations.h"
 #include "etymon/Runtime/Runtime.h"
 #include "etymon/Support/Bytecode.h"
 #include "etymon/Support/OutputFile.h"
@@ -21,6 +23,7 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Pass/PassManager.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
 
 using namespace mlir;
 using namespace etymon;
@@ -60,22 +63,62 @@ Program::parse(StringRef text, ArrayRef<Weight> weights, bool debug) {
   return self;
 }
 
-Error Program::read(StringRef path, StringRef debugJson) {
+/// Resolves the short locations of the module that was read from `path`.
+static Error resolveShortLocations(ModuleOp module, StringRef path,
+                                   StringRef origins) {
+  if (!origins.empty())
+    return resolveLocations(module, origins);
+  std::string beside = ShortLocations::getPathBeside(path);
+  if (!llvm::sys::fs::exists(beside) || !ShortLocations::areIn(module))
+    return Error::success();
+  return resolveLocations(module, beside);
+}
+
+Error Program::readMlir(StringRef path,
+                        std::unique_ptr<llvm::MemoryBuffer> buffer,
+                        const LoadOptions &loading) {
+  if (!loading.debugJson.empty())
+    return llvm::createStringError("a debug.json goes with a .tosa file only");
+  OwningOpRef<ModuleOp> module;
+  if (Error error = readModule(context, std::move(buffer),
+                               {store.get(), &obstacle, loading.listsAnyOp})
+                        .moveInto(module))
+    return error;
+  if (!obstacle.empty() && !loading.listsAnyOp)
+    warnings.push_back(obstacle);
+  if (Error error = resolveShortLocations(*module, path, loading.origins))
+    return error;
+  if (ShortLocations::areIn(*module))
+    warnings.push_back("the locations in '" + path.str() +
+                       "' are short, and the file of their origins is not "
+                       "beside it; name it with --origins");
+  if (Error error = adopt(std::move(module)))
+    return error;
+  if (!loading.listsAnyOp || (obstacle.empty() && !ops.empty()))
+    return Error::success();
+
+  SmallString<128> absolute = path;
+  if (!llvm::sys::fs::make_absolute(absolute))
+    scannedPath = absolute.str();
+  DenseSet<Operation *> listed(llvm::from_range, ops);
+  tosa->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (needsOrigin(op) && !listed.contains(op))
+      ops.push_back(op);
+  });
+  return Error::success();
+}
+
+Error Program::read(StringRef path, const LoadOptions &loading) {
   std::unique_ptr<llvm::MemoryBuffer> buffer, events;
   if (Error error = readFile(path, &store).moveInto(buffer))
     return error;
   if (!path.ends_with_insensitive(".tosa") &&
-      buffer->getBuffer().substr(4, 4) != "TOSA") {
-    if (!debugJson.empty())
-      return llvm::createStringError(
-          "a debug.json goes with a .tosa file only");
-    auto module =
-        readModule(context, std::move(buffer), {store.get(), &obstacle});
-    if (!obstacle.empty())
-      warnings.push_back(obstacle);
-    return module ? adopt(std::move(*module)) : module.takeError();
-  }
+      buffer->getBuffer().substr(4, 4) != "TOSA")
+    return readMlir(path, std::move(buffer), loading);
+  if (!loading.origins.empty())
+    return llvm::createStringError("a .tosa file has no short locations");
 
+  StringRef debugJson = loading.debugJson;
   std::optional<llvm::MemoryBufferRef> eventsRef;
   if (!debugJson.empty()) {
     if (Error error = readFile(debugJson).moveInto(events))
@@ -96,7 +139,7 @@ Expected<std::unique_ptr<Program>> Program::load(StringRef path,
                                                  const LoadOptions &options) {
   std::unique_ptr<Program> self(new Program(options.debug));
   self->options.entry = options.entry;
-  Error error = self->read(path, options.debugJson);
+  Error error = self->read(path, options);
   if (!error) {
     if (!self->store)
       self->store = WeightStore::adopt(self->context);
@@ -160,13 +203,29 @@ std::vector<size_t> Program::find(const OriginQuery &query) const {
   };
   std::vector<size_t> found;
   for (auto [index, op] : llvm::enumerate(ops))
-    if (llvm::any_of(getOrigins(op->getLoc()), matches))
+    if (query.admits(op) && llvm::any_of(getOrigins(op->getLoc()), matches))
       found.push_back(index);
   return found;
 }
 
 std::vector<Account> Program::explain(const OriginQuery &query) const {
   return explainQuery(tosa.get(), ops, query);
+}
+
+Error Program::explainMiss(const OriginQuery &query) const {
+  SmallVector<Origin> carried;
+  for (const Account &account : explain(OriginQuery()))
+    carried.push_back(account.origin);
+  return query.explainMiss(carried);
+}
+
+std::optional<size_t> Program::findInFile(const OriginQuery &query) const {
+  for (auto [index, op] : llvm::enumerate(ops))
+    if (auto line = op->getAttrOfType<IntegerAttr>(kScannedLine);
+        line && !obstacle.empty() &&
+        query.isOnlyLine(scannedPath, line.getInt()))
+      return index;
+  return std::nullopt;
 }
 
 Expected<std::vector<Account>> Program::explain(int64_t index) const {
@@ -264,18 +323,33 @@ Error Program::saveDebugJson(StringRef path) {
   });
 }
 
-Error Program::save(StringRef path, bool bytecode) {
+Error Program::save(StringRef path, const SaveOptions &saving) {
   std::lock_guard lock(mutex);
   if (Error error = checkWhole())
     return error;
-  return writeFile(path, [&](raw_ostream &os) {
+  auto write = [&](ModuleOp module, raw_ostream &os) {
     return collectErrors(context, [&] {
-      if (bytecode)
-        return writeBytecode(*tosa, os);
-      tosa.get()->print(os, OpPrintingFlags().enableDebugInfo());
+      if (saving.bytecode)
+        return writeBytecode(module, os);
+      module->print(os, OpPrintingFlags().enableDebugInfo().printGenericOpForm(
+                            saving.generic));
       return success();
     });
-  });
+  };
+  if (!saving.shortLocations)
+    return writeFile(path, [&](raw_ostream &os) { return write(*tosa, os); });
+
+  if (ShortLocations::areIn(*tosa))
+    return llvm::createStringError("the locations are short already, and "
+                                   "their origins were not loaded");
+  OwningOpRef<ModuleOp> module = tosa->clone();
+  std::string bytes, table;
+  llvm::raw_string_ostream bytesStream(bytes), tableStream(table);
+  ShortLocations::shorten(*module).print(tableStream);
+  if (Error error = write(*module, bytesStream))
+    return error;
+  return writeFiles(
+      {{path, bytes}, {ShortLocations::getPathBeside(path), table}});
 }
 
 Expected<std::vector<std::string>>

@@ -183,7 +183,8 @@ static std::optional<std::string> respellEnums(StringRef text) {
   bool isInTosaOp = false;
   for (MlirLexer lexer(text); !lexer.atEnd();) {
     StringRef key = lexer.take().text;
-    isInTosaOp = key.ltrim('"').starts_with("tosa.") || (isInTosaOp && key != "->");
+    isInTosaOp =
+        key.ltrim('"').starts_with("tosa.") || (isInTosaOp && key != "->");
     if (!isInTosaOp || !key.ends_with("mode") || !lexer.takeIf("=") ||
         lexer.peek().kind != MlirLexer::Kind::String)
       continue;
@@ -219,6 +220,20 @@ static llvm::Error prepareText(std::unique_ptr<llvm::MemoryBuffer> &buffer) {
   return checkNesting(buffer->getBuffer());
 }
 
+static llvm::Expected<OwningOpRef<ModuleOp>>
+buildChecked(MLIRContext &context, const ScannedText &text, StringRef file) {
+  OwningOpRef<ModuleOp> module;
+  if (llvm::Error error =
+          buildOpaqueModule(&context, text, file).moveInto(module))
+    return error;
+  if (llvm::Error error = collectErrors(context, [&] {
+        return success(succeeded(verifyLocations(*module)) &&
+                       succeeded(verify(*module)));
+      }))
+    return error;
+  return module;
+}
+
 /// Scans text that MLIR refused with `error`, if that is not the text's fault.
 static llvm::Expected<OwningOpRef<ModuleOp>>
 scanModule(MLIRContext &context, llvm::MemoryBufferRef buffer,
@@ -234,16 +249,7 @@ scanModule(MLIRContext &context, llvm::MemoryBufferRef buffer,
   if (!obstacle)
     return llvm::createStringError(*found);
   *obstacle = *found;
-  OwningOpRef<ModuleOp> module;
-  if (llvm::Error problem =
-          buildOpaqueModule(&context, *text, file).moveInto(module))
-    return problem;
-  if (llvm::Error problem = collectErrors(context, [&] {
-        return success(succeeded(verifyLocations(*module)) &&
-                       succeeded(verify(*module)));
-      }))
-    return problem;
-  return module;
+  return buildChecked(context, *text, file);
 }
 
 llvm::Expected<OwningOpRef<ModuleOp>>
@@ -259,6 +265,12 @@ etymon::readModule(MLIRContext &context,
                                  : checkBytecode(buffer->getBuffer(), evict))
     return error;
   llvm::MemoryBufferRef bytes = *buffer;
+  if (isText && options.obstacle && options.scansOthers)
+    if (auto text = llvm::expectedToOptional(scanText(bytes.getBuffer()));
+        text && isForeign(context, *text)) {
+      *options.obstacle = "the file was opened only to be queried";
+      return buildChecked(context, *text, bytes.getBufferIdentifier());
+    }
   auto sources = std::make_shared<llvm::SourceMgr>();
   sources->AddNewSourceBuffer(std::move(buffer), llvm::SMLoc());
   context.allowUnregisteredDialects();

@@ -31,6 +31,8 @@ struct ReadOptions {
   /// With this, valid text that MLIR 22 cannot read is no error. It becomes a
   /// module of opaque ops, without attributes or weights, and this says why.
   std::string *obstacle = nullptr;
+  /// With `obstacle`: does that for any text that is not a program of ours.
+  bool scansOthers = false;
 };
 
 /// Parses and verifies MLIR text or bytecode, in which an unknown op may stand

@@ -1,10 +1,26 @@
 etymon_add_library(Provenance
   Audit/Audit.cpp
+  Audit/Baseline.cpp
+  Audit/Blame.cpp
+  Audit/BlameTransforms.cpp
+  Audit/IntendedDrops.cpp
   Audit/PassAudit.cpp
   Audit/Report.cpp
+  Audit/Summary.cpp
+  Dumps/CompareDumps.cpp
+  Dumps/DumpReader.cpp
+  Dumps/FollowOrigins.cpp
+  Dumps/KnownUnits.cpp
   Dumps/LocationParser.cpp
+  Dumps/OpRoles.cpp
   Dumps/OpaqueModule.cpp
+  Dumps/Outline.cpp
+  Dumps/OutlineLiveness.cpp
   Dumps/Scanner.cpp
+  Dumps/ShortLocations.cpp
+  Dumps/Timeline.cpp
+  IR/Account.cpp
+  IR/Covers.cpp
   IR/LocationTree.cpp
   IR/Locations.cpp
   IR/Origin.cpp
@@ -12,17 +28,23 @@ etymon_add_library(Provenance
   IR/Query.cpp
   IR/Record.cpp
   IR/StampEncoding.cpp
+  IR/Suggestions.cpp
   Passes/AttachProvenance.cpp
   Passes/Audited.cpp
   Passes/InnerPipeline.cpp
+  Passes/ResolveLocations.cpp
+  Passes/ShortenLocations.cpp
   Passes/Tracked.cpp
   Passes/VerifyProvenance.cpp
   Torch/DebugEvents.cpp
   Torch/FxMeta.cpp
   Torch/TorchMeta.cpp
   Tracking/AbsorptionAnalysis.cpp
+  Tracking/Actions.cpp
   Tracking/FillLocations.cpp
+  Tracking/HelperOps.cpp
   Tracking/Liveness.cpp
+  Tracking/MergedFunctions.cpp
   Tracking/OpMatching.cpp
   Tracking/OriginPlacement.cpp
   Tracking/OriginTransfers.cpp
@@ -35,7 +57,9 @@ etymon_add_library(Provenance
   Tracking/RestoreLocations.cpp
   Tracking/Snapshot.cpp
   Tracking/Stamps.cpp
+  Tracking/Trace.cpp
   Tracking/Tracking.cpp
   Tracking/TrackingScope.cpp
+  Tracking/UntrackedPass.cpp
   LINK Support)
 target_include_directories(EtymonProvenance PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})

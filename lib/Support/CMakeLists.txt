@@ -1,6 +1,7 @@
 set(sources
   Bytecode.cpp
   FieldReader.cpp
+  Json.cpp
   MlirLexer.cpp
   Opaque.cpp
   OutputFile.cpp

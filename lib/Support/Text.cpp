@@ -6,6 +6,7 @@
 
 #include "etymon/Support/Text.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/ConvertUTF.h"
 
 using namespace llvm;
@@ -20,4 +21,12 @@ Expected<StringRef> etymon::decodeText(StringRef bytes, std::string &storage) {
                                 storage))
     return createStringError("it starts as UTF-16 text, but is not");
   return storage;
+}
+
+std::string etymon::makePrintable(StringRef text) {
+  std::string printable = text.str();
+  for (char &c : printable)
+    if (isASCII(c) && !isPrint(c))
+      c = '?';
+  return printable;
 }

@@ -6,7 +6,6 @@ etymon_add_library(Target
   DebugJson/EmitDebugJson.cpp
   DebugJson/EventReader.cpp
   DebugJson/ExactOrigins.cpp
-  DebugJson/JsonText.cpp
   DebugJson/TosaOrigins.cpp
   DebugJson/Twins.cpp
   DumpIR.cpp

@@ -10,6 +10,7 @@ nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOMINSIZE NOSTRIP NB_DOMAIN etymo
   Calls.cpp
   Compiler.cpp
   Diverge.cpp
+  Dumps.cpp
   Module.cpp
   Profiler.cpp
   Schemas.cpp

@@ -189,7 +189,7 @@ static nb::tuple listRows(Program &program, bool atenStage,
 }
 
 static OriginQuery makeQuery(nb::handle line, nb::handle module,
-                             nb::handle node) {
+                             nb::handle node, nb::handle symbol) {
   OriginQuery query;
   if (!line.is_none())
     check(query.setLine(fromPython(line)));
@@ -197,6 +197,8 @@ static OriginQuery makeQuery(nb::handle line, nb::handle module,
     query.setModule(fromPython(module));
   if (!node.is_none())
     query.setNode(fromPython(node));
+  if (!symbol.is_none())
+    query.setSymbol(fromPython(symbol));
   return query;
 }
 
@@ -291,21 +293,25 @@ NB_MODULE(_core, m) {
   bindCalls(m);
   bindProfiler(m);
   bindDiverge(m);
+  bindDumps(m);
   m.attr("SIGNATURE_VERSION") = kSignatureVersion;
   m.attr("MAX_THREADS") = runtime::kMaxThreads;
   m.def("set_num_threads", runtime::setThreadCount);
   m.def("get_num_threads", runtime::getThreadCount);
   m.def("parse", parse);
   m.def("load", [](const nb::bytes &path, bool debug,
-                   const nb::bytes &debugJson, nb::handle entry) {
+                   const nb::bytes &debugJson, nb::handle entry,
+                   const nb::bytes &origins, bool listsAnyOp) {
     StringRef name = toRef(path);
-    LoadOptions options = {debug, toRef(debugJson).str(), fromPython(entry)};
+    LoadOptions options = {debug, toRef(debugJson).str(), fromPython(entry),
+                           toRef(origins).str(), listsAnyOp};
     return check(withoutGil([&] { return Program::load(name, options); }));
   });
 
   nb::class_<OriginQuery>(m, "Query")
       .def(nb::new_(&makeQuery), nb::arg("line").none(),
-           nb::arg("module").none(), nb::arg("node").none());
+           nb::arg("module").none(), nb::arg("node").none(),
+           nb::arg("symbol").none());
 
   nb::class_<Program>(m, "Program")
       .def("ops", listOps)
@@ -325,6 +331,11 @@ NB_MODULE(_core, m) {
            [](const Program &self, int64_t index, const nb::callable &make) {
              return listAccounts(check(self.explain(index)), make);
            })
+      .def("refuse_miss",
+           [](const Program &self, const OriginQuery &query) {
+             check(self.explainMiss(query));
+           })
+      .def("find_in_file", &Program::findInFile)
       .def("rows", listRows)
       .def("chosen_entry",
            [](const Program &self) { return toPython(self.getChosenEntry()); })
@@ -341,9 +352,12 @@ NB_MODULE(_core, m) {
              check(self.saveDebugJson(toRef(path)));
            })
       .def("save",
-           [](Program &self, const nb::bytes &path, bool bytecode) {
+           [](Program &self, const nb::bytes &path, bool bytecode, bool generic,
+              bool shortLocations) {
              StringRef name = toRef(path);
-             check(withoutGil([&] { return self.save(name, bytecode); }));
+             check(withoutGil([&] {
+               return self.save(name, {bytecode, generic, shortLocations});
+             }));
            })
       .def("save_flatbuffer",
            [](Program &self, const nb::bytes &path, const nb::bytes &debugJson,

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from etymon import _core
 from etymon._errors import EtymonError
-from etymon._program import Program, encode_path
+from etymon._program import Program, encode_optional_path, encode_path
 
 if TYPE_CHECKING:
     import torch
@@ -40,12 +40,14 @@ def load(
     debug_json: str | os.PathLike[str] | None = None,
     debug: bool = False,
     entry: str | None = None,
+    origins: str | os.PathLike[str] | None = None,
 ) -> Program:
     """Reads a ``.mlir``, ``.mlirbc``, ``.tosa`` or ``.pt2`` file.
 
     ``debug_json`` is ExecuTorch's file of origins for a ``.tosa``. ``entry`` is the function to
-    run, if not ``main`` or the only public one. Only ``.pt2`` needs torch. Reading one can run
-    code, so it must be trusted.
+    run, if not ``main`` or the only public one. ``origins`` is the file that short locations
+    refer to, if it is not beside this one. Only ``.pt2`` needs torch. Reading one can run code,
+    so it must be trusted.
     """
     suffix, refusal = Path(path).suffix.lower(), f"cannot load '{os.fspath(path)}'"
     if entry is not None and not (isinstance(entry, str) and entry):
@@ -53,12 +55,14 @@ def load(
     if suffix == ".pt2":
         if debug_json is not None or entry is not None:
             raise EtymonError(f"{refusal}: a .pt2 file takes neither a debug.json nor an entry")
+        if origins is not None:
+            raise EtymonError(f"{refusal}: a .pt2 file has no short locations")
         program: Program = _import_frontend().load(Path(path), debug)
         return program
     if suffix not in (".mlir", ".mlirbc", ".tosa"):
         raise EtymonError(f"{refusal}: expected a .mlir, .mlirbc, .tosa or .pt2 file")
-    events = b"" if debug_json is None else encode_path(debug_json)
-    core = _core.load(encode_path(path), debug, events, entry or "")
+    events, table = encode_optional_path(debug_json), encode_optional_path(origins)
+    core = _core.load(encode_path(path), debug, events, entry or "", table, False)
     for message in core.warnings():
         warnings.warn(message, stacklevel=2)
     return Program(core)

@@ -62,7 +62,7 @@ class Program:
         ``line`` is ``FILE:LINE`` and matches any frame, by the end of its path. ``module`` is
         a path or a glob, and includes submodules. ``node`` is the name of an FX node.
         """
-        return [self._ops[index] for index in self._core.find(_make_query(line, module, node))]
+        return [self._ops[index] for index in self._core.find(make_query(line, module, node))]
 
     def mlir(self, stage: str = "tosa", *, weights: bool = True) -> str:
         """Returns MLIR text with locations: "aten", "tosa", "linalg" or "llvm".
@@ -91,18 +91,24 @@ class Program:
         debug_mode: Literal["tosa", "json"] = "tosa",
         debug_json: str | os.PathLike[str] | None = None,
         narrow_int64: bool = False,
+        locations: Literal["full", "short"] = "full",
+        generic: bool = False,
     ) -> None:
         """Writes the TOSA with its origins and weights, as ``.mlir``, ``.mlirbc`` or ``.tosa``.
 
-        The keywords are for ``.tosa``. In the mode "json" the origins go to the file
+        Three keywords are for ``.tosa``. In the mode "json" the origins go to the file
         ``debug_json``, by default ``debug.json`` beside it. ``narrow_int64`` writes int64, which
         TOSA 1.0 lacks, as int32.
+
+        Two are for handing MLIR to another compiler. With ``locations="short"`` each op has a
+        short name, and the origins of ``NAME.mlir`` go to ``NAME.origins.mlir``. ``generic``
+        writes text in MLIR's generic form, which other versions of LLVM read best.
         """
-        suffix = check_output(path, debug_mode, narrow_int64)
+        suffix = check_output(path, debug_mode, narrow_int64, locations, generic)
         if debug_json is not None and debug_mode != "json":
             raise EtymonError('debug_json is written only with debug_mode="json"')
         if suffix != ".tosa":
-            self._core.save(encode_path(path), suffix == ".mlirbc")
+            self._core.save(encode_path(path), suffix == ".mlirbc", generic, locations == "short")
             return
         events = b""
         if debug_mode == "json":
@@ -137,11 +143,9 @@ class Program:
     def _save_debug_json(self, path: str | os.PathLike[str]) -> None:
         self._core.save_debug_json(encode_path(path))
 
-    def _explain(
-        self, line: str | None = None, module: str | None = None, node: str | None = None
-    ) -> list[Account]:
+    def _explain(self, query: _core.Query | None = None) -> list[Account]:
         """Accounts for each origin that meets the conditions, whether an op is left or not."""
-        query = _make_query(line, module, node)
+        query = query or make_query()
         return list(map(self._make_account, self._core.explain(query, make_origin)))
 
     def _explain_op(self, index: int) -> list[Account]:
@@ -162,13 +166,18 @@ class Program:
         return Caller(self._core, self._unflatten)
 
 
-def _make_query(line: str | None, module: str | None, node: str | None) -> _core.Query:
+def make_query(
+    line: str | None = None,
+    module: str | None = None,
+    node: str | None = None,
+    symbol: str | None = None,
+) -> _core.Query:
     if not isinstance(line, str | None):
         raise EtymonError(f"expected FILE:LINE, such as model.py:42, not {line!r}")
     for name in (module, node):
         if not isinstance(name, str | None):
             raise EtymonError(f"expected a name as a string, not {type(name).__name__}")
-    return _core.Query(line, module, node)
+    return _core.Query(line, module, node, symbol)
 
 
 def encode_path(path: str | os.PathLike[str]) -> bytes:
@@ -180,12 +189,18 @@ def encode_path(path: str | os.PathLike[str]) -> bytes:
     return encoded
 
 
+def encode_optional_path(path: str | os.PathLike[str] | None) -> bytes:
+    return b"" if path is None else encode_path(path)
+
+
 def get_debug_json_path(path: str | os.PathLike[str]) -> Path:
     """Where ExecuTorch puts the origins of a ``.tosa`` file."""
     return Path(path).with_name("debug.json")
 
 
-def check_output(path: str | os.PathLike[str], debug_mode: str, narrow_int64: bool) -> str:
+def check_output(
+    path: str | os.PathLike[str], debug_mode: str, narrow_int64: bool, locations: str, generic: bool
+) -> str:
     """Refuses what ``Program.save`` cannot write, and returns the suffix."""
     suffix, refusal = Path(path).suffix.lower(), f"cannot write '{os.fspath(path)}'"
     if suffix not in (".mlir", ".mlirbc", ".tosa"):
@@ -194,4 +209,10 @@ def check_output(path: str | os.PathLike[str], debug_mode: str, narrow_int64: bo
         raise EtymonError(f"the debug mode must be tosa or json, not {debug_mode!r}")
     if suffix != ".tosa" and (debug_mode == "json" or narrow_int64):
         raise EtymonError(f"{refusal}: the debug mode and narrowing are for .tosa files only")
+    if locations not in ("full", "short"):
+        raise EtymonError(f"the locations must be full or short, not {locations!r}")
+    if suffix == ".tosa" and locations == "short":
+        raise EtymonError(f"{refusal}: short locations are for .mlir and .mlirbc files only")
+    if suffix != ".mlir" and generic:
+        raise EtymonError(f"{refusal}: the generic form is for .mlir files only")
     return suffix

@@ -17,6 +17,8 @@
 // CHECK: "pass": "cse"
 // CHECK: "pass": "inline"
 // CHECK-NEXT: "anchor": "builtin.module"
+// CHECK: "dead": [
+// CHECK: "node": "spare"
 // CHECK: "pass": "canonicalize"
 
 // The report is the same without threads, and from the pass.

@@ -10,7 +10,10 @@
 // JSON-NEXT:       "pass": "etymon-attach-provenance",
 // JSON-NEXT:       "anchor": "builtin.module",
 // JSON-NEXT:       "lost": [],
-// JSON-NEXT:       "without_origin": []
+// JSON-NEXT:       "without_origin": [],
+// JSON-NEXT:       "dead": [],
+// JSON-NEXT:       "undecided": [],
+// JSON-NEXT:       "unchecked": null
 // JSON-NEXT:     },
 // JSON-NEXT:     {
 // JSON-NEXT:       "pass": "cse",
@@ -25,19 +28,24 @@
 // JSON-NEXT:           "file": "net.py",
 // JSON-NEXT:           "line": 5,
 // JSON-NEXT:           "op": "tosa.abs",
-// JSON-NEXT:           "function": "main"
+// JSON-NEXT:           "function": "main",
+// JSON-NEXT:           "pattern": null,
+// JSON-NEXT:           "transform": null,
+// JSON-NEXT:           "new": true
 // JSON-NEXT:         }
 // JSON-NEXT:       ],
-// JSON-NEXT:       "without_origin": []
-// JSON-NEXT:     },
-// JSON-NEXT:     {
-// JSON-NEXT:       "pass": "canonicalize",
+// JSON-NEXT:       "without_origin": [],
+// JSON-NEXT:       "dead": [
+// JSON-NEXT:         {
+// JSON-NEXT:           "node": "spare",
+// JSON:                "reason": "its op had no path to an output"
+// JSON-NEXT:         }
+// JSON-NEXT:       ],
+// JSON:            "pass": "canonicalize",
 // JSON-NEXT:       "anchor": "builtin.module",
 // JSON-NEXT:       "lost": [],
-// JSON-NEXT:       "without_origin": []
-// JSON-NEXT:     }
-// JSON-NEXT:   ]
-// JSON-NEXT: }
+// JSON-NEXT:       "without_origin": [],
+// JSON-NEXT:       "dead": [],
 
 // RUN: FileCheck %s --input-file=%t.summary --check-prefix=SUMMARY --match-full-lines --implicit-check-not=spare
 // SUMMARY:      etymon audit: findings in 1 of 3 passes

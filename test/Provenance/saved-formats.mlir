@@ -1,6 +1,10 @@
-// Scripts read the report, so version 1 stays as it was saved.
+// Scripts read the report, so it keeps each field of the one that was saved, and may add more.
 // RUN: etymon-opt %S/Inputs/lossy.mlir --etymon-attach-provenance --cse --etymon-audit=%t.json -o /dev/null
-// RUN: diff %S/Inputs/audit.v1.json %t.json
+// RUN: sed 's/,$//; s/^/CHECK: /' %S/Inputs/audit.v1.json | FileCheck - --input-file=%t.json
+
+// A saved report is a baseline.
+// RUN: etymon-opt %S/Inputs/lossy.mlir --etymon-attach-provenance --cse --etymon-audit-strict \
+// RUN:     --etymon-audit-baseline=%S/Inputs/audit.v1.json -o /dev/null
 
 // A saved record is read whole, and later passes keep it.
 // RUN: etymon-opt %S/Inputs/history.v1.mlir --etymon-verify-provenance --etymon-track --tosa-to-linalg-pipeline \

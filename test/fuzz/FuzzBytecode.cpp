@@ -22,7 +22,7 @@ struct Sample {
         sys::fs::createTemporaryFile("etymon-fuzz", "mlirbc", path)));
     remover.setFile(path);
     cantFail(cantFail(Program::load(ETYMON_SAMPLE, /*debug=*/false))
-                 ->save(path, /*bytecode=*/true));
+                 ->save(path, {/*bytecode=*/true}));
     bytes = (*MemoryBuffer::getFile(path))->getBuffer();
   }
 

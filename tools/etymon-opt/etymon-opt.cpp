@@ -24,6 +24,9 @@ using namespace llvm;
 static cl::opt<bool>
     track("etymon-track",
           cl::desc("Keep origins through every pass of the run"));
+static cl::opt<bool>
+    trace("etymon-track-trace",
+          cl::desc("Track, and print why each origin went where it did"));
 static cl::opt<std::string>
     auditFile("etymon-audit", cl::value_desc("file"),
               cl::desc("Write what each pass lost to this file as JSON, and "
@@ -32,6 +35,12 @@ static cl::opt<bool>
     isStrict("etymon-audit-strict",
              cl::desc("Audit the run, and fail if a pass loses an origin or "
                       "leaves an op without one"));
+static cl::opt<std::string> baseline(
+    "etymon-audit-baseline", cl::value_desc("file"),
+    cl::desc("Audit the run, and fail on a finding that this report lacks"));
+static cl::opt<bool> listsAll(
+    "etymon-audit-all",
+    cl::desc("Audit the run, and list every finding and the dead origins"));
 
 static bool report(Error error) {
   if (!error)
@@ -87,23 +96,28 @@ int main(int argc, char **argv) {
   if (hasAuditFile && auditFile.empty())
     return !report(
         createStringError("--etymon-audit needs the name of a file"));
-  std::optional<etymon::Audit> audit;
+  bool hasBaseline = baseline.getNumOccurrences() > 0, isAudited = false;
+  etymon::Audit audit;
+  if (hasBaseline && !report(audit.readBaseline(baseline)))
+    return EXIT_FAILURE;
   mlir::MlirOptMainConfig config = stock;
   config.setPassPipelineSetupFn([&](mlir::PassManager &pm) {
     if (failed(stock.setupPassPipeline(pm)))
       return failure();
-    if (hasAuditFile || isStrict)
-      (audit ? *audit : audit.emplace()).watch(pm);
-    if (track)
-      etymon::enableTracking(pm);
+    etymon::observeActions(*pm.getContext());
+    isAudited = hasAuditFile || isStrict || hasBaseline || listsAll;
+    if (isAudited)
+      audit.watch(pm);
+    if (track || trace)
+      etymon::enableTracking(pm, {trace ? &errs() : nullptr});
     return success();
   });
 
   bool ok = run(inputFile, outputFile, registry, config);
-  if (audit) {
-    audit->printSummary(errs());
-    ok &= !hasAuditFile || report(audit->save(auditFile));
-    ok &= !isStrict || audit->isClean();
+  if (isAudited) {
+    audit.printSummary(errs(), listsAll);
+    ok &= !hasAuditFile || report(audit.save(auditFile));
+    ok &= !(isStrict || hasBaseline) || audit.isClean();
   }
   return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }

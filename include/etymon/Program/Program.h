@@ -9,9 +9,9 @@
 
 #include "etymon/Cache/Cache.h"
 #include "etymon/Pipelines/Pipelines.h"
-#include "etymon/Program/Account.h"
 #include "etymon/Program/Listing.h"
 #include "etymon/Program/Signature.h"
+#include "etymon/Provenance/Account.h"
 #include "etymon/Runtime/Probes.h"
 #include "etymon/Support/Unsupported.h"
 #include "mlir/IR/BuiltinOps.h"
@@ -65,6 +65,19 @@ struct LoadOptions {
   std::string debugJson = {};
   /// The function to run, if not `main` or the only public one.
   std::string entry = {};
+  /// The table of its short locations. By default, one that lies beside it.
+  std::string origins = {};
+  /// Lists the ops of every dialect, after those of TOSA, unless the file is a
+  /// program that can be run. Such a file can then only be queried.
+  bool listsAnyOp = false;
+};
+
+struct SaveOptions {
+  bool bytecode = false;
+  /// Prints every op in MLIR's generic form.
+  bool generic = false;
+  /// Swaps locations for short names, and saves their table beside the file.
+  bool shortLocations = false;
 };
 
 /// A TOSA module that can be queried, saved and run. All methods may be called
@@ -102,6 +115,10 @@ public:
   std::vector<size_t> find(const OriginQuery &query) const;
   /// What became of each origin that matches, whether an op is left or not.
   std::vector<Account> explain(const OriginQuery &query) const;
+  /// The error for a query that nothing meets, with what comes close.
+  llvm::Error explainMiss(const OriginQuery &query) const;
+  /// The index of the op that stands at the query's line of the file itself.
+  std::optional<size_t> findInFile(const OriginQuery &query) const;
   /// How each origin of the op with this index came to be on it.
   llvm::Expected<std::vector<Account>> explain(int64_t index) const;
   /// The function that it was told to run. Empty for the default one.
@@ -115,7 +132,7 @@ public:
   llvm::Expected<std::vector<ListingRow>> list(bool atenStage);
   std::string getDebugJson();
   llvm::Error saveDebugJson(llvm::StringRef path);
-  llvm::Error save(llvm::StringRef path, bool bytecode);
+  llvm::Error save(llvm::StringRef path, const SaveOptions &saving);
   /// Writes a TOSA 1.0 flatbuffer. The origins go to the file `debugJson`, or
   /// if that is empty, in location text. Returns the warnings.
   llvm::Expected<std::vector<std::string>>
@@ -174,7 +191,10 @@ private:
                      runtime::KernelTimes *wanted);
   /// Null until the program is compiled.
   std::shared_ptr<const Attribution> getAttribution();
-  llvm::Error read(llvm::StringRef path, llvm::StringRef debugJson);
+  llvm::Error read(llvm::StringRef path, const LoadOptions &loading);
+  llvm::Error readMlir(llvm::StringRef path,
+                       std::unique_ptr<llvm::MemoryBuffer> buffer,
+                       const LoadOptions &loading);
   /// Fails if the module is only an outline of its file.
   llvm::Error checkWhole() const;
   llvm::Error adopt(mlir::OwningOpRef<mlir::ModuleOp> module);
@@ -189,6 +209,8 @@ private:
   llvm::SmallVector<DeadOrigin> dead;
   std::optional<Signature> signature;
   std::vector<std::string> warnings;
+  /// The absolute path of the file, if it was scanned.
+  std::string scannedPath;
   /// If the file could only be scanned, why.
   std::string obstacle;
   /// Guards the context, which is single-threaded, and `executable`.

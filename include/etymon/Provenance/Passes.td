@@ -43,3 +43,34 @@ def AuditedPass : Pass<"etymon-audited"> {
     nothing itself, and must run on the top-level op.
   }];
 }
+
+def ShortenLocationsPass : Pass<"etymon-shorten-locations"> {
+  let summary = "Swap each location for a short name";
+  let description = [{
+    Writes what the names stand for to the file `origins`. A compiler's dumps
+    stay small with such names, and `etymon-resolve-locations` turns them back.
+    It must run on the top-level op.
+
+    ```mlir
+    %0 = tosa.abs %x : ... loc("abs"(callsite("net.py":4:0 at "run.py":9:0)))
+    // becomes
+    %0 = tosa.abs %x : ... loc("~kqz2")
+    ```
+  }];
+  let options = [
+    Option<"origins", "origins", "std::string", "",
+           "The file to write the locations to">
+  ];
+}
+
+def ResolveLocationsPass : Pass<"etymon-resolve-locations"> {
+  let summary = "Put back the locations that short names stand for";
+  let description = [{
+    A name is found wherever passes have put it, as in a fusion or a call site.
+    The pass fails if the names are those of another file.
+  }];
+  let options = [
+    Option<"origins", "origins", "std::string", "",
+           "The file that `etymon-shorten-locations` wrote">
+  ];
+}

@@ -26,17 +26,40 @@ public:
   /// Asks for the node `name`.
   void setNode(llvm::StringRef name) { node = name.str(); }
 
+  /// Asks for the ops in a function or other symbol, and those that name it.
+  /// `pattern` is its name or a glob.
+  void setSymbol(llvm::StringRef pattern);
+
   bool matches(const OriginInfo &info) const;
+  /// Whether `op` meets the condition that is about ops, and not their origins.
+  bool admits(mlir::Operation *op) const;
+  bool admitsSymbol(llvm::StringRef name) const;
+  /// Whether it asks for nothing but this place in the file `path`.
+  bool isOnlyLine(llvm::StringRef path, unsigned number) const;
+  /// Returns the error for a query that none of `origins` meets, with what
+  /// comes close.
+  llvm::Error explainMiss(llvm::ArrayRef<Origin> origins) const;
 
 private:
+  /// A name, or a glob. A name may hold any character, so what is no glob is
+  /// one.
+  struct Pattern {
+    explicit Pattern(llvm::StringRef text);
+    bool matches(llvm::StringRef name) const;
+
+    /// On the heap, since the glob points into it.
+    std::unique_ptr<std::string> text;
+    std::optional<llvm::GlobPattern> glob;
+  };
+
+  std::string suggestLines(llvm::ArrayRef<OriginInfo> infos) const;
+  bool matchesFile(llvm::StringRef path) const;
   bool matchesFrame(const Frame &frame) const;
   bool matchesModule(llvm::StringRef path) const;
 
   std::string file;
   unsigned line = 0;
-  /// On the heap, since the glob points into it.
-  std::unique_ptr<std::string> modulePattern;
-  std::optional<llvm::GlobPattern> moduleGlob;
+  std::optional<Pattern> module, symbol;
   std::optional<std::string> node;
 };
 

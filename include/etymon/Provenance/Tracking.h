@@ -15,11 +15,21 @@ class PassManager;
 
 namespace etymon {
 
-/// Tracks each pass that `pm` runs, at any depth, as `trackOrigins` does.
+/// Registers Etymon's action handler with `context`, unless that has one. No
+/// pass may be running in it. The handler lets the history and the audit name
+/// patterns. It also shows each pass an adopted location as it was, so that a
+/// pass that reads locations makes the same code with and without origins.
 ///
-/// To name patterns in the history, this registers an action handler with the
-/// context, unless that has one. No pass may be running in it.
-void enableTracking(mlir::PassManager &pm);
+/// Tracking, the audit and `etymon-attach-provenance` all call this.
+void observeActions(mlir::MLIRContext &context);
+
+struct TrackingOptions {
+  /// Where to say, after each pass, why each origin went where it did.
+  llvm::raw_ostream *trace = nullptr;
+};
+
+/// Tracks each pass that `pm` runs, at any depth, as `trackOrigins` does.
+void enableTracking(mlir::PassManager &pm, const TrackingOptions &options = {});
 
 /// Runs `rewrite`, which may change anything under `root`, and then repairs
 /// the locations there, whether it failed or not. If it succeeds, it must leave
@@ -36,11 +46,12 @@ void enableTracking(mlir::PassManager &pm);
 /// If no op under `root` has an origin, plain locations are kept in this way.
 /// If `rewrite` strips all locations, that of `root` too, none is put back.
 ///
-/// During `rewrite`, a location that several ops share is wrapped in an opaque
-/// one, which `getOrigins`, the printer and diagnostics see through.
+/// During `rewrite`, an op may have a stand-in for its location, which
+/// `getOrigins` and diagnostics see through.
 mlir::LogicalResult
 trackOrigins(mlir::Operation *root, llvm::StringRef name,
-             llvm::function_ref<mlir::LogicalResult()> rewrite);
+             llvm::function_ref<mlir::LogicalResult()> rewrite,
+             const TrackingOptions &options = {});
 
 } // namespace etymon
 

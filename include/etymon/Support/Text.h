@@ -18,6 +18,10 @@ namespace etymon {
 llvm::Expected<llvm::StringRef> decodeText(llvm::StringRef bytes,
                                            std::string &storage);
 
+/// Returns `text` with a question mark for each control character, so that text
+/// from a file cannot steer a terminal.
+std::string makePrintable(llvm::StringRef text);
+
 } // namespace etymon
 
 #endif // ETYMON_SUPPORT_TEXT_H

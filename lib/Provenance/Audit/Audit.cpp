@@ -6,11 +6,15 @@
 
 #include "etymon/Provenance/Audit.h"
 
+#include "Baseline.h"
 #include "PassAudit.h"
 #include "Tracking/PassNames.h"
 #include "Tracking/TrackingScope.h"
+#include "etymon/Provenance/Tracking.h"
+#include "etymon/Support/OutputFile.h"
 #include "mlir/Pass/PassInstrumentation.h"
 #include "mlir/Pass/PassManager.h"
+#include "llvm/Support/MemoryBuffer.h"
 
 #include <list>
 
@@ -57,19 +61,17 @@ void Auditor::runBeforePass(Pass *pass, Operation *op) {
   Run *outer = found == runs.end() ? nullptr : &*found;
   std::string name = onlyRunsOthers(*pass) ? "" : getPassName(*pass).str();
   std::string anchor = op->getName().getStringRef().str();
-  std::unique_ptr<PassReport> &report =
-      outer ? outer->report->inner[{anchor, outer->counts[op]++, name}]
-            : root->inner[{"", root->inner.size(), ""}];
-  if (!report)
-    report.reset(new PassReport{name, anchor, {}, {}, {}});
-
+  PassReport &report =
+      outer ? outer->report->getInner({anchor, outer->counts[op]++, name}, name,
+                                      anchor)
+            : root->getInner({"", root->inner.size(), ""}, name, anchor);
   Run &run = runs.emplace_front();
   run.pass = pass;
   run.op = op;
   run.outer = outer;
-  run.report = report.get();
+  run.report = &report;
   if (!name.empty())
-    run.audit.emplace(op);
+    run.audit.emplace(op, name);
 }
 
 void Auditor::finish(Pass *pass, Operation *op, bool isValid) {
@@ -94,5 +96,45 @@ Audit::Audit() : root(std::make_shared<PassReport>()) {}
 Audit::~Audit() = default;
 
 void Audit::watch(PassManager &pm) {
+  observeActions(*pm.getContext());
   pm.addInstrumentation(std::make_unique<Auditor>(root));
+}
+
+llvm::Error Audit::readBaseline(StringRef path) {
+  auto buffer = llvm::errorOrToExpected(llvm::MemoryBuffer::getFile(path));
+  llvm::Expected<Baseline> parsed =
+      buffer ? Baseline::parse((*buffer)->getBuffer()) : buffer.takeError();
+  if (!parsed)
+    return llvm::createStringError("cannot read the baseline '" + path +
+                                   "': " + toString(parsed.takeError()));
+  baseline = std::make_shared<Baseline>(std::move(*parsed));
+  return llvm::Error::success();
+}
+
+std::vector<PassReport *> Audit::listPasses() const {
+  std::vector<PassReport *> passes = root->listPasses();
+  if (baseline)
+    baseline->mark(passes);
+  return passes;
+}
+
+bool Audit::isClean() const {
+  auto isKnown = [](const Finding &finding) { return finding.isKnown; };
+  return llvm::all_of(listPasses(), [&](const PassReport *pass) {
+    return llvm::all_of(pass->lost, isKnown) &&
+           llvm::all_of(pass->withoutOrigin, isKnown);
+  });
+}
+
+void Audit::writeJson(raw_ostream &os) const { writeReport(listPasses(), os); }
+
+llvm::Error Audit::save(StringRef path) const {
+  return writeFile(path, [&](raw_ostream &os) {
+    writeJson(os);
+    return llvm::Error::success();
+  });
+}
+
+void Audit::printSummary(raw_ostream &os, bool listsAll) const {
+  etymon::printSummary(listPasses(), {!!baseline, listsAll}, os);
 }

@@ -63,26 +63,12 @@ static Index findFunction(const Snapshot &snapshot, Index index) {
 
 static Finding makeFinding(OperationName op, StringAttr function,
                            LocationAttr origin) {
-  Finding finding;
-  finding.op = op.getStringRef();
-  finding.function = function ? function.getValue() : "";
-  if (!origin)
-    return finding;
-  OriginInfo info = Origin::adopt(origin).getInfo();
-  finding.kind = stringifyOriginKind(info.kind);
-  finding.graph = info.graph;
-  finding.node = info.node;
-  finding.target = info.target;
-  finding.module = info.modules.empty() ? "" : info.modules.back().path;
-  if (const Frame *source = info.getSource()) {
-    finding.file = source->file;
-    finding.line = source->line;
-  }
-  return finding;
+  return {op.getStringRef(), function ? function.getValue() : "", origin};
 }
 
-PassAudit::PassAudit(Operation *root)
-    : before(root), reader(before.hasOrigins()) {
+PassAudit::PassAudit(Operation *root, StringRef pass)
+    : before(root), reader(before.hasOrigins()), blame(root, pass, reader),
+      drops(root) {
   for (auto [index, op] : llvm::enumerate(before.getOps())) {
     if (op.traits.isFunction)
       symbols[index] = getSymbolName(op.address);
@@ -110,38 +96,56 @@ void PassAudit::compare(PassReport &report) {
 }
 
 void PassAudit::findLost(const Snapshot &after, PassReport &report) {
-  DenseSet<Location> seen, held;
+  OriginSet held(reader), unused(reader), recorded(reader);
   DenseSet<StringAttr> symbolsLeft;
-  auto add = [&](Location loc) {
-    reader.forEachHeld(loc, seen,
-                       [&](Location origin) { held.insert(origin); });
-  };
   for (const Snapshot::Op &op : after.getOps()) {
-    if (op.isLive)
-      add(op.loc);
+    // A loop that a pass has emptied is dead, but its origin is where it was.
+    bool isShell = !op.numResults && op.address->getNumRegions();
+    (op.isLive || isShell ? held : unused).add(op.loc);
     if (!unreferenced.empty() && isa<SymbolOpInterface>(op.address))
       symbolsLeft.insert(getSymbolName(op.address));
     if (!op.traits.doesWork && !op.traits.isTerminator)
       for (const DeadOrigin &dead : getDeadOrigins(op.address))
-        add(dead.origin.getLoc());
+        recorded.add(dead.origin.getLoc());
   }
+  DenseMap<Location, StringRef> intended;
+  for (const IntendedDrops::Drop &drop : drops.get())
+    for (Location origin : reader.get(drop.loc, /*doesWork=*/true))
+      intended[origin] = drop.reason;
 
   auto isDroppedSymbol = [&](Index index) {
     return unreferenced.contains(index) &&
            !symbolsLeft.contains(symbols[index]);
   };
+  // An origin that was on any live op is judged by that one.
   DenseSet<Location> visited;
-  for (auto [index, op] : llvm::enumerate(before.getOps())) {
-    if (!op.isLive || held.contains(op.loc) ||
-        findEnclosing(before, index, isDroppedSymbol) != kNone ||
-        !visited.insert(op.loc).second)
-      continue;
-    for (Location origin : reader.get(op.loc, op.traits.doesWork)) {
-      if (held.contains(origin) || !reportedOrigins.insert(origin).second)
+  for (bool isLiveRound : {true, false}) {
+    for (auto [index, op] : llvm::enumerate(before.getOps())) {
+      if (held.contains(op.loc))
         continue;
-      Index function = findFunction(before, index);
-      report.lost.push_back(makeFinding(
-          op.name, function == kNone ? nullptr : symbols[function], origin));
+      bool isLive =
+          op.isLive && findEnclosing(before, index, isDroppedSymbol) == kNone;
+      if (isLive != isLiveRound || !visited.insert(op.loc).second)
+        continue;
+      for (Location origin : reader.get(op.loc, op.traits.doesWork)) {
+        if (held.contains(origin) || (!isLive && unused.contains(origin)) ||
+            !reportedOrigins.insert(origin).second)
+          continue;
+        Index function = findFunction(before, index);
+        Finding finding = makeFinding(
+            op.name, function == kNone ? nullptr : symbols[function], origin);
+        if (!isLive) {
+          finding.reason = op.isLive ? kUnreferenced : kUnused;
+        } else if (auto drop = intended.find(origin); drop != intended.end()) {
+          finding.reason = ("dropped on purpose: " + drop->second).str();
+        } else if (recorded.contains(origin)) {
+          finding.reason = kRecorded;
+        } else {
+          finding.pattern = blame.patterns.forOrigin(origin);
+          finding.transform = blame.transforms.forOrigin(origin);
+        }
+        (finding.reason.empty() ? report.lost : report.dead).push_back(finding);
+      }
     }
   }
 }
@@ -195,6 +199,12 @@ void PassAudit::findWithoutOrigin(const Snapshot &after,
       }
     }
   }
+  for (const IntendedDrops::Drop &drop : drops.get())
+    if (Index index = after.find(drop.op);
+        index != kNone &&
+        removeStamps(after.getOps()[index].loc) == removeStamps(drop.loc))
+      excused.insert(index);
+
   // Nor is what serves only such ops.
   for (Index index = after.getRoot(); index-- > 0;) {
     const Snapshot::Op &op = after.getOps()[index];
@@ -213,7 +223,6 @@ void PassAudit::findWithoutOrigin(const Snapshot &after,
     const Snapshot::Op &function = after.getOps()[index];
     if (isNew)
       verdict->second =
-
           !hadOrigins.contains(getSymbolName(function.address)) &&
           llvm::none_of(after.getOps().slice(function.firstInside,
                                              index - function.firstInside),
@@ -241,5 +250,7 @@ void PassAudit::findWithoutOrigin(const Snapshot &after,
         function == kNone ? nullptr
                           : getSymbolName(after.getOps()[function].address),
         fed));
+    report.withoutOrigin.back().pattern = blame.patterns.forOp(op.address);
+    report.withoutOrigin.back().transform = blame.transforms.forOp(op.address);
   }
 }

@@ -7,7 +7,9 @@
 #ifndef ETYMON_LIB_PROVENANCE_AUDIT_PASSAUDIT_H
 #define ETYMON_LIB_PROVENANCE_AUDIT_PASSAUDIT_H
 
+#include "Blame.h"
 #include "IR/OriginReader.h"
+#include "IntendedDrops.h"
 #include "Report.h"
 #include "Tracking/Snapshot.h"
 
@@ -17,7 +19,8 @@ namespace etymon {
 /// stamps nothing, since that would change what some passes do to locations.
 class PassAudit {
 public:
-  explicit PassAudit(mlir::Operation *root);
+  /// It must be made on the thread that runs the pass.
+  PassAudit(mlir::Operation *root, llvm::StringRef pass);
 
   /// Adds what the pass did to `report`, but for what `excuse` was told.
   void compare(PassReport &report);
@@ -32,6 +35,8 @@ private:
 
   Snapshot before;
   OriginReader reader;
+  Blame blame;
+  IntendedDrops drops;
   /// The names of symbols, by their ops.
   llvm::DenseMap<Snapshot::Index, mlir::StringAttr> symbols;
   /// The private symbols that nothing public leads to.

@@ -118,8 +118,15 @@ Operation *ModuleBuilder::createOp(const ScannedOp &op, Location loc,
   for (size_t i = 0; i < op.regions.size(); ++i)
     state.addRegion();
   Operation *opaque = b.create(state);
+  opaque->setAttr(kScannedLine, b.getI64IntegerAttr(op.line));
+  SmallVector<Attribute> symbols;
   if (!op.symbol.empty())
-    opaque->setAttr("symbol", b.getStringAttr(op.symbol));
+    symbols.push_back(b.getStringAttr(op.symbol));
+  for (StringRef reference : op.references)
+    if (std::string name = getSymbolName(reference); name != op.symbol)
+      symbols.push_back(b.getStringAttr(name));
+  if (!symbols.empty())
+    opaque->setAttr(kScannedSymbols, b.getArrayAttr(symbols));
   return opaque;
 }
 

@@ -25,6 +25,12 @@ static StringRef getTextBetween(const char *begin, const char *end) {
   return begin && begin < end ? StringRef(begin, end - begin).trim() : "";
 }
 
+std::string etymon::getSymbolName(StringRef reference) {
+  Token name;
+  name.text = reference.drop_front();
+  return name.text.starts_with('"') ? name.getValue() : name.text.str();
+}
+
 /// Reads `%a, %b:2 =`, and returns whether that is what stands there.
 static bool takeResults(MlirLexer &lexer,
                         SmallVectorImpl<ScannedOp::Results> &results) {
@@ -212,10 +218,12 @@ Error Scanner::scanRest(ScannedOp &op, unsigned column) {
         op.location = getTextBetween(token.text.begin(), taken);
     } else if (token.isName('%')) {
       scanUse(op, token);
-    } else if (token.isName('@') && isOutside && op.symbol.empty()) {
-      token.text = token.text.drop_front();
-      op.symbol =
-          token.text.starts_with('"') ? token.getValue() : token.text.str();
+    } else if (token.isName('@')) {
+      op.references.push_back(token.text);
+      if (isOutside && op.symbol.empty())
+        op.symbol = getSymbolName(token.text);
+    } else if (token.isName('^')) {
+      op.successors.push_back({token.text, unsigned(op.uses.size())});
     } else if (token.kind == Kind::Word && lexer.takeIf("=")) {
       op.keys.push_back(token.text);
       if (token.is("sym_name") && lexer.peek().kind == Kind::String)
@@ -226,7 +234,7 @@ Error Scanner::scanRest(ScannedOp &op, unsigned column) {
                (token.is(":") || token.is("->") ||
                 (typesBegin && (token.is("to") || token.is("into"))))) {
       typesBegin = taken;
-    } else if (isOutside && token.is("private")) {
+    } else if (isOutside && (token.is("private") || token.is("\"private\""))) {
       op.isPrivate = true;
     } else if (token.kind == Kind::Punctuation && !isPrint(token.text[0])) {
       return fail(token, "unexpected character");
@@ -279,6 +287,7 @@ Error Scanner::scanRegion(ScannedRegion &region, StringRef dialect) {
     if (!first.isName('^'))
       return fail(first, "expected an op, but found '" +
                              first.text.take_front(32) + "'");
+    block.label = first.text;
     ScannedOp label;
     for (size_t open = 0; !lexer.atEnd() && (open || !lexer.takeIf(":"));) {
       Token token = lexer.take();

@@ -6,6 +6,9 @@
 
 #include "LocationTree.h"
 
+#include "StampEncoding.h"
+#include "etymon/Provenance/Origin.h"
+
 #include "llvm/ADT/DenseSet.h"
 
 using namespace mlir;
@@ -17,7 +20,18 @@ DictionaryAttr etymon::getTagged(Location loc, StringRef key) {
                                                     : DictionaryAttr();
 }
 
+LocationAttr etymon::getAdopted(Location loc) {
+  DictionaryAttr origin = getTagged(loc, kOriginKey);
+  auto kind = origin ? origin.getAs<StringAttr>("kind") : nullptr;
+  if (!kind || kind != stringifyOriginKind(OriginKind::Location))
+    return nullptr;
+  ArrayRef<Location> parts = cast<FusedLoc>(loc).getLocations();
+  return parts.size() == 1 ? LocationAttr(parts.front()) : nullptr;
+}
+
 SmallVector<Location> etymon::getChildren(Location loc, size_t limit) {
+  if (std::optional<Stamp> stamp = decodeStamp(loc))
+    return {stamp->real};
   if (DictionaryAttr cover = getTagged(loc, kCoverKey))
     if (auto covered = cover.getAs<LocationAttr>("covered"))
       return {covered};

@@ -13,12 +13,16 @@
 
 namespace etymon {
 
+constexpr llvm::StringLiteral kOriginKey = "etymon.origin";
 constexpr llvm::StringLiteral kMarkKey = "etymon.value";
 constexpr llvm::StringLiteral kCoverKey = "etymon.cover";
 constexpr llvm::StringLiteral kRecordKey = "etymon.record";
 
 /// Returns the metadata of `loc` if it is a dictionary with `key`.
 mlir::DictionaryAttr getTagged(mlir::Location loc, llvm::StringRef key);
+
+/// If `loc` is an origin that wraps a plain location, returns that one.
+mlir::LocationAttr getAdopted(mlir::Location loc);
 
 /// The parts of `loc`, the one that matters most first. Of a fusion, which may
 /// be long, it returns no more than `limit`.

@@ -145,10 +145,17 @@ static Location mapCached(Location loc,
     return loc;
 
   SmallVector<Location> parts = getChildren(loc);
-  for (Location &part : parts)
-    part = mapCached(part, replace, cache);
+  bool isChanged = false;
+  for (Location &part : parts) {
+    Location mapped = mapCached(part, replace, cache);
+    isChanged |= std::exchange(part, mapped) != mapped;
+  }
   Location result = loc;
-  if (auto fused = dyn_cast<FusedLoc>(loc))
+  if (!isChanged)
+    return cache[loc] = result;
+  if (std::optional<Stamp> stamp = decodeStamp(loc))
+    result = encodeStamp({parts[0], stamp->number});
+  else if (auto fused = dyn_cast<FusedLoc>(loc))
     result = FusedLoc::get(loc.getContext(), parts, fused.getMetadata());
   else if (isa<CallSiteLoc>(loc))
     result = CallSiteLoc::get(parts[0], parts[1]);

@@ -6,6 +6,7 @@
 
 #include "etymon/Provenance/Origin.h"
 
+#include "LocationTree.h"
 #include "StampEncoding.h"
 #include "etymon/Provenance/TorchMeta.h"
 #include "etymon/Support/FieldReader.h"
@@ -13,8 +14,6 @@
 
 using namespace mlir;
 using namespace etymon;
-
-static constexpr StringLiteral kOriginKey = "etymon.origin";
 
 StringRef etymon::stringifyOriginKind(OriginKind kind) {
   switch (kind) {

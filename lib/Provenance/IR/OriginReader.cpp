@@ -13,8 +13,14 @@
 using namespace mlir;
 using namespace etymon;
 
+static bool hasSeveral(Location loc) {
+  return isPlainFusion(loc) || getTagged(loc, kCoverKey);
+}
+
 bool etymon::holdsOrigin(Location loc) {
-  return !isa<FileLineColRange, UnknownLoc>(loc) && getPrimaryOrigin(loc);
+  if (isa<FileLineColRange, UnknownLoc>(loc) && !decodeStamp(loc))
+    return false;
+  return getPrimaryOrigin(loc).has_value();
 }
 
 SmallVector<Location, 2> OriginReader::get(Location loc, bool doesWork) const {
@@ -26,11 +32,11 @@ SmallVector<Location, 2> OriginReader::get(Location loc, bool doesWork) const {
   // A terminator's own location is no origin. It has a fusion once it is a
   // receiver.
   loc = removeStamps(loc);
-  if (!isPlainFusion(loc))
+  if (!hasSeveral(loc))
     return doesWork && !isa<UnknownLoc>(loc) ? SmallVector<Location, 2>{loc}
                                              : SmallVector<Location, 2>();
   auto isPart = [](Location part) {
-    return !isPlainFusion(part) && !isa<UnknownLoc>(part);
+    return !hasSeveral(part) && !isa<UnknownLoc>(part);
   };
   return llvm::to_vector<2>(llvm::make_first_range(flatten(loc, isPart)));
 }
@@ -40,8 +46,8 @@ LocationAttr OriginReader::getPrimary(Location loc, bool doesWork) const {
     std::optional<Origin> origin = getPrimaryOrigin(loc);
     return origin ? LocationAttr(origin->getLoc()) : nullptr;
   }
-  while (isPlainFusion(loc) && !cast<FusedLoc>(loc).getLocations().empty())
-    loc = cast<FusedLoc>(loc).getLocations().front();
+  while (hasSeveral(loc) && !getChildren(loc, /*limit=*/1).empty())
+    loc = getChildren(loc, /*limit=*/1).front();
   SmallVector<Location, 2> origins = get(loc, doesWork);
   return origins.empty() ? nullptr : LocationAttr(origins.front());
 }
@@ -58,4 +64,33 @@ void OriginReader::forEachHeld(Location loc, DenseSet<Location> &seen,
       llvm::append_range(pending, getChildren(part));
     }
   }
+}
+
+void OriginSet::add(Location loc) {
+  reader.forEachHeld(loc, seen, [&](Location origin) {
+    origins.insert(origin);
+    if (auto call = dyn_cast<CallSiteLoc>(origin))
+      calls[call.getCallee()].push_back(call.getCaller());
+  });
+}
+
+/// Returns the frames of a chain of call sites, the innermost first.
+static SmallVector<Location> getFrames(Location chain) {
+  return llvm::to_vector(llvm::make_first_range(
+      flatten(chain, [](Location part) { return !isa<CallSiteLoc>(part); })));
+}
+
+bool OriginSet::contains(Location origin) const {
+  if (origins.contains(origin))
+    return true;
+  if (!isa<CallSiteLoc>(origin))
+    return false;
+  // The inliner turns `A at B` into `A at (B at C)`, of which it is no part.
+  SmallVector<Location> frames = getFrames(origin);
+  auto callers = calls.find(frames.front());
+  return callers != calls.end() &&
+         llvm::any_of(callers->second, [&](Location caller) {
+           return ArrayRef(getFrames(caller)).take_front(frames.size() - 1) ==
+                  ArrayRef(frames).drop_front();
+         });
 }

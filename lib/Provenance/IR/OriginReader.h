@@ -37,6 +37,20 @@ private:
   bool hasOrigins;
 };
 
+/// The origins that some locations keep alive.
+class OriginSet {
+public:
+  explicit OriginSet(const OriginReader &reader) : reader(reader) {}
+  void add(mlir::Location loc);
+  bool contains(mlir::Location origin) const;
+
+private:
+  const OriginReader &reader;
+  llvm::DenseSet<mlir::Location> seen, origins;
+  /// The call sites among plain locations, by their callees.
+  llvm::DenseMap<mlir::Location, llvm::SmallVector<mlir::Location, 1>> calls;
+};
+
 } // namespace etymon
 
 #endif // ETYMON_LIB_PROVENANCE_IR_ORIGINREADER_H

@@ -82,8 +82,12 @@ static void decodeDead(FieldReader &record, SmallVectorImpl<DeadOrigin> &dead) {
 }
 
 SmallVector<DeadOrigin> etymon::getDeadOrigins(Operation *function) {
+  return readDeadOrigins(function->getLoc());
+}
+
+SmallVector<DeadOrigin> etymon::readDeadOrigins(Location loc) {
   SmallVector<DeadOrigin> dead;
-  for (DictionaryAttr record : getRecords(function->getLoc())) {
+  for (DictionaryAttr record : getRecords(loc)) {
     FieldReader reader(record);
     decodeDead(reader, dead);
   }

@@ -8,10 +8,12 @@
 #define ETYMON_LIB_PROVENANCE_IR_RECORD_H
 
 #include "etymon/Provenance/History.h"
+#include "etymon/Provenance/Locations.h"
 
 namespace etymon {
 
 bool hasRecord(mlir::Location loc);
+llvm::SmallVector<DeadOrigin> readDeadOrigins(mlir::Location loc);
 mlir::Location dropRecords(mlir::Location loc);
 /// Adds the dead origins and the history that `from` holds to `function`.
 void copyRecords(mlir::Location from, mlir::Operation *function);

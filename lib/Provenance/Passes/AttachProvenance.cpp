@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Torch/FxMeta.h"
+#include "Tracking/Actions.h"
 #include "etymon/Provenance/History.h"
 #include "etymon/Provenance/Locations.h"
 #include "etymon/Provenance/Passes.h"
@@ -82,6 +83,10 @@ static LogicalResult attachInScope(Operation *scope) {
 namespace {
 struct AttachProvenance
     : etymon::impl::AttachProvenancePassBase<AttachProvenance> {
+  void getDependentDialects(DialectRegistry &registry) const override {
+    observeActionsOf(registry);
+  }
+
   void runOnOperation() override {
     if (failed(verifyLocations(getOperation())) ||
         failed(attachInScope(getOperation())))

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "InnerPipeline.h"
+#include "Tracking/Actions.h"
 #include "etymon/Provenance/Audit.h"
 #include "etymon/Provenance/Passes.h"
 
@@ -33,6 +34,7 @@ public:
 
   void getDependentDialects(DialectRegistry &registry) const override {
     passes.getDependentDialects(registry);
+    observeActionsOf(registry);
   }
 
   void runOnOperation() override {
@@ -46,16 +48,19 @@ public:
                   "top-level op; nest the passes inside it instead");
 
     Audit audit;
+    if (!baseline.empty())
+      if (llvm::Error error = audit.readBaseline(baseline))
+        return fail(toString(std::move(error)));
     InnerPipeline inner(&getContext(), passes);
     audit.watch(inner.getManager());
     if (failed(inner.run(this, op, getAnalysisManager())))
       signalPassFailure();
     markAllAnalysesPreserved();
-    audit.printSummary(llvm::errs());
+    audit.printSummary(llvm::errs(), listsAll);
     if (!output.empty())
       if (llvm::Error error = audit.save(output))
         return fail(toString(std::move(error)));
-    if (strict && !audit.isClean())
+    if ((strict || !baseline.empty()) && !audit.isClean())
       fail("the audit has findings");
   }
 
@@ -66,6 +71,12 @@ private:
                              llvm::cl::desc("Write the report here, as JSON")};
   Option<bool> strict{*this, "strict", llvm::cl::init(false),
                       llvm::cl::desc("Fail if there is a finding")};
+  Option<std::string> baseline{
+      *this, "baseline",
+      llvm::cl::desc("Fail on a finding that this report lacks")};
+  Option<bool> listsAll{
+      *this, "all", llvm::cl::init(false),
+      llvm::cl::desc("List every finding, and the dead origins")};
   OpPassManager passes;
 };
 } // namespace

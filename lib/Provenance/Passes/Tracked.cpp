@@ -7,7 +7,6 @@
 #include "InnerPipeline.h"
 #include "Tracking/TrackingScope.h"
 #include "etymon/Provenance/Passes.h"
-#include "mlir/IR/BuiltinDialect.h"
 
 namespace etymon {
 #define GEN_PASS_DEF_TRACKEDPASS
@@ -42,10 +41,7 @@ public:
 
   void getDependentDialects(DialectRegistry &registry) const override {
     passes.getDependentDialects(registry);
-    // Extensions are applied before any thread starts.
-    registry.addExtension(+[](MLIRContext *context, BuiltinDialect *) {
-      PatternLog::install(*context);
-    });
+    observeActionsOf(registry);
   }
 
   LogicalResult initialize(MLIRContext *) override {
@@ -56,7 +52,8 @@ public:
   void runOnOperation() override {
     if (!inner) {
       inner.emplace(&getContext(), passes);
-      inner->getManager().addInstrumentation(createTracker());
+      inner->getManager().addInstrumentation(
+          createTracker({trace ? &llvm::errs() : nullptr}));
     }
     if (failed(inner->run(this, getOperation(), getAnalysisManager())))
       signalPassFailure();
@@ -66,6 +63,8 @@ public:
 private:
   Option<std::string> pipeline{*this, "pipeline",
                                llvm::cl::desc("The passes to run")};
+  Option<bool> trace{*this, "trace", llvm::cl::init(false),
+                     llvm::cl::desc("Print why each origin went where it did")};
   OpPassManager passes;
   /// Kept from one op to the next, since passes are slow to initialize.
   std::optional<InnerPipeline> inner;

@@ -7,15 +7,20 @@
 #ifndef ETYMON_LIB_PROVENANCE_TRACKING_FILLLOCATIONS_H
 #define ETYMON_LIB_PROVENANCE_TRACKING_FILLLOCATIONS_H
 
-#include "IR/OriginReader.h"
-#include "OpMatching.h"
+#include "PassDiff.h"
 
 namespace etymon {
 
-/// Gives each new op without an origin those of an op that it feeds, sits in or
-/// reads, in that order of preference. The stamps must be gone.
-void fillLocations(const Snapshot &snapshot, const Stamps &stamps,
-                   const OpMatching &matching, const OriginReader &reader);
+struct FilledOp {
+  mlir::Operation *op;
+  /// Where it got its origins, in words.
+  const char *source;
+};
+
+/// Gives origins to each new op that has none: those of the op in whose body it
+/// or its model was, or else of an op that it feeds, sits in or reads, in that
+/// order of preference. The stamps must be gone.
+llvm::SmallVector<FilledOp> fillLocations(const PassDiff &diff);
 
 } // namespace etymon
 

@@ -6,6 +6,8 @@
 
 #include "OriginPlacement.h"
 
+#include "HelperOps.h"
+#include "etymon/Provenance/Locations.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 
 using namespace mlir;
@@ -31,6 +33,10 @@ OriginPlacement::OriginPlacement(const PassDiff &diff)
     bool isIdle = op.traits.isConstant ||
                   (op.traits.isPure && op.isInvariant && !op.numOperands);
     Placement level = isIdle ? Placement::Accounted : Placement::OnWorkingOp;
+    if (!isIdle && op.numResults &&
+        isHelperType(diff.snapshot.getValues()[op.firstResult].type) &&
+        isHelper(match.survivor))
+      level = Placement::OnHelper;
     if (match.isLeftUnused || (!op.isLive && matching.isUnused(match.survivor)))
       level = Placement::OnUnusedOp;
     add({op.loc, Index(index)}, level);
@@ -40,11 +46,15 @@ OriginPlacement::OriginPlacement(const PassDiff &diff)
 Placement OriginPlacement::getLevel(Operation *op) const {
   if (matching.isUnused(op))
     return Placement::OnUnusedOp;
+  // A global is a constant in another form.
   bool isIdle =
       op->hasTrait<OpTrait::ConstantLike>() ||
+      (isa<SymbolOpInterface>(op) && needsOrigin(op)) ||
       (op->getNumResults() && !op->getNumOperands() && !op->getNumRegions() &&
        op->hasTrait<OpTrait::AlwaysSpeculatableImplTrait>());
-  return isIdle ? Placement::Accounted : Placement::OnWorkingOp;
+  if (isIdle)
+    return Placement::Accounted;
+  return isHelper(op) ? Placement::OnHelper : Placement::OnWorkingOp;
 }
 
 Index OriginPlacement::getGroup(OriginRef origin) const {

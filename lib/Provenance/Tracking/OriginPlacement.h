@@ -12,8 +12,15 @@
 namespace etymon {
 
 /// How well an origin is placed. Each level implies those before it. A constant
-/// or an empty tensor accounts for an origin, but does none of its work.
-enum class Placement : uint8_t { Nowhere, OnUnusedOp, Accounted, OnWorkingOp };
+/// or an empty tensor accounts for an origin, but does none of its work. A
+/// helper does a little.
+enum class Placement : uint8_t {
+  Nowhere,
+  OnUnusedOp,
+  Accounted,
+  OnHelper,
+  OnWorkingOp
+};
 
 /// An origin, and an op of the snapshot whose whole location it is, if one is
 /// known.
@@ -46,7 +53,7 @@ private:
   std::vector<Placement> byGroup;
   llvm::DenseMap<mlir::Location, Placement> others;
   /// The locations that were taken apart, for each level.
-  std::array<llvm::DenseSet<mlir::Location>, 4> seen;
+  std::array<llvm::DenseSet<mlir::Location>, 5> seen;
 };
 
 } // namespace etymon

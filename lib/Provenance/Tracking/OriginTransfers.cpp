@@ -6,6 +6,8 @@
 
 #include "OriginTransfers.h"
 
+#include "HelperOps.h"
+#include "IR/LocationTree.h"
 #include "etymon/Provenance/Locations.h"
 #include "mlir/IR/OpDefinition.h"
 #include "llvm/ADT/MapVector.h"
@@ -42,9 +44,35 @@ Placement OriginTransfers::getPlacement(OriginRef origin) {
       });
   }
   for (; transfersCounted < transfersEnded; ++transfersCounted)
-    placement->add(transfers[transfersCounted].second,
-                   transfers[transfersCounted].first);
+    placement->add(transfers[transfersCounted].origin,
+                   transfers[transfersCounted].receiver);
   return placement->get(origin);
+}
+
+bool OriginTransfers::hasRoom(Operation *helper, Location origin) {
+  auto [entry, isNew] = onHelpers.try_emplace(helper);
+  SmallVector<Location, 2> &origins = entry->second;
+  if (isNew)
+    origins = diff.reader.get(helper->getLoc(), /*doesWork=*/true);
+  if (origins.size() >= kMaxHelperOrigins)
+    return llvm::is_contained(ArrayRef(origins).take_front(kMaxHelperOrigins),
+                              origin);
+  if (!llvm::is_contained(origins, origin))
+    origins.push_back(origin);
+  return true;
+}
+
+/// What a helper has no room for goes to the op that the old one served.
+void OriginTransfers::transfer(Index index, Operation *receiver,
+                               OriginRef origin) {
+  if (isHelper(receiver) && !hasRoom(receiver, origin.loc)) {
+    if (getPlacement(origin) == Placement::OnWorkingOp)
+      return;
+    Operation *served = findServedOp(diff.outcomes[index].consumer);
+    if (served && !diff.matching.isUnused(served))
+      receiver = served;
+  }
+  transferExactly(index, receiver, origin);
 }
 
 /// A pass may overwrite the location of an op that it keeps.
@@ -57,7 +85,7 @@ void OriginTransfers::keepOwnOrigins() {
                             [&](Location origin) { present.insert(origin); });
     for (OriginRef origin : getOriginsOf(self))
       if (!present.contains(origin.loc))
-        transfers.emplace_back(op, origin);
+        transfers.push_back({self, op, origin});
   }
 }
 
@@ -71,7 +99,7 @@ void OriginTransfers::passToReplacement(Index index, unsigned result,
                  !diff.matching.isBlank(receiver);
   auto pass = [&](OriginRef origin) {
     if (!isDerived &&
-        !(wasIdle && getPlacement(origin) == Placement::OnWorkingOp) &&
+        !(wasIdle && getPlacement(origin) >= Placement::OnHelper) &&
         !isSettledInside(origin))
       transfer(index, receiver, origin);
   };
@@ -85,7 +113,8 @@ void OriginTransfers::passToReplacement(Index index, unsigned result,
       continue;
     }
     mark->opResult = value.getResultNumber();
-    transfer(index, receiver, {addValueMark(origin.getLoc(), *mark), kNone});
+    transferExactly(index, receiver,
+                    {addValueMark(origin.getLoc(), *mark), kNone});
   }
 }
 
@@ -130,7 +159,7 @@ void OriginTransfers::passToOtherReceivers() {
   for (Phase phase : {Work, Invariant, ToTerminator, Shared}) {
     endPhase();
     Placement enough =
-        phase == Shared ? Placement::Accounted : Placement::OnWorkingOp;
+        phase == Shared ? Placement::Accounted : Placement::OnHelper;
     for (auto [index, receiver] : byPhase[phase])
       for (OriginRef origin : getOriginsOf(index))
         if (!isSettledInside(origin) &&
@@ -180,8 +209,29 @@ Location OriginTransfers::fuse(Operation *receiver, ArrayRef<OriginRef> added) {
 
 void OriginTransfers::apply() {
   llvm::MapVector<Operation *, SmallVector<OriginRef, 2>> byReceiver;
-  for (auto [receiver, origin] : transfers)
+  for (auto [from, receiver, origin] : transfers)
     byReceiver[receiver].push_back(origin);
   for (auto &[receiver, added] : byReceiver)
     receiver->setLoc(fuse(receiver, added));
+}
+
+void OriginTransfers::trimHelpers() {
+  DenseMap<Location, LocationAttr> trimmed;
+  for (auto [op, self, model] : diff.matching.getRelocated()) {
+    Location loc = op->getLoc();
+    if (self != kNone || !isPlainFusion(loc) ||
+        cast<FusedLoc>(loc).getLocations().size() <= kMaxHelperOrigins ||
+        !isHelper(op))
+      continue;
+    LocationAttr &result = trimmed[loc];
+    if (!result) {
+      SmallVector<Location> parts;
+      for (Location part : getChildren(loc))
+        if (parts.size() < kMaxHelperOrigins ||
+            getPlacement({part, kNone}) != Placement::OnWorkingOp)
+          parts.push_back(part);
+      result = fuseLocations(loc.getContext(), parts);
+    }
+    op->setLoc(result);
+  }
 }

@@ -7,68 +7,16 @@
 #include "PatternLog.h"
 
 #include "ReplacementAnalysis.h"
-#include "mlir/Rewrite/PatternApplicator.h"
 
 using namespace mlir;
 using namespace etymon;
-
-static thread_local PatternLog *currentLog = nullptr;
 
 static bool isConstant(Operation *op) {
   return op && op->hasTrait<OpTrait::ConstantLike>();
 }
 
-namespace {
-/// Keeps the last piece of text. An action gives away the name of its pattern
-/// only by printing it, as the last piece, and this is called for each attempt.
-struct LastPiece : raw_ostream {
-  LastPiece() : raw_ostream(/*unbuffered=*/true) {}
-  void write_impl(const char *data, size_t size) override {
-    text = {data, size};
-  }
-  uint64_t current_pos() const override { return 0; }
-
-  StringRef text;
-};
-} // namespace
-
-static std::string tidyName(StringRef text) {
-  std::string name = text.str();
-  // A pattern may have no name, or that of the class that wraps a function.
-  if (text.ends_with("pattern: ") || text.contains("FnPattern"))
-    return "";
-  for (StringRef noise : {"(anonymous namespace)::", "{anonymous}::"})
-    for (size_t at = name.find(noise); at != std::string::npos;
-         at = name.find(noise, at))
-      name.erase(at, noise.size());
-  return name;
-}
-
-void PatternLog::install(MLIRContext &context) {
-  if (context.hasActionHandler())
-    return;
-  context.registerActionHandler(
-      [](function_ref<void()> run, const tracing::Action &action) {
-        if (currentLog && action.getTag() == ApplyPatternAction::tag)
-          currentLog->note(action);
-        run();
-      });
-}
-
-PatternLog::PatternLog(const Snapshot &snapshot, const Stamps &stamps)
-    : snapshot(snapshot), stamps(stamps),
-      outer(std::exchange(currentLog, this)) {}
-
-PatternLog::~PatternLog() {
-  // After a crash in a pass, another thread may be the one to clean up.
-  if (currentLog == this)
-    currentLog = outer;
-}
-
-void PatternLog::note(const tracing::Action &action) {
-  ArrayRef<IRUnit> units = action.getContextIRUnits();
-  auto *op = units.empty() ? nullptr : dyn_cast<Operation *>(units.front());
-  Snapshot::Index index = op ? stamps.match(op->getLoc()) : Snapshot::kNone;
+void PatternLog::note(Operation *op, const tracing::Action &action) {
+  Snapshot::Index index = stamps.match(op->getLoc());
   if (index == Snapshot::kNone)
     return;
   attempts.resize(snapshot.getOps().size());
@@ -78,12 +26,11 @@ void PatternLog::note(const tracing::Action &action) {
     return;
 
   noteOperands(index, op);
-  LastPiece name;
-  action.print(name);
-  auto [number, isNew] = numbers.try_emplace(name.text, 0);
+  StringRef name = getRawPatternName(action);
+  auto [number, isNew] = numbers.try_emplace(name, 0);
   if (isNew && llvm::isUInt<16>(names.size())) {
     number->second = names.size();
-    names.push_back(tidyName(name.text));
+    names.push_back(tidyPatternName(name));
   }
   attempt.pattern = number->second;
   attempt.isOnConstants = llvm::all_of(op->getOperands(), [](Value operand) {

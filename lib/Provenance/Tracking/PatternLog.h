@@ -7,6 +7,7 @@
 #ifndef ETYMON_LIB_PROVENANCE_TRACKING_PATTERNLOG_H
 #define ETYMON_LIB_PROVENANCE_TRACKING_PATTERNLOG_H
 
+#include "Actions.h"
 #include "Stamps.h"
 #include "llvm/ADT/StringMap.h"
 
@@ -18,16 +19,10 @@ class OpMatching;
 /// Notes the patterns that are tried, on this thread and while the log lives,
 /// on the ops of a snapshot. MLIR does not say whether a pattern matched, so
 /// one is named only if something shows that it did.
-class PatternLog {
+class PatternLog : ActionObserver {
 public:
-  /// Has `context` report patterns to the logs, unless it has an action handler
-  /// already. No pass may be running in it.
-  static void install(mlir::MLIRContext &context);
-
-  PatternLog(const Snapshot &snapshot, const Stamps &stamps);
-  PatternLog(const PatternLog &) = delete;
-  PatternLog &operator=(const PatternLog &) = delete;
-  ~PatternLog();
+  PatternLog(const Snapshot &snapshot, const Stamps &stamps)
+      : ActionObserver(Role::Tracking), snapshot(snapshot), stamps(stamps) {}
 
   /// Whether some other op was seen with the stamp of the op `index`.
   bool wasCopied(Snapshot::Index index) const {
@@ -60,12 +55,16 @@ private:
     bool isOnConstants = false;
   };
 
-  void note(const mlir::tracing::Action &action);
+  void observePattern(mlir::Operation *op, const mlir::tracing::Action &action,
+                      llvm::function_ref<void()> run) override {
+    note(op, action);
+    run();
+  }
+  void note(mlir::Operation *op, const mlir::tracing::Action &action);
   void noteOperands(Snapshot::Index index, mlir::Operation *op);
 
   const Snapshot &snapshot;
   const Stamps &stamps;
-  PatternLog *outer;
   std::vector<Attempt> attempts;
   llvm::DenseMap<std::pair<Snapshot::Index, unsigned>, Snapshot::Index>
       seenOperands;

@@ -7,11 +7,28 @@
 #include "RepairLocations.h"
 
 #include "FillLocations.h"
+#include "IR/StampEncoding.h"
 #include "RecordPass.h"
 #include "RestoreLocations.h"
+#include "Trace.h"
+#include "etymon/Provenance/Locations.h"
 
 using namespace mlir;
 using namespace etymon;
+
+/// An op that was dead has only the origins of the live one that it replaced.
+/// Diagnostics still point at its own line, as they would without tracking.
+static void coverRevived(const PassDiff &diff) {
+  for (Snapshot::Index index : diff.gone) {
+    if (!diff.outcomes.isRevived(index))
+      continue;
+    Operation *op = diff.matching[index].survivor;
+    Location own = getPlainLocation(diff.ops[index].loc);
+    if (own->findInstanceOf<FileLineColRange>() && !holdsOrigin(own) &&
+        own != getPlainLocation(op->getLoc()))
+      op->setLoc(coverLocation(op->getLoc(), own));
+  }
+}
 
 void etymon::repairLocations(const Snapshot &snapshot, const Stamps &stamps,
                              PatternLog &patterns, const PassInfo &pass) {
@@ -25,6 +42,10 @@ void etymon::repairLocations(const Snapshot &snapshot, const Stamps &stamps,
 
   OriginTransfers transfers(diff);
   transfers.apply();
-  fillLocations(snapshot, stamps, diff.matching, diff.reader);
+  SmallVector<FilledOp> filled = fillLocations(diff);
+  transfers.trimHelpers();
+  coverRevived(diff);
   recordPass(diff, transfers, patterns);
+  if (pass.trace)
+    writeTrace(diff, transfers, filled, patterns, *pass.trace);
 }

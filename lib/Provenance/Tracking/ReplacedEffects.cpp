@@ -19,6 +19,13 @@ using namespace etymon;
 
 static constexpr Snapshot::Index kNone = Snapshot::kNone;
 
+void ReplacementAnalysis::mergeInto(Index index, Index other) {
+  if (!ops[index].isLive || !matching[other].stays())
+    return;
+  setStandIn(index, matching[other].survivor, Evidence::MergedBody);
+  outcomes[index].kind = MoveKind::Merged;
+}
+
 /// Gives the ops of each vanished block of `parent` those of an equal block
 /// that is left, if there is one.
 void ReplacementAnalysis::matchMergedBlocks(Index parent) {
@@ -54,12 +61,8 @@ void ReplacementAnalysis::matchMergedBlocks(Index parent) {
                      : left.end();
     if (equal == left.end())
       continue;
-    for (auto [index, other] : llvm::zip(block, equal->second)) {
-      if (!ops[index].isLive || !matching[other].stays())
-        continue;
-      setStandIn(index, matching[other].survivor);
-      outcomes[index].kind = MoveKind::Merged;
-    }
+    for (auto [index, other] : llvm::zip(block, equal->second))
+      mergeInto(index, other);
   }
 }
 
@@ -87,7 +90,7 @@ bool ReplacementAnalysis::findNewTerminator(Index index) {
     if (block.empty() || block.back().hasSuccessors() ||
         (!isMerged && matching.isSurvivor(&block.back())))
       continue;
-    setStandIn(index, &block.back());
+    setStandIn(index, &block.back(), Evidence::Parent);
     return true;
   }
   return false;
@@ -135,7 +138,7 @@ bool ReplacementAnalysis::findBlankEffect(Index index) {
       });
   if (!rate(best))
     return false;
-  setStandIn(index, best);
+  setStandIn(index, best, Evidence::Blank);
   blankEffects->erase(&best);
   return true;
 }
@@ -149,28 +152,31 @@ void ReplacementAnalysis::followParent(Index index) {
   // A value that was there before has no effects to take over.
   AbsorptionAnalysis::Rewrite rewrite = findRewrite(op.parent);
   if (op.traits.isTerminator || !absorption.isFold(rewrite))
-    addReceivers(index, op.parent, rewrite);
+    addReceivers(index, op.parent, Evidence::Parent, rewrite);
   outcomes[index].consumer = outcomes[op.parent].consumer;
 }
 
 /// The body of a vanished op may have moved to another op, or taken its place.
-void ReplacementAnalysis::followBody(Index index) {
+Operation *ReplacementAnalysis::findMovedBody(Index index) const {
   if (!ops[index].traits.doesWork)
-    return;
+    return nullptr;
   for (Index child : snapshot.getChildren(index)) {
     const OpMatching::Match &match = matching[child];
-    if (match.isVanished() || !ops[child].isKeptForEffect ||
-        ops[child].traits.isTerminator)
+    if (!ops[child].isKeptForEffect || ops[child].traits.isTerminator)
       continue;
-    Operation *op = match.stays() ? match.survivor : match.derived.back();
+    Operation *op = match.isVanished() ? findMovedBody(child)
+                    : match.stays()    ? match.survivor
+                                       : match.derived.back();
+    if (!op)
+      continue;
     Operation *parent = op->getParentOp();
     bool isInlined =
         isa<FunctionOpInterface>(parent) ||
         (llvm::is_contained(getReceivers(ops[index].parent), parent) &&
          (parent->getName() != ops[index].name || matching.isSurvivor(parent)));
-    outcomes[index].receivers.push_back(isInlined ? op : parent);
-    return;
+    return isInlined ? op : parent;
   }
+  return nullptr;
 }
 
 /// A store has no users. If its buffer is gone too, the ops that now stand for
@@ -188,8 +194,7 @@ void ReplacementAnalysis::followBuffers() {
         continue;
       if (value.producer != kNone && matching[value.producer].isVanished() &&
           !outcomes[value.producer].receivers.empty())
-        addReceivers(index, value.producer,
-                     AbsorptionAnalysis::kUnknownRewrite);
+        addReceivers(index, value.producer, Evidence::Buffer);
       break;
     }
   }

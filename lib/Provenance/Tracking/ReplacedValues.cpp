@@ -206,6 +206,7 @@ void ReplacementAnalysis::setReplacement(Index value, Value replacement) {
   if (!std::exchange(outcome.isReplaced, true))
     outcome.receivers.clear();
   outcome.hasStandIn = false;
+  outcome.evidence = Evidence::Replaced;
   if (!llvm::is_contained(outcome.receivers, owner))
     outcome.receivers.push_back(owner);
   if (matching.isBlank(owner))
@@ -281,7 +282,7 @@ void ReplacementAnalysis::findSuccessor(Index user, size_t position) {
     if (!matching.isBlank(owner) || isConstant(owner) ||
         !standIns.insert(owner).second)
       return false;
-    setStandIn(old.producer, owner);
+    setStandIn(old.producer, owner, Evidence::Blank);
     return true;
   };
   auto search = [&](Operation *op) {

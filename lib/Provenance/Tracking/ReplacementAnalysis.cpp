@@ -10,6 +10,7 @@
 
 #include "ReplacementAnalysis.h"
 
+#include "HelperOps.h"
 #include "mlir/IR/OpDefinition.h"
 #include "llvm/ADT/SetVector.h"
 
@@ -34,6 +35,8 @@ ReplacementAnalysis::ReplacementAnalysis(const Snapshot &snapshot,
     passUp(settled);
     if (ops[settled].firstInside != settled && snapshot.hasControlFlow())
       matchMergedBlocks(settled);
+    if (!ops[settled].traits.doesWork && !ops[settled].traits.isFunction)
+      matchMergedFunctions(settled);
   }
   settled = 0;
   revisit();
@@ -59,15 +62,20 @@ void ReplacementAnalysis::settle(Index index) {
   if (!matching[index].derived.empty()) {
     outcome.receivers.clear();
     outcome.receivers.push_back(matching[index].derived.back());
+    outcome.evidence = Evidence::Copied;
   } else if (outcome.receivers.empty() && ops[index].isKeptForEffect) {
-    followBody(index);
-    if (outcome.receivers.empty() && !findNewTerminator(index) &&
-        !findBlankEffect(index))
+    if (Operation *moved = findMovedBody(index)) {
+      outcome.receivers.push_back(moved);
+      outcome.evidence = Evidence::Body;
+    } else if (!findNewTerminator(index) && !findBlankEffect(index)) {
       followParent(index);
+    }
   }
 }
 
-void ReplacementAnalysis::setStandIn(Index index, Operation *op) {
+void ReplacementAnalysis::setStandIn(Index index, Operation *op,
+                                     Evidence evidence) {
+  outcomes[index].evidence = evidence;
   outcomes[index].hasStandIn = true;
   outcomes[index].receivers.clear();
   outcomes[index].receivers.push_back(op);
@@ -157,14 +165,53 @@ void ReplacementAnalysis::passThroughBranches(Index index, Index value) {
         continue;
       if (matching[source.op].isVanished()) {
         if (ops[source.op].hasSuccessors)
-          addReceivers(source.op, index, AbsorptionAnalysis::kUnknownRewrite);
+          addReceivers(source.op, index, Evidence::Absorbed);
       } else if (producer != kNone && matching[producer].isVanished()) {
-        addReceivers(producer, index, AbsorptionAnalysis::kUnknownRewrite);
+        addReceivers(producer, index, Evidence::Absorbed);
       } else {
         values.insert(source.value);
       }
     }
   }
+}
+
+/// If `user` became several ops, returns the last of them to read what its
+/// vanished `producer` read. That op does the producer's work, and those after
+/// it do not.
+Operation *ReplacementAnalysis::findReader(Index user, Index producer) const {
+  // Keeps the search linear overall.
+  constexpr size_t kMaxSources = 16, kMaxSearched = 64;
+  ArrayRef<Operation *> derived = matching[user].derived;
+  if (derived.size() < 2 || matching[user].stays())
+    return nullptr;
+
+  llvm::SmallSetVector<Index, kMaxSources> sources;
+  auto addSources = [&](Index op) {
+    for (const Snapshot::Operand &operand : snapshot.getOperands(ops[op]))
+      if (sources.size() < kMaxSources)
+        sources.insert(operand.value);
+  };
+  addSources(producer);
+  for (size_t next = 0; next < sources.size(); ++next)
+    if (Index op = snapshot.getValues()[sources[next]].producer;
+        op != kNone && matching[op].isVanished())
+      addSources(op);
+
+  auto isSource = [&](Value now) {
+    return now && llvm::any_of(sources, [&](Index source) {
+             auto [address, type, op, isLive] = snapshot.getValues()[source];
+             if (op != kNone && ops[op].traits.isConstant)
+               return false;
+             if (op == kNone || matching[op].stays())
+               return address == now.getAsOpaquePointer();
+             Operation *owner = now.getDefiningOp();
+             return owner && matching.findModel(owner, op) == op;
+           });
+  };
+  for (Operation *op : llvm::reverse(derived.take_back(kMaxSearched)))
+    if (!isHelper(op) && llvm::any_of(op->getOperands(), isSource))
+      return op;
+  return nullptr;
 }
 
 void ReplacementAnalysis::passToProducer(Index index, size_t position,
@@ -185,19 +232,21 @@ void ReplacementAnalysis::passToProducer(Index index, size_t position,
   if (!isOpen())
     return;
   if (ops[producer].traits.isConstant || replacements[operand.value])
-    return addReceivers(producer, index, AbsorptionAnalysis::kUnknownRewrite);
+    return addReceivers(producer, index, Evidence::Absorbed);
   AbsorptionAnalysis::Verdict verdict =
       absorption.judge(rewrite, index, operand.value);
   if (verdict == AbsorptionAnalysis::Verdict::Absorbed)
-    addReceivers(producer, index, rewrite);
+    addReceivers(producer, index, Evidence::Absorbed, rewrite,
+                 findReader(index, producer));
   else if (verdict == AbsorptionAnalysis::Verdict::Cancelled && consumer)
-    addReceivers(producer, index, AbsorptionAnalysis::kUnknownRewrite,
-                 consumer);
+    addReceivers(producer, index, Evidence::Cancelled,
+                 AbsorptionAnalysis::kUnknownRewrite, consumer);
 }
 
 void ReplacementAnalysis::addReceivers(Index index, Index from,
+                                       Evidence evidence,
                                        AbsorptionAnalysis::Rewrite rewrite,
-                                       ArrayRef<Operation *> receivers) {
+                                       Operation *only) {
   // Without a bound, a chain whose links each feed an op of their own would
   // put a quadratic number of origins on those ops.
   constexpr size_t kMaxReceivers = 8;
@@ -206,13 +255,14 @@ void ReplacementAnalysis::addReceivers(Index index, Index from,
     return;
   if (outcome.receivers.empty()) {
     outcome.absorber = from;
+    outcome.evidence = evidence;
     outcome.rewrite = rewrite;
     if (index > settled || settled == 0)
       late.push_back(index);
   } else if (outcome.rewrite != rewrite) {
     outcome.rewrite = AbsorptionAnalysis::kUnknownRewrite;
   }
-  for (Operation *receiver : receivers)
+  for (Operation *receiver : only ? ArrayRef(only) : getReceivers(from))
     if (outcome.receivers.size() < kMaxReceivers &&
         !llvm::is_contained(outcome.receivers, receiver))
       outcome.receivers.push_back(receiver);

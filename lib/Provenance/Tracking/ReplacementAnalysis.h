@@ -17,6 +17,20 @@ namespace etymon {
 /// the IR before and after the pass.
 class ReplacementAnalysis {
 public:
+  /// How the receivers of an op were found. Trace.cpp has a sentence for each.
+  enum class Evidence : uint8_t {
+    None,
+    Replaced,
+    Copied,
+    Blank,
+    MergedBody,
+    Absorbed,
+    Cancelled,
+    Parent,
+    Body,
+    Buffer,
+  };
+
   struct Outcome {
     /// The ops that now do the work of one that does not stay. None if it was
     /// dead, or if the pass threw it away.
@@ -27,6 +41,7 @@ public:
     Snapshot::Index absorber = Snapshot::kNone;
     AbsorptionAnalysis::Rewrite rewrite = AbsorptionAnalysis::kUnknownRewrite;
     MoveKind kind = MoveKind::Absorbed;
+    Evidence evidence = Evidence::None;
     /// Whether some result has an exact replacement that is an op's result.
     bool isReplaced = false;
     /// Whether its receiver stands where it stood, though not shown to be
@@ -76,27 +91,29 @@ private:
 
   // These are for ops that users do not lead to, and are in
   // ReplacedEffects.cpp.
+  void mergeInto(Index index, Index other);
   void matchMergedBlocks(Index parent);
   bool findNewTerminator(Index index);
   bool findBlankEffect(Index index);
   void followParent(Index index);
-  void followBody(Index index);
+  mlir::Operation *findMovedBody(Index index) const;
   void followBuffers();
+  // This is in MergedFunctions.cpp.
+  void matchMergedFunctions(Index parent);
 
   void settle(Index index);
-  void setStandIn(Index index, mlir::Operation *op);
+  void setStandIn(Index index, mlir::Operation *op, Evidence evidence);
   AbsorptionAnalysis::Rewrite findRewrite(Index index);
+  mlir::Operation *findReader(Index user, Index producer) const;
   void passUp(Index index);
   void passThroughBranches(Index index, Index value);
   void passToProducer(Index index, size_t position,
                       AbsorptionAnalysis::Rewrite rewrite);
-  void addReceivers(Index index, Index from,
-                    AbsorptionAnalysis::Rewrite rewrite) {
-    addReceivers(index, from, rewrite, getReceivers(from));
-  }
-  void addReceivers(Index index, Index from,
-                    AbsorptionAnalysis::Rewrite rewrite,
-                    llvm::ArrayRef<mlir::Operation *> receivers);
+  /// Gives the op `index` the receivers of the op `from`, or else `only`.
+  void addReceivers(
+      Index index, Index from, Evidence evidence,
+      AbsorptionAnalysis::Rewrite rewrite = AbsorptionAnalysis::kUnknownRewrite,
+      mlir::Operation *only = nullptr);
   void revisit();
 
   const Snapshot &snapshot;

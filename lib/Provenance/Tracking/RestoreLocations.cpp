@@ -7,6 +7,7 @@
 #include "RestoreLocations.h"
 
 #include "IR/Record.h"
+#include "IR/StampEncoding.h"
 #include "etymon/Provenance/Locations.h"
 
 using namespace mlir;
@@ -34,7 +35,7 @@ void etymon::restoreLocations(const Snapshot &snapshot, const Stamps &stamps,
     auto getReal = [&](Location part) -> LocationAttr {
       Index index = stamps.match(part);
       if (index == kNone)
-        return nullptr;
+        return cleanPartOfStamp(part);
       bool isWhole =
           index == self || (holdsRecords && !ops[index].traits.doesWork);
       return isWhole ? LocationAttr(ops[index].loc) : getCopy(index);
@@ -70,4 +71,6 @@ void etymon::restoreLocations(const Snapshot &snapshot, const Stamps &stamps,
   }
   for (BlockArgument argument : matching.getArguments())
     argument.setLoc(restore(argument.getLoc(), kNone, false));
+  if (stamps.usesStrings())
+    cleanAttributes(ops.back().address);
 }

@@ -52,13 +52,24 @@ Snapshot::Traits Snapshot::getTraits(Operation *op) {
                      needsOrigin(op),
                      isa<BranchOpInterface, RegionBranchOpInterface>(op),
                      isa<UnrealizedConversionCastOp>(op),
-                     op->hasTrait<OpTrait::AlwaysSpeculatableImplTrait>()};
+                     op->hasTrait<OpTrait::AlwaysSpeculatableImplTrait>(),
+                     isa<CallOpInterface>(op)};
   return known->second;
 }
 
 void Snapshot::addValue(mlir::Value value, Index producer) {
   getRecent(value.getAsOpaquePointer()) = values.size();
   values.push_back({value.getAsOpaquePointer(), value.getType(), producer});
+}
+
+void Snapshot::addSymbol(Operation *op, Index index) {
+  if (auto call = dyn_cast<CallOpInterface>(op)) {
+    if (auto callee =
+            dyn_cast_if_present<SymbolRefAttr>(call.getCallableForCallee()))
+      symbols[index] = {callee.getLeafReference()};
+  } else if (auto symbol = dyn_cast<SymbolOpInterface>(op)) {
+    symbols[index] = {symbol.getNameAttr(), symbol.isPublic()};
+  }
 }
 
 Snapshot::Index Snapshot::add(Operation *op) {
@@ -85,6 +96,8 @@ Snapshot::Index Snapshot::add(Operation *op) {
                  op->hasSuccessors()});
   if (ops.back().traits.isBranch || hasSeveralBlocks)
     branches.push_back(index);
+  if (ops.back().traits.isFunction || ops.back().traits.isCall)
+    addSymbol(op, index);
 
   for (mlir::Value value : op->getOperands()) {
     Index place = getRecent(value.getAsOpaquePointer());

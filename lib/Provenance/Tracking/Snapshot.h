@@ -50,6 +50,7 @@ public:
     /// lowering.
     bool isGlue : 1;
     bool isPure : 1;
+    bool isCall : 1;
   };
 
   struct Op {
@@ -84,6 +85,12 @@ public:
     Index value;
   };
 
+  /// The name of a function, or the one that a call refers to.
+  struct Symbol {
+    mlir::StringAttr name;
+    bool isPublic = false;
+  };
+
   /// The large arrays. Fresh memory is slow to touch, so a snapshot may take
   /// over
   /// those of an earlier one.
@@ -109,6 +116,7 @@ public:
   }
   /// The ops directly inside the op `index`, the last first.
   llvm::SmallVector<Index> getChildren(Index index) const;
+  const llvm::DenseMap<Index, Symbol> &getSymbols() const { return symbols; }
   /// Whether any op has an origin.
   bool hasOrigins() const;
   bool hasControlFlow() const { return !branches.empty(); }
@@ -132,6 +140,7 @@ public:
 
 private:
   Index add(mlir::Operation *op);
+  void addSymbol(mlir::Operation *op, Index index);
   Traits getTraits(mlir::Operation *op);
   void addValue(mlir::Value value, Index producer);
   Index &getRecent(const void *address) {
@@ -154,6 +163,7 @@ private:
   mutable llvm::DenseMap<const mlir::Operation *, Index> indices;
   llvm::DenseMap<Index, llvm::SmallVector<Forwarder, 2>> forwarders;
   llvm::DenseMap<mlir::OperationName, Traits> traits;
+  llvm::DenseMap<Index, Symbol> symbols;
 
   /// The ops with an interface for control flow, or with several blocks.
   llvm::SmallVector<Index> branches;

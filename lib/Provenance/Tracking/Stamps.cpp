@@ -77,8 +77,10 @@ Stamps::Pool::Entry &Stamps::Pool::enter(Location loc, Snapshot::Index index) {
     // Passes make up unknown locations, fusing dissolves a plain fusion, and
     // an enclosing snapshot's stamp might equal one of ours.
     entry.isOrigin = Origin::match(loc).has_value();
-    entry.isFit = entry.isOrigin || (!isa<UnknownLoc>(loc) &&
-                                     !isPlainFusion(loc) && !decodeStamp(loc));
+    entry.isFit = entry.isOrigin
+                      ? !getAdopted(loc)
+                      : !isa<UnknownLoc>(loc) && !isPlainFusion(loc) &&
+                            !decodeStamp(loc) && !isHiddenByStamp(loc);
     entry.firstWrapper = kNoWrapper;
   }
   if (isNew || entry.round != round) {
@@ -125,6 +127,7 @@ Stamps::Stamps(const Snapshot &snapshot, Pool &pool)
     snapshot.prefetchAfter(index);
     op.address->setLoc(stamps.back());
     isAnyWrapped = true;
+    hasStringStamps |= !isa<OpaqueLoc>(stamps.back());
   }
 
   if (isAnyWrapped)

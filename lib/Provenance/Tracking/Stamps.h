@@ -14,11 +14,11 @@ namespace etymon {
 
 /// Gives each op of a snapshot a location that no other has, its stamp. Passes
 /// copy locations onto the ops that they make, so afterwards the stamps tell
-/// what came from what. A location that is unique already serves as it is; any
-/// other is wrapped in an opaque one that falls back to it.
+/// what came from what. A location that is unique already serves as it is,
+/// unless it would tell a pass that Etymon is there. Any other gets a `Stamp`.
 class Stamps {
 public:
-  /// The opaque locations made so far. They are slow to make, and the context
+  /// The stamps made so far. They are slow to make, and the context
   /// never frees them, so one pool serves snapshot after snapshot.
   class Pool {
     friend class Stamps;
@@ -64,6 +64,8 @@ public:
     return match(loc);
   }
 
+  /// Whether a pass may have copied a string with hidden facts.
+  bool usesStrings() const { return hasStringStamps; }
   /// Whether the real location of the op `index` is one origin and no more.
   bool isOrigin(Snapshot::Index index) const { return origins[index]; }
   /// Ops with equal real locations form a group, which one of them names.
@@ -78,6 +80,7 @@ private:
   std::vector<mlir::Location> stamps;
   std::vector<Snapshot::Index> groups;
   std::vector<bool> origins;
+  bool hasStringStamps = false;
   /// The last match. The next is mostly near it.
   mutable Snapshot::Index last = 0;
   /// Takes the stamps out of diagnostics before other handlers see them.

@@ -19,6 +19,8 @@ namespace {
 /// The pass manager calls these hooks one at a time.
 class Tracker : public PassInstrumentation {
 public:
+  explicit Tracker(const TrackingOptions &options) : options(options) {}
+
   void runBeforePass(Pass *pass, Operation *op) override {
     // The first of these passes sets origins, and the second only reads them.
     StringRef name = getPassName(*pass);
@@ -29,6 +31,7 @@ public:
     running.workspace = idle.empty()
                             ? std::make_unique<TrackingScope::Workspace>()
                             : idle.pop_back_val();
+    running.workspace->options = options;
     running.scope =
         std::make_unique<TrackingScope>(op, name, pass, *running.workspace);
   }
@@ -60,6 +63,7 @@ private:
     std::unique_ptr<TrackingScope> scope;
   };
 
+  TrackingOptions options;
   DenseMap<std::pair<Pass *, Operation *>, Running> scopes;
   SmallVector<std::unique_ptr<TrackingScope::Workspace>> idle;
   /// The parents of the ops that a nested pipeline has stripped.
@@ -67,18 +71,21 @@ private:
 };
 } // namespace
 
-std::unique_ptr<PassInstrumentation> etymon::createTracker() {
-  return std::make_unique<Tracker>();
+std::unique_ptr<PassInstrumentation>
+etymon::createTracker(const TrackingOptions &options) {
+  return std::make_unique<Tracker>(options);
 }
 
-void etymon::enableTracking(PassManager &pm) {
-  PatternLog::install(*pm.getContext());
-  pm.addInstrumentation(createTracker());
+void etymon::enableTracking(PassManager &pm, const TrackingOptions &options) {
+  observeActions(*pm.getContext());
+  pm.addInstrumentation(createTracker(options));
 }
 
 LogicalResult etymon::trackOrigins(Operation *root, StringRef name,
-                                   function_ref<LogicalResult()> rewrite) {
+                                   function_ref<LogicalResult()> rewrite,
+                                   const TrackingOptions &options) {
   TrackingScope::Workspace workspace;
+  workspace.options = options;
   TrackingScope scope(root, name, /*pass=*/nullptr, workspace);
   LogicalResult result = rewrite();
   scope.finish(succeeded(result));

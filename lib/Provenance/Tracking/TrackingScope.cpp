@@ -6,6 +6,7 @@
 
 #include "TrackingScope.h"
 
+#include "IR/Covers.h"
 #include "RepairLocations.h"
 
 #include <mutex>
@@ -54,6 +55,14 @@ TrackingScope *TrackingScope::find(const Pass *pass, Operation *root) {
   return nullptr;
 }
 
+bool TrackingScope::isInsideOne(Operation *op, const TrackingScope *except) {
+  auto &[mutex, scopes] = ActiveScopes::get();
+  std::lock_guard lock(mutex);
+  return llvm::any_of(scopes, [&](TrackingScope *scope) {
+    return scope != except && scope->root->isAncestor(op);
+  });
+}
+
 /// Other compilers have passes of their own for this. No other pass takes the
 /// location of the very op that it runs on.
 bool TrackingScope::wasStrippedByPass() const {
@@ -85,10 +94,13 @@ void TrackingScope::finish(bool hasSucceeded) {
       if (scope->root->isAncestor(root))
         scope->isStripped = true;
   }
-  repairLocations(state->snapshot, state->stamps, state->patterns,
-                  {name, hasSucceeded, hasInnerPasses});
+  repairLocations(
+      state->snapshot, state->stamps, state->patterns,
+      {name, hasSucceeded, hasInnerPasses, workspace.options.trace});
   if (isStripped)
     stripLocations(root);
+  else if (!isInsideOne(root, this))
+    coverFusionsForDwarf(root, /*alsoPlain=*/true);
   workspace.storage = std::move(state->snapshot).takeStorage();
   state.reset();
 }

@@ -8,6 +8,7 @@
 #define ETYMON_LIB_PROVENANCE_TRACKING_TRACKINGSCOPE_H
 
 #include "PatternLog.h"
+#include "etymon/Provenance/Tracking.h"
 
 namespace mlir {
 class Pass;
@@ -24,6 +25,7 @@ public:
   struct Workspace {
     Snapshot::Storage storage;
     Stamps::Pool pool;
+    TrackingOptions options;
   };
 
   /// `pass` only tells scopes apart, and may be null.
@@ -33,6 +35,10 @@ public:
 
   /// Returns the scope that is tracking `pass` on `root`, or null.
   static TrackingScope *find(const mlir::Pass *pass, mlir::Operation *root);
+
+  /// Whether a scope other than `except` is tracking `op`.
+  static bool isInsideOne(mlir::Operation *op,
+                          const TrackingScope *except = nullptr);
 
   /// Repairs the locations, unless that is done.
   void finish(bool hasSucceeded);
@@ -65,7 +71,8 @@ private:
 };
 
 /// Returns an instrumentation that makes a scope of each pass.
-std::unique_ptr<mlir::PassInstrumentation> createTracker();
+std::unique_ptr<mlir::PassInstrumentation>
+createTracker(const TrackingOptions &options);
 
 } // namespace etymon
 

@@ -13,8 +13,8 @@
 #include "DebugFile.h"
 
 #include "EventReader.h"
-#include "JsonText.h"
 #include "Twins.h"
+#include "etymon/Support/Json.h"
 #include "llvm/ADT/StringMap.h"
 
 using namespace mlir;
@@ -112,7 +112,8 @@ LogicalResult etymon::readDebugFile(MLIRContext *context,
   StringRef advice = "; it may be of another model, or of another partition, "
                      "since each overwrites ExecuTorch's debug.json";
 
-  llvm::Expected<json::Value> file = parseDebugData(debugJson.getBuffer());
+  llvm::Expected<json::Value> file =
+      parseJson(debugJson.getBuffer(), kModuleStackKey);
   if (!file)
     return fail(toString(file.takeError()));
   llvm::Expected<SmallVector<Event, 0>> events = listEvents(*file);

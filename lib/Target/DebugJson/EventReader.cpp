@@ -176,8 +176,8 @@ bool EventReader::readOrigin(const json::Value &event, Path path,
                  trace) ||
       !readNodeTrace(torch->get("node_trace"), torchPath.field("node_trace"),
                      info) ||
-      !readModules(torch->get("nn_module_stack"),
-                   torchPath.field("nn_module_stack"), info))
+      !readModules(torch->get(kModuleStackKey),
+                   torchPath.field(kModuleStackKey), info))
     return false;
   if (const json::Value *torchFn = torch->get("torch_fn");
       !isMissing(torchFn)) {

@@ -14,6 +14,9 @@
 
 namespace etymon {
 
+/// The order of the object under this key matters, so it is read as an array.
+constexpr llvm::StringLiteral kModuleStackKey = "nn_module_stack";
+
 /// The operator that an event says it is about.
 struct EventSubject {
   std::string output;

@@ -10,9 +10,9 @@
 #include "DebugFile.h"
 #include "EventReader.h"
 #include "ExactOrigins.h"
-#include "JsonText.h"
 #include "etymon/Provenance/DebugEvents.h"
 #include "etymon/Provenance/Locations.h"
+#include "etymon/Support/Json.h"
 #include "etymon/Target/DebugJson.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 
@@ -80,7 +80,7 @@ void TextReader::apply(const ImportedOperator &op,
 }
 
 LogicalResult TextReader::readJson(const ImportedOperator &op, StringRef text) {
-  llvm::Expected<json::Value> event = parseDebugData(text);
+  llvm::Expected<json::Value> event = parseJson(text, kModuleStackKey);
   if (!event) {
     apply(op, event.takeError());
     return success();

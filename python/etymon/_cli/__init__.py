@@ -9,7 +9,7 @@ import sys
 from collections.abc import Sequence
 from importlib import metadata
 
-from etymon._cli import api, cache, capture, diverge, profile, report, why
+from etymon._cli import api, audit, cache, capture, diverge, profile, report, why
 from etymon._cli.render import escape_controls
 from etymon._errors import EtymonError, UnsupportedOpError
 
@@ -22,6 +22,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     capture.add_command(commands)
     why.add_command(commands)
+    audit.add_command(commands)
     profile.add_command(commands)
     diverge.add_command(commands)
     report.add_command(commands)

@@ -7,9 +7,9 @@ import json
 import warnings
 from pathlib import Path
 
-from etymon import EtymonError
+from etymon import EtymonError, _core
 from etymon._cli import models
-from etymon._program import check_output, get_debug_json_path
+from etymon._program import check_output, encode_path, get_debug_json_path
 
 
 def add_command(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
@@ -27,19 +27,37 @@ def add_command(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -
     parser.add_argument(
         "--narrow-int64", action="store_true", help="write int64 as int32 in a .tosa file"
     )
+    parser.add_argument(
+        "--locations",
+        choices=("full", "short"),
+        default="full",
+        help="short gives each op a short name, and writes the origins to NAME.origins.mlir",
+    )
+    parser.add_argument("--generic", action="store_true", help="write MLIR's generic form")
     parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> None:
     is_split = options.debug_mode == "json"
+    is_short = options.locations == "short"
     # Capture is slow, so what is known to fail is refused before it.
     if options.output:
-        check_output(options.output, options.debug_mode, options.narrow_int64)
+        check_output(
+            options.output,
+            options.debug_mode,
+            options.narrow_int64,
+            options.locations,
+            options.generic,
+        )
     elif is_split or options.narrow_int64:
         raise EtymonError("--debug-mode and --narrow-int64 need a .tosa file as --output")
+    elif is_short or options.generic:
+        raise EtymonError("--locations and --generic need a .mlir file as --output")
     if is_split and not options.debug_json:
         options.debug_json = str(get_debug_json_path(options.output))
     files = [file for file in (options.output, options.debug_json) if file]
+    if is_short:
+        files.append(_core.get_origins_path(encode_path(options.output)))
     for file in files:
         if not Path(file).parent.is_dir():
             raise EtymonError(f"cannot write '{file}': its folder does not exist")
@@ -57,6 +75,8 @@ def run(options: argparse.Namespace) -> None:
                 debug_mode=options.debug_mode,
                 debug_json=options.debug_json if is_split else None,
                 narrow_int64=options.narrow_int64,
+                locations=options.locations,
+                generic=options.generic,
             )
         if options.debug_json and not is_split:
             program._save_debug_json(options.debug_json)

@@ -10,10 +10,11 @@ from contextlib import contextmanager, redirect_stdout
 from typing import Any
 
 import etymon
-from etymon import EtymonError, Program
+from etymon import EtymonError, Program, _core
 from etymon._calling import Arguments
 from etymon._cli.render import escape_controls
 from etymon._cli.scripts import find_script, run_script
+from etymon._program import encode_optional_path, encode_path
 
 
 def add_arguments(parser: argparse.ArgumentParser, debug_json_flag: str = "--debug-json") -> None:
@@ -30,6 +31,12 @@ def add_arguments(parser: argparse.ArgumentParser, debug_json_flag: str = "--deb
         help="read the origins of a .tosa file from ExecuTorch's debug.json",
     )
     parser.add_argument("--json", action="store_true", help="print JSON, for scripts")
+
+
+def add_origins(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--origins", metavar="FILE", help="the .origins.mlir file that short locations refer to"
+    )
 
 
 def add_entry(parser: argparse.ArgumentParser) -> None:
@@ -60,6 +67,23 @@ def warn(message: str) -> None:
 
 def open_model(options: argparse.Namespace) -> Program:
     return open_with_examples(options)[0]
+
+
+def is_mlir(options: argparse.Namespace) -> bool:
+    """Whether MODEL is to be read as MLIR. Other tools give theirs any suffix."""
+    return find_script(options.model) is None and not options.model.lower().endswith(
+        (".pt2", ".tosa")
+    )
+
+
+def open_any_mlir(options: argparse.Namespace) -> Program:
+    """Lists the ops of every dialect, unless the file is a program of TOSA."""
+    events, origins = map(encode_optional_path, (options.model_debug_json, options.origins))
+    with progress("Loading"):
+        core = _core.load(encode_path(options.model), False, events, "", origins, True)
+    for message in core.warnings():
+        warn(message)
+    return Program(core)
 
 
 def open_with_examples(

@@ -17,6 +17,9 @@ _BOLD, _DIM, _GREEN, _CYAN = "1", "2", "1;32", "36"
 _MOST_FURTHER_ORIGINS = 8
 _MOST_MOVES = 3
 _MOST_NAMES = 4
+# Once it is lowered to loops, one line has thousands of ops.
+_MOST_OPS = 40
+_CONSTANTS = (".const", ".const_shape", ".constant")
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f]")
 _INSTALLED = re.compile(r"^.*/(site|dist)-packages/")
 
@@ -81,14 +84,21 @@ class Renderer:
         return [self._paint(f"{'':10}{line}", _CYAN) for line in lines]
 
     def _ops(self, ops: Sequence[Op]) -> list[str]:
-        work = [op for op in ops if not op.name.startswith("tosa.const")] or ops
-        lines = [self._headline(op) for op in work]
-        if numbers := [str(op.index) for op in ops if op not in work]:
+        work = [op for op in ops if not op.name.endswith(_CONSTANTS)] or ops
+        lines = [self._headline(op) for op in work[:_MOST_OPS]]
+        if len(work) > _MOST_OPS:
+            lines.append(f"and {len(work) - _MOST_OPS} more ops; --json lists all")
+        shown = {op.index for op in work}
+        if numbers := _shorten_list(
+            [str(op.index) for op in ops if op.index not in shown], _MOST_OPS
+        ):
             lines.append(self._paint(f"  consts: op {', '.join(numbers)}", _DIM))
         return lines
 
     def _headline(self, op: Op) -> str:
-        return self._paint(f"op {op.index}: {op.name}", _BOLD) + self._paint(f" : {op.type}")
+        return self._paint(f"op {op.index}: {op.name}", _BOLD) + self._paint(
+            f" : {op.type}" if op.type else ""
+        )
 
     def _node(self, origin: Origin) -> list[str]:
         label = {"fx": "aten:", "parameter": "weight:", "location": "name:"}[origin.kind]

@@ -4,38 +4,51 @@ from __future__ import annotations
 
 import argparse
 import dataclasses
-import difflib
 import json
 import os
 import sys
 from pathlib import Path
 from typing import Any
 
-from etymon import EtymonError, Frame, Op, Origin, Program
+from etymon import EtymonError, Op, Origin, _core
 from etymon._account import Account
-from etymon._cli import models
+from etymon._cli import follow, models
 from etymon._cli.render import Renderer
-from etymon._program import get_debug_json_path
+from etymon._program import encode_path, get_debug_json_path, make_query
+
+
+_CONDITIONS = ("line", "module", "node", "symbol")
 
 
 def add_command(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
-    summary = "show the ATen node, module and Python stack behind TOSA ops"
-    parser = commands.add_parser("why", help=summary, description=summary)
+    summary = "show the node, module and source line behind ops"
+    description = (
+        f"{summary}. MODEL may also be MLIR of any dialect, or a log or folder of IR dumps, "
+        "through which a line is followed"
+    )
+    parser = commands.add_parser("why", help=summary, description=description)
     models.add_arguments(parser)
+    models.add_origins(parser)
     parser.add_argument("--op", type=int, metavar="N", help="the op with this index, from 0")
     parser.add_argument("--line", metavar="FILE:LINE", help="the ops with this line on their stack")
     parser.add_argument("--module", metavar="GLOB", help="the ops of these modules, or inside them")
     parser.add_argument("--node", metavar="NAME", help="the ops of this FX node")
+    parser.add_argument("--symbol", metavar="GLOB", help="the ops in these functions or dispatches")
     parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> None:
-    conditions = {key: getattr(options, key) for key in ("line", "module", "node")}
-    asked = " ".join(f"--{key} {value}" for key, value in conditions.items() if value is not None)
-    if (options.op is not None) == bool(asked):
-        raise EtymonError("give either --op, or any of --line, --module and --node")
-    program = models.open_model(options)
-    # A file that was lowered further has origins, though few TOSA ops or none.
+    conditions = [getattr(options, key) for key in _CONDITIONS]
+    if (options.op is not None) == any(each is not None for each in conditions):
+        raise EtymonError("give either --op, or any of --line, --module, --node and --symbol")
+    query = make_query(*conditions)
+    is_mlir = models.is_mlir(options)
+    if is_mlir and _core.holds_dumps(encode_path(options.model)):
+        follow.run(options, query)
+        return
+    if not is_mlir and options.origins is not None:
+        raise EtymonError("--origins goes with MLIR only")
+    program = models.open_any_mlir(options) if is_mlir else models.open_model(options)
     carried = {each.origin for each in program._explain() if each.ops or each.other_ops}
     has_events = options.model_debug_json is not None
     warnings = [] if has_events else _check_origins(carried, options.model)
@@ -43,27 +56,33 @@ def run(options: argparse.Namespace) -> None:
         models.warn(warning)
     warnings[:0] = program._core.warnings()
 
-    if options.op is None:
-        ops, accounts = program.find(**conditions), program._explain(**conditions)
-        if not accounts:
-            raise EtymonError(f"no op comes from {asked}{_suggest(program, carried, **conditions)}")
-    elif 0 <= options.op < len(program.ops):
-        ops, accounts = [program.ops[options.op]], program._explain_op(options.op)
+    index = options.op
+    accounts = program._explain(query) if index is None else []
+    if index is None and not accounts:
+        index = program._core.find_in_file(query)
+        if index is None:
+            program._core.refuse_miss(query)
+    if index is None:
+        ops = [program.ops[each] for each in program._core.find(query)]
+    elif 0 <= index < len(program.ops):
+        ops, accounts = [program.ops[index]], program._explain_op(index)
     else:
-        raise EtymonError(
-            f"there is no op {options.op}: the program has {len(program.ops)}, from 0"
-        )
+        raise EtymonError(f"there is no op {index}: the program has {len(program.ops)}, from 0")
 
     if options.json:
         print(json.dumps(_to_json(ops, accounts) | {"warnings": warnings}, indent=2))
         return
     renderer = Renderer(color=sys.stdout.isatty() and not os.environ.get("NO_COLOR"))
-    print(renderer.origins(accounts) if options.op is None else renderer.op(ops[0], accounts))
+    print(renderer.origins(accounts) if index is None else renderer.op(ops[0], accounts))
 
 
 def _to_json(ops: list[Op], accounts: list[Account]) -> dict[str, Any]:
     def identify(origin: Origin | None) -> dict[str, str | None] | None:
         return None if origin is None else {"graph": origin.graph, "node": origin.node}
+
+    def list_holders(account: Account) -> list[str]:
+        names = [op.name for op in account.ops if not op.name.startswith("tosa.")]
+        return list(dict.fromkeys([*names, *account.other_ops]))
 
     return {
         "ops": [dataclasses.asdict(op) for op in ops],
@@ -73,9 +92,9 @@ def _to_json(ops: list[Op], accounts: list[Account]) -> dict[str, Any]:
             if each.is_dead
         ],
         "elsewhere": [
-            dataclasses.asdict(each.origin) | {"held_by": each.other_ops}
+            dataclasses.asdict(each.origin) | {"held_by": list_holders(each)}
             for each in accounts
-            if each.other_ops or not (each.ops or each.is_dead)
+            if list_holders(each) or not (each.ops or each.is_dead)
         ],
         "history": [
             {
@@ -96,7 +115,7 @@ def _check_origins(origins: set[Origin], model: str) -> list[str]:
     """MLIR's parser gives an op without a location its place in the file being read."""
     files = {frame.file for origin in origins for frame in origin.frames}
     if any(origin.kind != "location" for origin in origins) or not all(
-        file == "<stdin>" or Path(file).suffix.lower() == ".mlir" for file in files
+        file in ("<stdin>", model) or Path(file).suffix.lower() == ".mlir" for file in files
     ):
         return []
     if Path(model).suffix.lower() == ".tosa":
@@ -108,33 +127,3 @@ def _check_origins(origins: set[Origin], model: str) -> list[str]:
         f"the origins in '{model}' {state}, not at a model. Its locations were probably left "
         "out when it was printed: pass --mlir-print-debuginfo to the tool that wrote it"
     ]
-
-
-def _suggest(
-    program: Program, origins: set[Origin], line: str | None, module: str | None, node: str | None
-) -> str:
-    """Says what comes close to the first condition that nothing meets."""
-    if line is not None and not program._explain(line=line):
-        return _suggest_lines({frame for origin in origins for frame in origin.frames}, line)
-    if module is not None and not program._explain(module=module):
-        asked, names = module, {path for origin in origins for path, _ in origin.module_stack}
-    elif node is not None and not program._explain(node=node):
-        asked, names = node, {origin.node or "" for origin in origins}
-    else:
-        return ""
-    close = difflib.get_close_matches(asked, names)
-    return f"; did you mean {' or '.join(close)}?" if close else ""
-
-
-def _suggest_lines(frames: set[Frame], line: str) -> str:
-    file, _, number = line.rpartition(":")
-    same_name = {frame for frame in frames if Path(frame.file).name == Path(file).name}
-    if not same_name:
-        names = sorted({Path(frame.file).name for frame in frames})
-        return f"; the files with ops are {', '.join(names)}" if names else ""
-    lines = {frame.line for frame in same_name if frame.file.endswith(file.removeprefix("./"))}
-    if not lines:
-        paths = sorted({frame.file for frame in same_name})
-        return f"; the file with that name is {' or '.join(paths)}"
-    nearest = sorted(sorted(lines), key=lambda other: abs(other - int(number)))[:5]
-    return f"; the nearest lines with ops are {', '.join(map(str, sorted(nearest)))}"

@@ -41,6 +41,12 @@ struct ScannedOp {
     llvm::StringRef type = {};
   };
 
+  struct Successor {
+    llvm::StringRef label;
+    /// How many uses stand before it.
+    unsigned firstUse;
+  };
+
   /// With its dialect, also where the text leaves that out.
   std::string name;
   bool isGeneric = false;
@@ -56,6 +62,9 @@ struct ScannedOp {
   /// The name that it defines or first refers to, without the `@`.
   std::string symbol;
   bool isPrivate = false;
+  /// Each `@name` outside its regions, its own too.
+  llvm::SmallVector<llvm::StringRef, 0> references;
+  llvm::SmallVector<Successor, 0> successors;
   /// The last list of types, which is usually that of the results.
   llvm::StringRef types;
   /// `loc(...)`, or empty.
@@ -66,6 +75,7 @@ struct ScannedOp {
 struct ScannedBlock {
   llvm::SmallVector<ScannedOp::Use, 0> arguments;
   std::vector<ScannedOp> ops;
+  llvm::StringRef label = {};
 };
 
 struct ScannedRegion {
@@ -78,10 +88,18 @@ struct ScannedText {
   llvm::StringMap<llvm::StringRef> aliases;
 };
 
+/// Returns the name in `@name` or `@"name"`.
+std::string getSymbolName(llvm::StringRef reference);
+
 /// Fails only where brackets do not match or nest too deeply. An error starts
 /// with its line, counted from `firstLine`.
 llvm::Expected<ScannedText> scanText(llvm::StringRef text,
                                      unsigned firstLine = 1);
+
+/// The attributes of an opaque op that tell its line in the text, and the
+/// symbols that it defines or names.
+constexpr llvm::StringLiteral kScannedLine = "line",
+                              kScannedSymbols = "symbols";
 
 /// Builds a module of opaque ops with the operands, result types and locations
 /// of those in `text`. Modules and functions are real ones. An op without a

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "etymon/Program/Account.h"
+#include "etymon/Provenance/Account.h"
 
 #include "etymon/Support/Opaque.h"
 #include "mlir/IR/BuiltinOps.h"
@@ -114,7 +114,7 @@ std::vector<Account> etymon::explainQuery(Operation *root,
   };
   for (bool constants : {false, true})
     for (auto [index, op] : llvm::enumerate(ops))
-      if (isConstant(op) == constants)
+      if (isConstant(op) == constants && query.admits(op))
         for (Origin origin : getOrigins(op->getLoc()))
           getAccount(origin).ops.push_back(index);
   DenseSet<Operation *> listed(ops.begin(), ops.end());
@@ -122,7 +122,7 @@ std::vector<Account> etymon::explainQuery(Operation *root,
   DenseSet<Location> working;
   for (bool idle : {false, true}) {
     root->walk<WalkOrder::PreOrder>([&](Operation *op) {
-      if (listed.contains(op) || mayHaveRecord(op) ||
+      if (listed.contains(op) || mayHaveRecord(op) || !query.admits(op) ||
           idle != (isConstant(op) || op->hasTrait<OpTrait::IsTerminator>()))
         return;
       for (Origin origin : getOrigins(op->getLoc())) {
@@ -136,10 +136,13 @@ std::vector<Account> etymon::explainQuery(Operation *root,
     });
   }
   Records records(root);
-  for (auto [origin, pass] : records.dead)
-    getAccount(origin).removedBy = pass;
-  for (const Move &move : records.history)
-    getAccount(move.origin);
+  // A query for a symbol is about the ops that are there.
+  if (query.admits(root)) {
+    for (auto [origin, pass] : records.dead)
+      getAccount(origin).removedBy = pass;
+    for (const Move &move : records.history)
+      getAccount(move.origin);
+  }
 
   MovePicker picker(records.history);
   std::vector<Account> accounts;

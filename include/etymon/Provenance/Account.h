@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef ETYMON_PROGRAM_ACCOUNT_H
-#define ETYMON_PROGRAM_ACCOUNT_H
+#ifndef ETYMON_PROVENANCE_ACCOUNT_H
+#define ETYMON_PROVENANCE_ACCOUNT_H
 
 #include "etymon/Provenance/History.h"
 #include "etymon/Provenance/Locations.h"
@@ -17,7 +17,7 @@ namespace etymon {
 /// Where an origin is now, and how it got there.
 struct Account {
   Origin origin;
-  /// The indices of the TOSA ops that carry it, constants last.
+  /// The indices of the listed ops that carry it, constants last.
   std::vector<size_t> ops = {};
   /// The names of the other ops that carry it. Constants and terminators count
   /// only if nothing else does.
@@ -37,7 +37,7 @@ struct Records {
 };
 
 /// Accounts for each origin that matches `query`, on any op under `root` or in
-/// a record there. `ops` are the TOSA ops.
+/// a record there. `ops` are the listed ops, which are known by their indices.
 std::vector<Account> explainQuery(mlir::Operation *root,
                                   llvm::ArrayRef<mlir::Operation *> ops,
                                   const OriginQuery &query);
@@ -49,4 +49,4 @@ std::vector<Account> explainOp(mlir::Operation *root,
 
 } // namespace etymon
 
-#endif // ETYMON_PROGRAM_ACCOUNT_H
+#endif // ETYMON_PROVENANCE_ACCOUNT_H
