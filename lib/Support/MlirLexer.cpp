@@ -43,16 +43,21 @@ std::string MlirLexer::Token::getValue() const {
   return value;
 }
 
+template <typename Test>
+static size_t measureWhile(StringRef text, Test test) {
+  return std::find_if_not(text.begin(), text.end(), test) - text.begin();
+}
+
 void MlirLexer::skipBlanks() {
   for (current.startsLine = false; !rest.empty();) {
+    rest = rest.drop_front(
+        measureWhile(rest, [](char c) { return c != '\n' && isSpace(c); }));
     if (rest.starts_with("//")) {
       rest = rest.substr(rest.find_first_of("\r\n"));
     } else if (rest.consume_front("\n")) {
       current.startsLine = true;
       lineStart = rest.begin();
       ++line;
-    } else if (isSpace(rest.front())) {
-      rest = rest.drop_front();
     } else {
       return;
     }
@@ -69,13 +74,13 @@ void MlirLexer::advance() {
     length = measureString(rest);
   } else if (isWordCharacter(rest.front())) {
     current.kind = Kind::Word;
-    length = rest.find_if_not(isWordCharacter);
-  } else if (StringRef("%@^#!").contains(rest.front())) {
+    length = measureWhile(rest, [](char c) { return isWordCharacter(c); });
+  } else if (is_contained({'%', '@', '^', '#', '!'}, rest.front())) {
     current.kind = Kind::Name;
     StringRef name = rest.drop_front();
     auto isInName = [](char c) { return isWordCharacter(c) || c == '-'; };
     length += rest.starts_with("@\"") ? measureString(name)
-                                      : name.take_while(isInName).size();
+                                      : measureWhile(name, isInName);
   } else {
     current.kind = Kind::Punctuation;
     length += rest.starts_with("->");
@@ -84,4 +89,20 @@ void MlirLexer::advance() {
   current.line = line;
   current.column = unsigned(rest.begin() - lineStart) + 1;
   rest = rest.drop_front(current.text.size());
+}
+
+StringRef MlirLexer::takeParentheses() {
+  const char *begin = current.text.begin();
+  for (size_t open = 1; open && !rest.empty();) {
+    char c = rest.front();
+    if (c == '\n' || rest.starts_with("//")) {
+      skipBlanks();
+      continue;
+    }
+    open += size_t(c == '(') - size_t(c == ')');
+    rest = rest.substr(c == '"' ? measureString(rest) : 1);
+  }
+  StringRef group(begin, rest.begin() - begin);
+  advance();
+  return group;
 }

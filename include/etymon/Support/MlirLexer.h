@@ -7,6 +7,7 @@
 #ifndef ETYMON_SUPPORT_MLIRLEXER_H
 #define ETYMON_SUPPORT_MLIRLEXER_H
 
+#include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringRef.h"
 
 namespace etymon {
@@ -34,7 +35,7 @@ public:
     }
     bool isOneOf(llvm::StringRef characters) const {
       return kind == Kind::Punctuation && text.size() == 1 &&
-             characters.contains(text.front());
+             llvm::is_contained(characters, text.front());
     }
     /// The bytes that a string stands for.
     std::string getValue() const;
@@ -63,6 +64,8 @@ public:
   bool takeIf(llvm::StringRef spelling) {
     return current.is(spelling) && (advance(), true);
   }
+  /// Takes the `(` that is next, and all up to and with its `)`.
+  llvm::StringRef takeParentheses();
 
 private:
   void advance();

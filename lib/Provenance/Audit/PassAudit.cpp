@@ -118,14 +118,15 @@ void PassAudit::findLost(const Snapshot &after, PassReport &report) {
            !symbolsLeft.contains(symbols[index]);
   };
   // An origin that was on any live op is judged by that one.
-  DenseSet<Location> visited;
+  DenseSet<std::pair<Location, unsigned>> visited;
   for (bool isLiveRound : {true, false}) {
     for (auto [index, op] : llvm::enumerate(before.getOps())) {
       if (held.contains(op.loc))
         continue;
       bool isLive =
           op.isLive && findEnclosing(before, index, isDroppedSymbol) == kNone;
-      if (isLive != isLiveRound || !visited.insert(op.loc).second)
+      if (isLive != isLiveRound ||
+          !visited.insert({op.loc, op.traits.doesWork}).second)
         continue;
       for (Location origin : reader.get(op.loc, op.traits.doesWork)) {
         if (held.contains(origin) || (!isLive && unused.contains(origin)) ||

@@ -17,9 +17,7 @@ using Index = Unit::Index;
 static constexpr const char *kMayBeUnused =
     "nothing that is surely live used its op, which may have had no effect";
 static constexpr const char *kMayNotRun =
-    "its op may have served only a branch or loop that never runs";
-static constexpr const char *kMayBeInlined =
-    "its op was a call, which the pass that ran this one may have inlined";
+    "its op may have had no effect, or served only code that never runs";
 static constexpr const char *kMayBeInherited =
     "it may have been made of an op that had none";
 
@@ -56,6 +54,18 @@ static void markUnreferenced(OutlineRef scope,
                true);
 }
 
+/// The inliner works between the passes that it runs on a function, so a call
+/// that is gone after one of those may have been inlined.
+static bool hasLostCall(const Unit &before, const Unit &after) {
+  DenseSet<Location> calls;
+  for (const Unit::Op &op : after.ops)
+    if (op.isCall)
+      calls.insert(op.loc);
+  return before.isFunction && llvm::any_of(before.ops, [&](const Unit::Op &op) {
+           return op.isCall && !calls.contains(op.loc);
+         });
+}
+
 namespace {
 class Comparison {
 public:
@@ -79,9 +89,14 @@ private:
   };
 
   void judge(const Unit &unit, bool isUnreferenced);
-  bool hasVanished(const Unit &unit, const Unit::Block &block) const;
+  bool hasVanished(ArrayRef<Unit::Op> ops) const;
+  bool hasOrigin(const Unit::Op &op) const {
+    if (!readerAfter.areOrigins() && !isa<FusedLoc>(op.loc))
+      return op.doesWork && !isa<UnknownLoc>(op.loc);
+    return !!readerAfter.getPrimary(op.loc, op.doesWork);
+  }
   bool lacksOrigin(const Unit::Op &op) const {
-    return op.doesWork && !readerAfter.getPrimary(op.loc, /*doesWork=*/true);
+    return op.doesWork && !hasOrigin(op);
   }
   std::vector<LocationAttr> findFedOrigins(const Unit &unit) const;
   Finding describe(const Unit &unit, const Unit::Op &op, LocationAttr origin) {
@@ -96,14 +111,18 @@ private:
   OriginReader reader, readerAfter;
   OriginSet held{reader}, unused{reader}, recorded{reader};
   llvm::MapVector<Location, Verdict> verdicts;
+  /// Whether an op without results has no origin after the pass.
+  bool hasBareEffect = false;
   /// The names of the ops whose origins were lost.
   DenseSet<StringAttr> robbed;
 };
 } // namespace
 
-bool Comparison::hasVanished(const Unit &unit, const Unit::Block &block) const {
-  for (Index index : llvm::seq(block.firstOp, block.endOp)) {
-    const Unit::Op &op = unit.ops[index];
+bool Comparison::hasVanished(ArrayRef<Unit::Op> ops) const {
+  for (const Unit::Op &op : ops) {
+    // It may be there still, without its location.
+    if (op.doesWork && !op.hasResults && hasBareEffect)
+      return false;
     for (Location origin : reader.get(op.loc, op.doesWork))
       if (!op.isConstant && held.contains(origin))
         return false;
@@ -120,9 +139,10 @@ void Comparison::judge(const Unit &unit, bool isUnreferenced) {
       if (held.contains(origin) || reported.origins.contains(origin))
         continue;
       if (surely.empty())
-        surely = computeLiveness(unit, [&](const Unit::Block &block) {
-          return block.isGuarded && hasVanished(unit, block);
-        });
+        surely = computeLiveness(
+            unit, [&](ArrayRef<Unit::Op> ops) { return hasVanished(ops); },
+            /*doubtsCalls=*/
+            hasLostCall(*before.front().unit, *after.front().unit));
       Verdict verdict = {&unit, &op, surely[index], nullptr};
       if (isUnreferenced || verdict.liveness == Liveness::Dead) {
         verdict.reason =
@@ -133,8 +153,6 @@ void Comparison::judge(const Unit &unit, bool isUnreferenced) {
       } else if (verdict.liveness == Liveness::Unsure) {
         verdict.reason =
             unit.liveness[index] == Liveness::Live ? kMayNotRun : kMayBeUnused;
-      } else if (op.isCall && before.front().unit->isFunction) {
-        verdict = {&unit, &op, Liveness::Unsure, kMayBeInlined};
       }
       // An origin is judged by the most live op that had it.
       auto [known, isNew] = verdicts.insert({origin, verdict});
@@ -153,8 +171,9 @@ void Comparison::findLost() {
     symbolsLeft.insert(each.unit->symbol);
     for (auto [op, liveness] : llvm::zip(each.unit->ops, each.unit->liveness)) {
       // A loop that a pass has emptied is dead, but its origin is where it was.
-      bool isShell = !op.hasResults && op.firstBlock != op.endBlock;
+      bool isShell = !op.hasResults && op.hasRegions;
       (liveness != Liveness::Dead || isShell ? held : unused).add(op.loc);
+      hasBareEffect |= !op.hasResults && lacksOrigin(op);
     }
     for (const DeadOrigin &dead : readDeadOrigins(each.unit->getOp().loc))
       recorded.add(dead.origin.getLoc());
@@ -177,13 +196,13 @@ void Comparison::findLost() {
       continue;
     Finding finding = describe(*verdict.unit, *verdict.op, origin);
     finding.reason = verdict.reason ? verdict.reason : "";
+    reported.origins.insert(origin);
     if (verdict.liveness == Liveness::Dead) {
       options.notifyGone(origin, "dead");
       report.dead.push_back(std::move(finding));
       continue;
     }
     options.notifyGone(origin, verdict.reason ? "undecided" : "lost");
-    reported.origins.insert(origin);
     if (!verdict.reason)
       robbed.insert(verdict.op->name);
     (verdict.reason ? report.undecided : report.lost)
@@ -209,6 +228,7 @@ void Comparison::findWithoutOrigin() {
     bool isConstant = false;
   };
   DenseMap<StringAttr, Tally> tallies;
+  DenseMap<StringAttr, int64_t> hiddenBodies;
   DenseSet<Location> knownPlaces;
   DenseSet<StringAttr> symbolsBefore, hadOrigins;
   auto count = [&](const Unit::Op &op) -> Tally & {
@@ -218,7 +238,8 @@ void Comparison::findWithoutOrigin() {
   for (const NestedUnit &each : before) {
     symbolsBefore.insert(each.unit->symbol);
     for (const Unit::Op &op : each.unit->ops) {
-      if (readerAfter.getPrimary(op.loc, op.doesWork))
+      hiddenBodies[op.name] += op.hidesBody;
+      if (hasOrigin(op))
         hadOrigins.insert(each.unit->symbol);
       else if (!isa<UnknownLoc>(op.loc) && &op != &each.unit->getOp())
         knownPlaces.insert(op.loc);
@@ -235,10 +256,10 @@ void Comparison::findWithoutOrigin() {
     bool isExcused =
         (options.isPartial && !symbolsBefore.contains(unit.symbol)) ||
         (unit.isFunction && !hadOrigins.contains(unit.symbol) &&
-         llvm::none_of(unit.ops, [&](const Unit::Op &op) {
-           return readerAfter.getPrimary(op.loc, op.doesWork);
-         }));
+         llvm::none_of(unit.ops,
+                       [&](const Unit::Op &op) { return hasOrigin(op); }));
     for (auto [index, op] : llvm::enumerate(unit.ops)) {
+      hiddenBodies[op.name] -= op.hidesBody;
       if (!lacksOrigin(op) || knownPlaces.contains(op.loc))
         continue;
       Tally &tally = count(op);
@@ -250,7 +271,9 @@ void Comparison::findWithoutOrigin() {
   }
 
   // A constant is made only of constants.
-  bool areConstantsGone = false, areOthersGone = false;
+  bool areConstantsGone = false;
+  bool areOthersGone = llvm::any_of(llvm::make_second_range(hiddenBodies),
+                                    [](int64_t gone) { return gone > 0; });
   for (const Tally &tally : llvm::make_second_range(tallies))
     (tally.isConstant ? areConstantsGone : areOthersGone) |=
         tally.after < tally.before;

@@ -50,27 +50,53 @@ DenseSet<Location> etymon::getSourcePlaces(OutlineRef units) {
                                 getLocations(units).getArrayRef(), isPlace))};
 }
 
+static DenseSet<StringAttr> getInnerSymbols(OutlineRef units) {
+  DenseSet<StringAttr> symbols;
+  for (const NestedUnit &each : units.drop_front())
+    if (!each.unit->symbol.empty())
+      symbols.insert(each.unit->symbol);
+  return symbols;
+}
+
+template <typename Set>
+static size_t countShared(const Set &a, const Set &b) {
+  return llvm::count_if(a, [&](auto item) { return b.contains(item); });
+}
+
 /// Whether `after` can be a later state of `before`, and not other code of the
 /// same name.
 static bool areRelated(OutlineRef before, OutlineRef after) {
   for (auto [a, b] : llvm::zip(before, after))
-    if (Location loc = a.unit->getOp().loc; !a.unit->isModule() &&
-                                            !isa<UnknownLoc>(loc) &&
-                                            loc == b.unit->getOp().loc)
+    if (Location loc = a.unit->getOp().loc;
+        !a.unit->isModule() && a.unit->symbol == b.unit->symbol &&
+        !isa<UnknownLoc>(loc) && loc == b.unit->getOp().loc)
       return true;
   DenseSet<Location> earlier = getSourcePlaces(before),
                      later = getSourcePlaces(after);
-  return earlier.empty() || later.empty() ||
-         llvm::any_of(later,
-                      [&](Location loc) { return earlier.contains(loc); });
+  if (earlier.empty() || later.empty())
+    return true;
+  // A pass may compile a part of the module apart, as to evaluate constants.
+  DenseSet<StringAttr> symbols = getInnerSymbols(before),
+                       laterSymbols = getInnerSymbols(after);
+  size_t shared = countShared(earlier, later);
+  if (symbols.empty() || laterSymbols.empty() ||
+      countShared(symbols, laterSymbols))
+    return shared > 0;
+  return 2 * shared > std::max(earlier.size(), later.size());
 }
 
-static bool sharesSymbol(const Node &node,
-                         const DenseSet<StringAttr> &symbols) {
-  return llvm::any_of(node.children, [&](const auto &child) {
-    return symbols.contains(child->unit->symbol) ||
-           sharesSymbol(*child, symbols);
-  });
+/// The share of their members that two sets have in common, as a whole number.
+template <typename Set>
+static size_t rateLikeness(const Set &a, const Set &b) {
+  return (countShared(a, b) << 16) / (a.size() + b.size() + 1);
+}
+
+static DenseSet<std::pair<StringAttr, Location>> getOps(OutlineRef units) {
+  DenseSet<std::pair<StringAttr, Location>> ops;
+  for (const NestedUnit &each : units)
+    for (const Unit::Op &op : each.unit->ops)
+      ops.insert({op.name, op.loc});
+  return ops;
 }
 
 Node *KnownUnits::find(OutlineRef dump, std::optional<bool> isTop) const {
@@ -80,10 +106,11 @@ Node *KnownUnits::find(OutlineRef dump, std::optional<bool> isTop) const {
     return nullptr;
   SmallVector<Node *> nodes;
   for (Node *node : llvm::make_first_range(named->second))
-    if (!isTop || (*isTop ? !node->parent : !node->isTop))
+    if (!isTop ||
+        (*isTop ? !node->parent && node->isTop != false : node->isTop != true))
       nodes.push_back(node);
 
-  // Modules have no names, and the functions of two modules may share one.
+  // Some units have no names, and the functions of two modules may share one.
   auto prefer = [&](function_ref<size_t(const Node &)> score) {
     if (nodes.size() < 2)
       return;
@@ -92,30 +119,20 @@ Node *KnownUnits::find(OutlineRef dump, std::optional<bool> isTop) const {
       ranks[score(*node)].push_back(node);
     nodes = ranks.rbegin()->second;
   };
-  if (nodes.size() > 1) {
-    DenseSet<StringAttr> symbols;
-    DenseSet<std::pair<StringAttr, Location>> ops;
-    for (const NestedUnit &each : dump) {
-      if (each.depth && !each.unit->symbol.empty())
-        symbols.insert(each.unit->symbol);
-      for (const Unit::Op &op : each.unit->ops)
-        ops.insert({op.name, op.loc});
-    }
-    prefer([&](const Node &node) { return sharesSymbol(node, symbols); });
-    prefer([&](const Node &node) {
-      return node.unit->getOp().loc == unit.getOp().loc;
-    });
-    prefer([&](const Node &node) {
-      size_t same = 0, all = 1;
-      for (const NestedUnit &each : node.getOutline())
-        for (const Unit::Op &op : each.unit->ops) {
-          same += ops.contains({op.name, op.loc});
-          ++all;
-        }
-      return (same << 16) / all;
-    });
-    prefer([&](const Node &node) { return named->second.lookup(&node); });
-  }
+  DenseSet<StringAttr> symbols = getInnerSymbols(dump);
+  prefer([&](const Node &node) {
+    return rateLikeness(symbols, getInnerSymbols(node.getOutline()));
+  });
+  prefer([&](const Node &node) {
+    return node.unit->getOp().loc == unit.getOp().loc;
+  });
+  prefer([&](const Node &node) {
+    return rateLikeness(node.unit->references, unit.references);
+  });
+  prefer([&](const Node &node) {
+    return rateLikeness(getOps(node.getOutline()), getOps(dump));
+  });
+  prefer([&](const Node &node) { return named->second.lookup(&node); });
   return !nodes.empty() && areRelated(nodes.front()->getOutline(), dump)
              ? nodes.front()
              : nullptr;

@@ -34,8 +34,8 @@ public:
     std::optional<Pending> pending = std::nullopt;
     /// The last pass that ran on it or around it, or null.
     PassReport *lastPlace = nullptr;
-    /// Whether it is known to be the top-level op.
-    bool isTop = false;
+    /// Whether it is the top-level op, if that is known.
+    std::optional<bool> isTop = std::nullopt;
   };
 
   /// Returns the node that `dump` is a later state of, or null. `isTop` says

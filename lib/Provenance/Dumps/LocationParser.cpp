@@ -53,6 +53,7 @@ Attribute LocationParser::parseAlias(StringRef name) {
 }
 
 Attribute LocationParser::parseDictionary(MlirLexer &lexer) {
+  hasDictionary = true;
   NamedAttrList fields;
   auto parseField = [&] {
     Token key = lexer.take();

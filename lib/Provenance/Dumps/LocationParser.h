@@ -24,6 +24,8 @@ public:
       : b(context), aliases(aliases) {}
 
   llvm::Expected<mlir::Location> parse(llvm::StringRef text);
+  /// If not, no location so far holds an origin.
+  bool hasMetDictionary() const { return hasDictionary; }
 
 private:
   // Each returns null if the text is malformed.
@@ -38,6 +40,7 @@ private:
   const llvm::StringMap<llvm::StringRef> &aliases;
   llvm::DenseMap<llvm::StringRef, mlir::Attribute> known;
   unsigned depth = 0;
+  bool hasDictionary = false;
   std::string problem;
 };
 

@@ -34,7 +34,8 @@ OpRole OpRole::get(StringRef name) {
     });
   };
   OpRole role;
-  role.isFunction = last.ends_with("func") || isOneOf({"named_sequence"});
+  role.isFunction =
+      last.ends_with("func") || isOneOf({"named_sequence", "initializer"});
   role.isConstant = name.contains(".constant") ||
                     isOneOf({"const", "const_shape", "literal"});
   role.isCall = isOneOf({"call", "call_indirect", "invoke", "functioncall"});
@@ -43,6 +44,15 @@ OpRole OpRole::get(StringRef name) {
                "unreachable", "in_parallel", "output", "merge", "end"}) ||
       name == "scf.reduce";
   role.isPure = role.isConstant || (!role.isCall && hasNoEffect(dialect, last));
+  role.hasEffect =
+      role.isCall ||
+      any_of(ArrayRef<StringRef>{"store", "write", "copy", "cpy", "dealloc",
+                                 "free", "assert", "print", "barrier",
+                                 "dispatch", "launch_func", "atomic", "set",
+                                 "fill", "dma", "scatter", "wait", "send"},
+             [&](StringRef word) { return name.contains_insensitive(word); });
+  role.mayHideBody =
+      dialect == "linalg" && !isOneOf({"generic", "yield", "index"});
   role.isLoop = isOneOf({"for"});
   role.isWhile = isOneOf({"while", "loop"});
   role.branches = role.isLoop || role.isWhile ||
@@ -51,4 +61,11 @@ OpRole OpRole::get(StringRef name) {
       !role.mayTerminate &&
       (dialect == "scf" || (dialect == "affine" && role.branches));
   return role;
+}
+
+const OpKinds::Kind &OpKinds::get(StringRef name) {
+  auto [entry, isNew] = kinds.try_emplace(name);
+  if (isNew)
+    entry->second = {mlir::StringAttr::get(context, name), OpRole::get(name)};
+  return entry->second;
 }

@@ -11,7 +11,8 @@
 #ifndef ETYMON_LIB_PROVENANCE_DUMPS_OPROLES_H
 #define ETYMON_LIB_PROVENANCE_DUMPS_OPROLES_H
 
-#include "llvm/ADT/StringRef.h"
+#include "mlir/IR/BuiltinAttributes.h"
+#include "llvm/ADT/StringMap.h"
 
 namespace etymon {
 
@@ -25,6 +26,10 @@ struct OpRole {
   bool mayTerminate = false;
   /// It can go if it has results and nothing uses them.
   bool isPure = false;
+  /// Its name says that it has an effect. A few ops without results only read.
+  bool hasEffect = false;
+  /// Its custom syntax may leave out a body, whose ops may have no locations.
+  bool mayHideBody = false;
   /// It does no more than the ops in its regions.
   bool isStructural = false;
   /// Its first operands decide which of its regions or successors run.
@@ -34,6 +39,23 @@ struct OpRole {
   bool isLoop = false;
   /// It is a loop whose condition lies in a region.
   bool isWhile = false;
+};
+
+/// Keeps the role of each name from one dump to the next.
+class OpKinds {
+public:
+  struct Kind {
+    mlir::StringAttr name;
+    OpRole role;
+  };
+
+  explicit OpKinds(mlir::MLIRContext *context) : context(context) {}
+  mlir::MLIRContext *getContext() const { return context; }
+  const Kind &get(llvm::StringRef name);
+
+private:
+  mlir::MLIRContext *context;
+  llvm::StringMap<Kind> kinds;
 };
 
 } // namespace etymon

@@ -8,7 +8,6 @@
 
 #include "IR/OriginReader.h"
 #include "LocationParser.h"
-#include "OpRoles.h"
 #include "llvm/ADT/ScopedHashTable.h"
 
 using namespace mlir;
@@ -28,31 +27,31 @@ namespace {
 /// What the units of one dump share.
 class OutlineBuilder {
 public:
-  struct Kind {
-    StringAttr name;
-    OpRole role;
-  };
-
-  OutlineBuilder(MLIRContext *context, const ScannedText &text, StringRef file)
-      : b(context), locations(context, text.aliases), file(file) {}
+  OutlineBuilder(OpKinds &kinds, const ScannedText &text, StringRef file)
+      : b(kinds.getContext()), kinds(kinds),
+        locations(kinds.getContext(), text.aliases), file(file) {}
 
   void addUnit(const ScannedOp &op, unsigned depth);
-  const Kind &getKind(const ScannedOp &op);
+  const OpKinds::Kind &getKind(const ScannedOp &op) {
+    return kinds.get(op.name);
+  }
   Location getLocation(const ScannedOp &op);
   /// In a dump each op has a location. What has none only looks like an op, as
   /// the lines of a list in braces do.
   bool isOp(const ScannedOp &op) const {
-    return !op.location.empty() || !file.empty();
+    return !op.location.empty() || isTyped();
   }
+
+  bool isTyped() const { return !file.empty(); }
 
   Builder b;
   Outline outline;
   std::string problem;
 
 private:
+  OpKinds &kinds;
   LocationParser locations;
   StringRef file;
-  llvm::StringMap<Kind> kinds;
 };
 
 class UnitBuilder {
@@ -106,13 +105,6 @@ private:
 };
 } // namespace
 
-const OutlineBuilder::Kind &OutlineBuilder::getKind(const ScannedOp &op) {
-  auto [entry, isNew] = kinds.try_emplace(op.name);
-  if (isNew)
-    entry->second = {b.getStringAttr(op.name), OpRole::get(op.name)};
-  return entry->second;
-}
-
 Location OutlineBuilder::getLocation(const ScannedOp &op) {
   if (op.location.empty())
     return FileLineColLoc::get(b.getContext(), file, op.line, op.column);
@@ -132,10 +124,12 @@ void OutlineBuilder::addUnit(const ScannedOp &op, unsigned depth) {
   unit->isPrivate = op.isPrivate;
   unit->isFunction = getKind(op).role.isFunction;
   UnitBuilder(*this, *unit, depth).build(op);
-  unit->hasOrigins = llvm::any_of(
-      unit->ops, [](const Unit::Op &each) { return holdsOrigin(each.loc); });
+  unit->hasOrigins = locations.hasMetDictionary() &&
+                     llvm::any_of(unit->ops, [](const Unit::Op &each) {
+                       return holdsOrigin(each.loc);
+                     });
   unit->liveness =
-      computeLiveness(*unit, [](const Unit::Block &) { return false; });
+      computeLiveness(*unit, [](ArrayRef<Unit::Op>) { return false; });
 }
 
 UnitBuilder::Range UnitBuilder::addValues(Index count) {
@@ -218,10 +212,12 @@ bool UnitBuilder::isNestedUnit(const ScannedOp &op, Index block) {
   if (op.name == "builtin.module")
     return true;
   const OpRole &role = shared.getKind(op).role;
-  return !op.symbol.empty() && !unit.isFunction && !role.isCall &&
-         (role.isFunction || llvm::all_of(op.uses, [&](const auto &use) {
-            return lookUp(use) == kNone;
-          }));
+  if (unit.isFunction || role.isCall || role.branches ||
+      (op.symbol.empty() && (op.regions.empty() || !op.uses.empty())))
+    return false;
+  return role.isFunction || llvm::all_of(op.uses, [&](const auto &use) {
+           return lookUp(use) == kNone;
+         });
 }
 
 void UnitBuilder::addOp(const ScannedOp &op, Index block, Range results,
@@ -245,6 +241,11 @@ void UnitBuilder::addOp(const ScannedOp &op, Index block, Range results,
     forwardExits(op, *end, added.firstUse);
   else if (index && (results.count || role.isStructural) && !role.isCall)
     added.unused = role.isPure ? Liveness::Dead : Liveness::Unsure;
+  // People leave out the names of results that nothing uses. Printers do not.
+  added.mayBeIdle = added.doesWork && index && !results.count &&
+                    !role.hasEffect && (!role.isPure || shared.isTyped());
+  added.hasRegions = !op.regions.empty();
+  added.hidesBody = role.mayHideBody && op.regions.empty();
 
   bool hasKnownResults =
       role.isConstant ||
@@ -291,9 +292,14 @@ void UnitBuilder::addRegions(const ScannedOp &op, Index index, Range results) {
     block += region.blocks.size();
   }
 
-  for (const Unit::Op &inner : ArrayRef(unit.ops).drop_front(index + 1))
-    if (inner.doesWork)
-      unit.ops[index].unused = std::max(unit.ops[index].unused, inner.unused);
+  Unit::Op &outer = unit.ops[index];
+  for (const Unit::Op &inner : ArrayRef(unit.ops).drop_front(index + 1)) {
+    if (!inner.doesWork || inner.unused < outer.unused)
+      continue;
+    outer.mayBeIdle =
+        inner.mayBeIdle && (outer.mayBeIdle || outer.unused < inner.unused);
+    outer.unused = inner.unused;
+  }
 }
 
 void UnitBuilder::markUnreachable(const ScannedRegion &region,
@@ -358,10 +364,9 @@ void UnitBuilder::addRegion(const ScannedRegion &region, Index firstBlock,
     unit.blocks[firstBlock + number].isGuarded |= hasGuard;
 }
 
-llvm::Expected<Outline> etymon::buildOutline(MLIRContext *context,
-                                             const ScannedText &text,
-                                             StringRef file) {
-  OutlineBuilder builder(context, text, file);
+llvm::Expected<Outline>
+etymon::buildOutline(OpKinds &kinds, const ScannedText &text, StringRef file) {
+  OutlineBuilder builder(kinds, text, file);
   if (!file.empty() &&
       (text.ops.size() != 1 || text.ops.front().name != "builtin.module")) {
     ScannedOp module;

@@ -7,6 +7,7 @@
 #ifndef ETYMON_LIB_PROVENANCE_DUMPS_OUTLINE_H
 #define ETYMON_LIB_PROVENANCE_DUMPS_OUTLINE_H
 
+#include "OpRoles.h"
 #include "etymon/Provenance/Dumps/Scanner.h"
 #include "mlir/IR/BuiltinAttributes.h"
 #include "llvm/ADT/DenseSet.h"
@@ -32,7 +33,12 @@ struct Unit {
     Index firstUse = 0, endUse = 0, firstBlock = 0, endBlock = 0;
     /// How live it is if nothing uses its results.
     Liveness unused = Liveness::Live;
+    /// Whether it may have no effect though it has no results. That counts only
+    /// once a pass has erased it.
+    bool mayBeIdle = false;
+    bool hidesBody = false;
     bool hasResults = false;
+    bool hasRegions = false;
     bool isConstant = false;
     bool isCall = false;
     /// Whether it needs an origin, unlike a module, function or terminator.
@@ -62,7 +68,7 @@ struct Unit {
   const Op &getOp() const { return ops.front(); }
   bool isModule() const { return getOp().name == "builtin.module"; }
 
-  /// Empty for a module without a name.
+  /// Empty for a module or an initializer without a name.
   mlir::StringAttr symbol;
   bool isPrivate = false;
   bool isFunction = false;
@@ -77,14 +83,17 @@ struct Unit {
   std::vector<Index> producers;
   /// The symbols that it names.
   llvm::DenseSet<mlir::StringAttr> references;
-  /// That of each op, with every guarded block taken to run.
+  /// That of each op, while nothing has vanished.
   std::vector<Liveness> liveness;
 };
 
-/// Tells how live each op is, if the blocks that `isInDoubt` may never run.
+/// Tells how live each op is. A guarded block, or an op that may be idle, is in
+/// doubt if a pass has left nothing of it. `hasVanished` says so of a range of
+/// ops. With `doubtsCalls`, so is every call.
 std::vector<Liveness>
 computeLiveness(const Unit &unit,
-                llvm::function_ref<bool(const Unit::Block &)> isInDoubt);
+                llvm::function_ref<bool(llvm::ArrayRef<Unit::Op>)> hasVanished,
+                bool doubtsCalls = false);
 
 struct NestedUnit {
   std::shared_ptr<const Unit> unit;
@@ -100,8 +109,7 @@ OutlineRef takeNested(OutlineRef units);
 
 /// Several ops at the top get a module around them. If `file` is given, an op
 /// without a location gets its place in it, as from MLIR's parser.
-llvm::Expected<Outline> buildOutline(mlir::MLIRContext *context,
-                                     const ScannedText &text,
+llvm::Expected<Outline> buildOutline(OpKinds &kinds, const ScannedText &text,
                                      llvm::StringRef file = {});
 
 } // namespace etymon

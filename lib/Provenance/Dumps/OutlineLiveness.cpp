@@ -16,7 +16,7 @@ namespace {
 /// Finds the ops that are at least as live as `level`.
 class Marker {
 public:
-  Marker(const Unit &unit, Liveness level, ArrayRef<bool> mayRun);
+  Marker(const Unit &unit, Liveness level, ArrayRef<bool> isExcluded);
   bool isMarked(Index op) const { return ops[op]; }
 
 private:
@@ -25,7 +25,7 @@ private:
 
   const Unit &unit;
   Liveness level;
-  ArrayRef<bool> mayRun;
+  ArrayRef<bool> isExcluded;
   SmallVector<bool, 0> ops, values;
   SmallVector<Index, 2> pendingOps = {0}, pendingValues;
   /// The values that wait for each target.
@@ -36,8 +36,8 @@ private:
 };
 } // namespace
 
-Marker::Marker(const Unit &unit, Liveness level, ArrayRef<bool> mayRun)
-    : unit(unit), level(level), mayRun(mayRun), ops(unit.ops.size()),
+Marker::Marker(const Unit &unit, Liveness level, ArrayRef<bool> isExcluded)
+    : unit(unit), level(level), isExcluded(isExcluded), ops(unit.ops.size()),
       values(unit.producers.size()) {
   for (auto [index, group] : enumerate(unit.groups)) {
     needed.push_back(level == Liveness::Live ? group.endValue - group.firstValue
@@ -55,8 +55,7 @@ Marker::Marker(const Unit &unit, Liveness level, ArrayRef<bool> mayRun)
 
 void Marker::visitOp(Index index) {
   const Unit::Op &op = unit.ops[index];
-  if ((op.block != kNone && !mayRun[op.block]) ||
-      std::exchange(ops[index], true))
+  if (isExcluded[index] || std::exchange(ops[index], true))
     return;
   for (Index place : seq(op.firstUse, op.endUse)) {
     auto [value, target] = unit.uses[place];
@@ -84,17 +83,32 @@ void Marker::visitValue(Index value) {
 
 std::vector<Liveness>
 etymon::computeLiveness(const Unit &unit,
-                        function_ref<bool(const Unit::Block &)> isInDoubt) {
+                        function_ref<bool(ArrayRef<Unit::Op>)> hasVanished,
+                        bool doubtsCalls) {
   std::vector<Liveness> liveness(unit.ops.size(), Liveness::Dead);
-  for (Liveness level : {Liveness::Unsure, Liveness::Live}) {
-    SmallVector<bool> mayRun;
-    for (const Unit::Block &block : unit.blocks)
-      mayRun.push_back(block.isReachable &&
-                       (level == Liveness::Unsure || !isInDoubt(block)));
-    Marker marker(unit, level, mayRun);
+  SmallVector<bool> isExcluded(unit.ops.size());
+  auto mark = [&](Liveness level) {
+    Marker marker(unit, level, isExcluded);
     for (auto [index, each] : enumerate(liveness))
       if (marker.isMarked(index))
         each = level;
-  }
+  };
+  auto exclude = [&](const Unit::Block &block) {
+    std::fill(&isExcluded[0] + block.firstOp, &isExcluded[0] + block.endOp,
+              true);
+  };
+  for (const Unit::Block &block : unit.blocks)
+    if (!block.isReachable)
+      exclude(block);
+  mark(Liveness::Unsure);
+
+  for (const Unit::Block &block : unit.blocks)
+    if (block.isGuarded && hasVanished(ArrayRef(unit.ops).slice(
+                               block.firstOp, block.endOp - block.firstOp)))
+      exclude(block);
+  for (auto [op, excluded] : zip(unit.ops, isExcluded))
+    excluded |= (doubtsCalls && op.isCall) ||
+                (op.mayBeIdle && !op.hasResults && hasVanished(op));
+  mark(Liveness::Live);
   return liveness;
 }

@@ -136,7 +136,6 @@ private:
   Error scanRest(ScannedOp &op, unsigned column);
   void scanUse(ScannedOp &op, const Token &name);
   bool endsStatement(unsigned column) const;
-  StringRef takeGroup();
 
   MlirLexer lexer;
   /// The end of the token that was taken last.
@@ -157,19 +156,6 @@ bool Scanner::endsStatement(unsigned column) const {
     isResources = ahead.takeIf("-") && ahead.peek().isName('#');
   return isResources || (next.isName('^') && next.column <= column) ||
          startsAlias(lexer) || startsOp(lexer, column);
-}
-
-/// Takes the parentheses that are next, and all between them.
-StringRef Scanner::takeGroup() {
-  const char *begin = lexer.peek().text.begin();
-  size_t open = 0;
-  do {
-    Token token = lexer.take();
-    open += token.is("(");
-    open -= token.is(")");
-    taken = token.text.end();
-  } while (open && !lexer.atEnd());
-  return getTextBetween(begin, taken);
 }
 
 void Scanner::scanUse(ScannedOp &op, const Token &name) {
@@ -213,7 +199,7 @@ Error Scanner::scanRest(ScannedOp &op, unsigned column) {
     taken = token.text.end();
     bool isOutside = brackets.empty();
     if (token.is("loc") && lexer.peek().is("(")) {
-      takeGroup();
+      taken = lexer.takeParentheses().end();
       if (isOutside)
         op.location = getTextBetween(token.text.begin(), taken);
     } else if (token.isName('%')) {

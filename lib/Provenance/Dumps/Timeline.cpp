@@ -123,6 +123,8 @@ void Timeline::forget(function_ref<bool(const Node &)> test) {
     if (!test(root))
       return false;
     giveUp(root);
+    for (const Node **kept : {&lastModule, &otherModule})
+      *kept = *kept == &root ? nullptr : *kept;
     return true;
   });
 }
@@ -133,13 +135,14 @@ bool Timeline::startsNewCompile(const Dump &dump, OutlineRef outline,
                                 const Node *node) {
   uint64_t hash = llvm::xxh3_64bits(dump.text);
   bool isRepeated = std::exchange(lastHash, hash) == hash;
+  std::tuple header = {dump.kind, dump.pass, outline.front().unit->symbol};
   if (!firstHeader) {
-    firstHeader = {dump.kind, dump.pass};
+    firstHeader = header;
     firstHash = hash;
     firstPlaces = getSourcePlaces(outline);
     return false;
   }
-  if (!node || isRepeated || *firstHeader != std::pair(dump.kind, dump.pass))
+  if (!node || isRepeated || *firstHeader != header)
     return false;
   return hash == firstHash ||
          llvm::any_of(llvm::set_difference(getSourcePlaces(outline),
@@ -156,6 +159,29 @@ static std::shared_ptr<Unit> makeShell(const Unit &unit) {
   return shell;
 }
 
+/// Passes on functions may run before any dump shows the op around them. This
+/// moves them into `node`, and forgets what cannot be of use any more.
+void Timeline::gatherRoots(Node &node, OutlineRef outline, bool isNew) {
+  DenseSet<StringAttr> symbols;
+  for (const NestedUnit &each : outline.drop_front())
+    symbols.insert(each.unit->symbol);
+  bool isTop = node.isTop == true;
+  if (outline.size() > 1 || isTop)
+    units.adoptRoots(node, [&](const Node &root) {
+      return root.isTop != true && !root.unit->symbol.empty() &&
+             (symbols.contains(root.unit->symbol) || (isNew && isTop));
+    });
+  if (node.parent || !node.unit->isModule() || node.isTop == false)
+    return;
+  // The module before this one stays, since one compile may run another.
+  if (lastModule != &node)
+    otherModule = std::exchange(lastModule, &node);
+  forget([&](const Node &root) {
+    return &root != lastModule && &root != otherModule &&
+           (isTop || root.unit->isModule());
+  });
+}
+
 void Timeline::add(const Dump &dump, OutlineRef outline,
                    std::optional<bool> isTop) {
   Node *node = units.find(outline, isTop);
@@ -164,22 +190,11 @@ void Timeline::add(const Dump &dump, OutlineRef outline,
     node = nullptr;
   }
 
-  // Passes on functions may have run before any dump showed the op around them.
   bool isNew = !node;
-  if (isNew && outline.front().unit->isModule() && isTop.value_or(true))
-    forget([](const Node &root) { return root.unit->isModule(); });
   if (isNew)
     node = &units.addRoot({{makeShell(*outline.front().unit), 0}});
-  node->isTop |= isTop.value_or(false);
-  if (outline.size() > 1 || node->isTop) {
-    DenseSet<StringAttr> symbols;
-    for (const NestedUnit &each : outline.drop_front())
-      symbols.insert(each.unit->symbol);
-    units.adoptRoots(*node, [&](const Node &root) {
-      return !root.isTop && !root.unit->symbol.empty() &&
-             (symbols.contains(root.unit->symbol) || (isNew && node->isTop));
-    });
-  }
+  node->isTop = isTop ? isTop : node->isTop;
+  gatherRoots(*node, outline, isNew);
 
   PassReport *place = node->pending ? node->pending->place : nullptr;
   settle(*node, outline);
@@ -245,7 +260,7 @@ Error Timeline::add(const Dump &dump) {
         "--mlir-pretty-debuginfo");
   }
   llvm::Expected<Outline> outline =
-      text ? buildOutline(&context, *text, isInput ? dump.file : "")
+      text ? buildOutline(kinds, *text, isInput ? dump.file : "")
            : text.takeError();
   if (!outline && isPlain)
     return createStringError("it has no header of a dump, and is not MLIR: " +
@@ -302,7 +317,8 @@ Error Timeline::read(const DumpOptions &options) {
         "and --mlir-print-debuginfo, and save its standard error");
   return createStringError(
       "no two dumps are of the same op, so there is nothing to compare: give "
-      "the tool --mlir-print-ir-before-all too, or name its input first");
+      "the tool --mlir-print-ir-before-all too, or name its input first, by "
+      "the path that it was given");
 }
 
 Error etymon::auditDumps(const DumpOptions &options, Audit &audit) {

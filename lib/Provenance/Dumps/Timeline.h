@@ -45,6 +45,7 @@ private:
   void add(const Dump &dump, OutlineRef outline, std::optional<bool> isTop);
   void skip(const Dump &dump, llvm::StringRef reason);
   bool startsNewCompile(const Dump &dump, OutlineRef outline, const Node *node);
+  void gatherRoots(Node &node, OutlineRef outline, bool isNew);
   void forget(llvm::function_ref<bool(const Node &)> test);
   PassReport &getPlace(const Dump &dump, Node &node);
   void settle(Node &node, OutlineRef now);
@@ -52,10 +53,12 @@ private:
              bool isPartial, Reported reported);
 
   mlir::MLIRContext context{mlir::MLIRContext::Threading::DISABLED};
+  OpKinds kinds{&context};
   PassReport &report;
   Listener *listener;
   std::optional<ShortLocations> table;
   KnownUnits units;
+  const Node *lastModule = nullptr, *otherModule = nullptr;
   /// The place that follows another one, or null, for a pass and its anchor.
   std::map<std::tuple<const PassReport *, std::string, std::string>,
            PassReport *>
@@ -64,7 +67,8 @@ private:
   /// times.
   llvm::DenseSet<std::pair<const PassReport *, size_t>> reports;
   /// What tells that a compile starts again: the first dump, and the last.
-  std::optional<std::pair<Dump::Kind, std::string>> firstHeader;
+  std::optional<std::tuple<Dump::Kind, std::string, mlir::StringAttr>>
+      firstHeader;
   llvm::DenseSet<mlir::Location> firstPlaces;
   uint64_t firstHash = 0, lastHash = 0;
   bool hasInput = false, hasHeader = false, hasCompared = false,

@@ -16,7 +16,6 @@ from etymon._cli import follow, models
 from etymon._cli.render import Renderer
 from etymon._program import encode_path, get_debug_json_path, make_query
 
-
 _CONDITIONS = ("line", "module", "node", "symbol")
 
 

@@ -9,7 +9,7 @@ from triton.backends.compiler import GPUTarget
 
 
 @triton.jit
-def softmax(out, x, columns, BLOCK: tl.constexpr):  # noqa: N803 - Triton's habit.
+def softmax(out, x, columns, BLOCK: tl.constexpr):
     row = tl.program_id(0)
     offsets = tl.arange(0, BLOCK)
     values = tl.load(x + row * columns + offsets, mask=offsets < columns, other=-1e30)
@@ -18,7 +18,7 @@ def softmax(out, x, columns, BLOCK: tl.constexpr):  # noqa: N803 - Triton's habi
 
 
 @triton.jit
-def matmul(out, a, b, depth, BLOCK: tl.constexpr):  # noqa: N803
+def matmul(out, a, b, depth, BLOCK: tl.constexpr):
     rows = tl.arange(0, BLOCK)
     columns = tl.arange(0, BLOCK)
     left = a + rows[:, None] * depth + columns[None, :]
