@@ -10,3 +10,8 @@
 // RUN: etymon-opt %S/Inputs/history.v1.mlir --etymon-verify-provenance --etymon-track --tosa-to-linalg-pipeline \
 // RUN:     --mlir-print-debuginfo --mlir-print-local-scope | FileCheck %s
 // CHECK: dead = [{origin = {{.*}}"sin"{{.*}}, pass = "cse"}], etymon.record = 1 : i64, history = [{into = {{.*}}"abs_a"{{.*}}, kind = "merged", op = "abs", origins = {{.*}}"abs_b"{{.*}}, pass = "cse"}
+
+// A saved table resolves the module that was saved with it.
+// RUN: etymon-opt %S/Inputs/history.v1.mlir --mlir-print-debuginfo -o %t.whole
+// RUN: etymon-opt %S/Inputs/short.v1.mlir --etymon-resolve-locations=origins=%S/Inputs/short.v1.origins.mlir \
+// RUN:     --mlir-print-debuginfo | diff %t.whole -
