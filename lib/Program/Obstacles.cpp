@@ -102,11 +102,12 @@ bool etymon::isForeign(MLIRContext &context, const ScannedText &text) {
     context.getOrLoadDialect(getDialect(op));
     return op.hasDialect && !context.isOperationRegistered(op.name);
   };
-  auto isOurs = [&](const ScannedOp &op) {
-    return getDialect(op) == "tosa" || getDialect(op) == "aten";
+  // A word without a dialect may be anything, such as a line of a log.
+  auto isOther = [&](const ScannedOp &op) {
+    return op.hasDialect &&
+           !llvm::is_contained({"builtin", "func", "tosa"}, getDialect(op));
   };
-  // Words without a dialect may be anything, such as the lines of a log.
-  auto isOp = [](const ScannedOp &op) { return op.hasDialect; };
+  auto isAten = [&](const ScannedOp &op) { return getDialect(op) == "aten"; };
   return findOp(text.ops, isUnknown) ||
-         (!findOp(text.ops, isOurs) && findOp(text.ops, isOp));
+         (findOp(text.ops, isOther) && !findOp(text.ops, isAten));
 }

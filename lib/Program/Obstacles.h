@@ -18,8 +18,7 @@ std::optional<std::string> findObstacle(mlir::MLIRContext &context,
                                         const ScannedText &text,
                                         llvm::StringRef file);
 
-/// Whether `text` is MLIR, but no program in TOSA or the aten dialect: it has
-/// no op of either, or one that is not known.
+/// Whether `text` is MLIR, but more than a program in TOSA or the aten dialect.
 bool isForeign(mlir::MLIRContext &context, const ScannedText &text);
 
 } // namespace etymon

@@ -94,7 +94,7 @@ Error Program::readMlir(StringRef path,
                        "beside it; name it with --origins");
   if (Error error = adopt(std::move(module)))
     return error;
-  if (!loading.listsAnyOp || (obstacle.empty() && !ops.empty()))
+  if (!loading.listsAnyOp)
     return Error::success();
 
   SmallString<128> absolute = path;
@@ -215,7 +215,8 @@ std::vector<Account> Program::explain(const OriginQuery &query) const {
 Error Program::explainMiss(const OriginQuery &query) const {
   SmallVector<Origin> carried;
   for (const Account &account : explain(OriginQuery()))
-    carried.push_back(account.origin);
+    if (!account.ops.empty() || !account.otherOps.empty())
+      carried.push_back(account.origin);
   return query.explainMiss(carried);
 }
 

@@ -171,6 +171,13 @@ static void testAudit(MlirContext context) {
   // CHECK: "lost"
   // CHECK: "node": "b"
   etymonAuditWriteJson(audit, print, stdout);
+
+  // CHECK: cannot read the baseline 'missing.json'
+  EXPECT(mlirLogicalResultIsFailure(
+      etymonAuditReadBaseline(audit, str("missing.json"), print, stdout)));
+  EXPECT(!etymonAuditIsClean(audit));
+  // Outside a pass this does nothing.
+  etymonOperationMarkIntendedDrop(mlirModuleGetOperation(module), str("why"));
   etymonAuditDestroy(audit);
   mlirPassManagerDestroy(pm);
   mlirModuleDestroy(module);

@@ -11,6 +11,15 @@
 // CHECK: arith.muli {{.*}} loc(callsite(<square> at <call>))
 // CHECK-NEXT: arith.addi {{.*}} loc(fused[<outer>, <one>])
 
+// Names in a function's record are resolved too.
+// RUN: etymon-opt %t/short.mlir --etymon-track --etymon-attach-provenance --inline --canonicalize %{print} \
+// RUN:   | %{resolve} --etymon-verify-provenance | FileCheck %s --check-prefix=RECORD --implicit-check-not='~'
+// RECORD: etymon.record
+
+// Tracking and the audit leave both passes to do their work.
+// RUN: etymon-opt %s --etymon-attach-provenance --etymon-shorten-locations=origins=%t/origins.mlir %{print} \
+// RUN:     --etymon-track --etymon-audit-strict | diff %t/short.mlir -
+
 // The result is what those passes make of the whole locations.
 // RUN: etymon-opt %s --etymon-attach-provenance %{print} | mlir-opt --inline --canonicalize %{print} | diff %t/resolved.mlir -
 

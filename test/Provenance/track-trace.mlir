@@ -10,7 +10,7 @@
 // CHECK-NEXT:  tosa.clamp [wide]: its user no longer reads it, and so does its work (ClampClampOptimization)
 // CHECK-NEXT:    wide goes to tosa.clamp [narrow]
 // CHECK-NEXT:  tosa.clamp [narrow]: its users read {{.*}} instead
-// CHECK-NEXT:  memref.copy [copy]: it was live, but no op does its work
+// CHECK-NEXT:  memref.copy [copy]: no op does its work any more
 // CHECK-NEXT:    copy is recorded as dead
 // CHECK-NEXT:cse on builtin.module:
 // CHECK-NEXT:  math.sin [net.py:7]: its users read an equal op instead

@@ -379,3 +379,36 @@ TEST_F(TrackedPassTest, APassManagerMayBeTrackedTwiceAndRunTwice) {
     EXPECT_FALSE(hasStamp(*module));
   }
 }
+
+TEST_F(TrackedPassTest, ADropThatIsIntendedIsNoFinding) {
+  load(kChain);
+  addPass("approximate", [](Operation *function) {
+    Operation *sin = &getBody(function).front();
+    markIntendedDrop(sin, "small angles");
+    sin->replaceAllUsesWith(sin->getOperands());
+    sin->erase();
+    return rebuildAdds(function);
+  });
+  Audit audit;
+  audit.watch(pm);
+  ASSERT_TRUE(succeeded(pm.run(*module)));
+  EXPECT_EQ(getFindings(audit, "lost", "node"), Strings({"approximate: sum"}));
+  EXPECT_EQ(getFindings(audit, "dead", "reason"),
+            Strings({"approximate: dropped on purpose: small angles"}));
+}
+
+TEST_F(TrackedPassTest, AnOpMayBeMeantToHaveNoOrigin) {
+  load(kChain);
+  addPass("instrument", [](Operation *function) {
+    Operation *sin = &getBody(function).front();
+    Operation *copy = OpBuilder(sin).clone(*sin);
+    copy->setLoc(UnknownLoc::get(sin->getContext()));
+    sin->setOperand(0, copy->getResult(0));
+    markIntendedDrop(copy, "a probe");
+    return success();
+  });
+  Audit audit;
+  audit.watch(pm);
+  ASSERT_TRUE(succeeded(pm.run(*module)));
+  EXPECT_TRUE(audit.isClean());
+}

@@ -67,8 +67,8 @@ struct LoadOptions {
   std::string entry = {};
   /// The table of its short locations. By default, one that lies beside it.
   std::string origins = {};
-  /// Lists the ops of every dialect, after those of TOSA, unless the file is a
-  /// program that can be run. Such a file can then only be queried.
+  /// Lists the ops of other dialects too, after those of TOSA. A file that has
+  /// such may then only be queried.
   bool listsAnyOp = false;
 };
 

@@ -50,12 +50,6 @@ def ShortenLocationsPass : Pass<"etymon-shorten-locations"> {
     Writes what the names stand for to the file `origins`. A compiler's dumps
     stay small with such names, and `etymon-resolve-locations` turns them back.
     It must run on the top-level op.
-
-    ```mlir
-    %0 = tosa.abs %x : ... loc("abs"(callsite("net.py":4:0 at "run.py":9:0)))
-    // becomes
-    %0 = tosa.abs %x : ... loc("~kqz2")
-    ```
   }];
   let options = [
     Option<"origins", "origins", "std::string", "",

@@ -49,6 +49,8 @@ private:
   ShortLocations(mlir::StringAttr prefix, mlir::ArrayAttr locations)
       : prefix(prefix), locations(locations) {}
 
+  mlir::Location resolveTagged(mlir::FusedLoc loc) const;
+
   /// A hash of the locations, so that another table's names do not match.
   mlir::StringAttr prefix;
   mlir::ArrayAttr locations;

@@ -70,7 +70,7 @@ void Auditor::runBeforePass(Pass *pass, Operation *op) {
   run.op = op;
   run.outer = outer;
   run.report = &report;
-  if (!name.empty())
+  if (!name.empty() && !swapsLocations(*pass))
     run.audit.emplace(op, name);
 }
 

@@ -271,14 +271,21 @@ void UnitBuilder::addRegions(const ScannedOp &op, Index index, Range results) {
   if (!exits.areResults)
     blur(own.firstUse, own.endUse, results);
 
-  // Custom syntax names the arguments of the body among the operands.
+  // Custom syntax names the arguments of a body among the operands.
+  Names::ScopeTy scope(names);
   SmallVector<StringRef> carried;
-  if (role.isLoop && !op.regions.front().blocks.empty()) {
+  for (const ScannedOp::Use &use : op.uses)
+    if (lookUp(use) == kNone) {
+      names.insert(use.name, addValues(1));
+      carried.push_back(use.name);
+    }
+  if (!role.isLoop || op.regions.front().blocks.empty()) {
+    carried.clear();
+  } else {
     forward(own.endUse - results.count, own.endUse, results);
-    for (const ScannedOp::Use &use : llvm::concat<const ScannedOp::Use>(
-             op.uses, op.regions.front().blocks.front().arguments))
-      if (lookUp(use) == kNone)
-        carried.push_back(use.name);
+    for (const ScannedOp::Use &use :
+         op.regions.front().blocks.front().arguments)
+      carried.push_back(use.name);
   }
 
   bool isGuard = hasKnownCondition(own, role);

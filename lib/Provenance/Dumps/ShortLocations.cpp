@@ -13,6 +13,7 @@
 #include "etymon/Provenance/Locations.h"
 #include "etymon/Support/FieldReader.h"
 #include "etymon/Support/Text.h"
+#include "mlir/IR/AttrTypeSubElements.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
@@ -167,6 +168,25 @@ bool ShortLocations::areIn(Operation *root) {
           }).empty();
 }
 
+/// A record and a cover have locations in their metadata too.
+Location ShortLocations::resolveTagged(FusedLoc loc) const {
+  bool isRecord = !!getTagged(loc, kRecordKey);
+  AttrTypeReplacer replacer;
+  replacer.addReplacement([&](LocationAttr inner) {
+    Location resolved = resolve(inner);
+    // An entry of a record is one origin.
+    if (isRecord && resolved != inner)
+      resolved =
+          getPrimaryOrigin(resolved).value_or(Origin::adopt(resolved)).getLoc();
+    return std::pair(Attribute(resolved), WalkResult::skip());
+  });
+  return FusedLoc::get(
+      loc.getContext(),
+      llvm::map_to_vector(loc.getLocations(),
+                          [&](Location part) { return resolve(part); }),
+      replacer.replace(loc.getMetadata()));
+}
+
 Location ShortLocations::resolve(Location loc) const {
   return mapLocation(loc, [&](Location part) -> LocationAttr {
     // Origins may have been attached while the locations were short.
@@ -174,6 +194,8 @@ Location ShortLocations::resolve(Location loc) const {
     if (Location inner = adopted ? resolve(adopted) : part;
         adopted && inner != adopted)
       return inner;
+    if (getTagged(part, kRecordKey) || getTagged(part, kCoverKey))
+      return resolveTagged(cast<FusedLoc>(part));
     std::optional<size_t> index = getIndex(getName(part));
     if (!index || *index >= locations.size() ||
         !getName(part).starts_with(prefix))

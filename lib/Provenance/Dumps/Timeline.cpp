@@ -130,7 +130,8 @@ void Timeline::forget(function_ref<bool(const Node &)> test) {
 }
 
 /// A log may have several compiles of the same code. The next has begun if the
-/// first pass is back, with its first dump or with source that was gone.
+/// first pass is back, with its first dump, with source that was gone, or with
+/// mostly other source.
 bool Timeline::startsNewCompile(const Dump &dump, OutlineRef outline,
                                 const Node *node) {
   uint64_t hash = llvm::xxh3_64bits(dump.text);
@@ -144,9 +145,11 @@ bool Timeline::startsNewCompile(const Dump &dump, OutlineRef outline,
   }
   if (!node || isRepeated || *firstHeader != header)
     return false;
-  return hash == firstHash ||
-         llvm::any_of(llvm::set_difference(getSourcePlaces(outline),
-                                           getSourcePlaces(node->getOutline())),
+  DenseSet<Location> places = getSourcePlaces(outline);
+  DenseSet<Location> added =
+      llvm::set_difference(places, getSourcePlaces(node->getOutline()));
+  return hash == firstHash || 2 * added.size() > places.size() ||
+         llvm::any_of(added,
                       [&](Location loc) { return firstPlaces.contains(loc); });
 }
 
@@ -243,6 +246,22 @@ static OutlineRef findAnchor(const Dump &dump, OutlineRef module) {
   return found;
 }
 
+/// The first dump with short names tells whether the table is theirs.
+Error Timeline::checkTable(OutlineRef outline) {
+  bool isKnown = false;
+  for (Location place : getSourcePlaces(outline))
+    if (auto name = dyn_cast<NameLoc>(place);
+        name && isShortName(name.getName())) {
+      hasCheckedTable = true;
+      isKnown |= table && table->resolve(place) != place;
+    }
+  if (hasCheckedTable && !isKnown)
+    return createStringError(
+        "its short locations are not those of the origins that were given, "
+        "which were saved with another module");
+  return Error::success();
+}
+
 Error Timeline::add(const Dump &dump) {
   if (dump.kind == Kind::Failed) {
     skip(dump, "it failed");
@@ -274,6 +293,10 @@ Error Timeline::add(const Dump &dump) {
       firstProblem = "of the pass " + dump.pass + ", " + problem;
     return Error::success();
   }
+
+  if (table && !hasCheckedTable)
+    if (Error error = checkTable(*outline))
+      return error;
 
   if (isPlain) {
     Dump named = dump;

@@ -43,6 +43,7 @@ private:
 
   llvm::Error add(const Dump &dump);
   void add(const Dump &dump, OutlineRef outline, std::optional<bool> isTop);
+  llvm::Error checkTable(OutlineRef outline);
   void skip(const Dump &dump, llvm::StringRef reason);
   bool startsNewCompile(const Dump &dump, OutlineRef outline, const Node *node);
   void gatherRoots(Node &node, OutlineRef outline, bool isNew);
@@ -53,6 +54,7 @@ private:
              bool isPartial, Reported reported);
 
   mlir::MLIRContext context{mlir::MLIRContext::Threading::DISABLED};
+  bool hasCheckedTable = false;
   OpKinds kinds{&context};
   PassReport &report;
   Listener *listener;

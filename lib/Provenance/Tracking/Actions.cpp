@@ -53,7 +53,7 @@ static void handle(function_ref<void()> run, const tracing::Action &action) {
     return runObserved();
 
   const Pass &pass = static_cast<const PassExecutionAction &>(action).getPass();
-  if (onlyRunsOthers(pass))
+  if (onlyRunsOthers(pass) || swapsLocations(pass))
     run();
   else if (getPassName(pass).starts_with("etymon-") ||
            TrackingScope::find(&pass, op))

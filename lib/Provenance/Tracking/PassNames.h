@@ -24,6 +24,13 @@ inline bool onlyRunsOthers(const mlir::Pass &pass) {
          name == "etymon-audited";
 }
 
+/// Whether `pass` is meant to put other locations in the place of all.
+inline bool swapsLocations(const mlir::Pass &pass) {
+  llvm::StringRef name = getPassName(pass);
+  return name == "etymon-shorten-locations" ||
+         name == "etymon-resolve-locations";
+}
+
 } // namespace etymon
 
 #endif // ETYMON_LIB_PROVENANCE_TRACKING_PASSNAMES_H

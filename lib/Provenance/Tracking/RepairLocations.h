@@ -35,9 +35,9 @@ struct PassInfo {
 /// 1. `OpMatching` finds the facts: `c` and `f` survive, and no new op has the
 ///    stamp of `a`, `b`, `d` or `e`.
 /// 2. `ReplacementAnalysis` goes from users to producers. `f` is unchanged but
-///    for its second operand, so `c` replaced `d`. Likewise `%x` replaced `b`.
-///    It is an argument and can hold no origin, so the user `c` receives `b`,
-///    and with it `a`. `e` was dead, and has no receiver.
+///    for its second operand, so `c` replaced `d`. `c` no longer reads
+///    `b`, so it does that op's work, and receives `b` and with it `a`. `e` was
+///    dead, and has no receiver.
 /// 3. `restoreLocations` takes the stamps away.
 /// 4. `OriginTransfers` fuses the origins onto their receivers, which leaves
 ///    `exp` at `fused[c, d, a, b]`.

@@ -36,7 +36,7 @@ static std::string describe(const PassDiff &diff, OperationName name,
 static StringRef explain(const ReplacementAnalysis::Outcome &outcome) {
   switch (outcome.evidence) {
   case Evidence::None:
-    return "it was live, but no op does its work";
+    return "no op does its work any more";
   case Evidence::Replaced:
     return outcome.kind == MoveKind::Merged
                ? "its users read an equal op instead"
@@ -65,7 +65,8 @@ void etymon::writeTrace(const PassDiff &diff, const OriginTransfers &transfers,
                         ArrayRef<FilledOp> filled, const PatternLog &patterns,
                         raw_ostream &os) {
   auto describeOp = [&](Operation *op) {
-    return describe(diff, op->getName(), op->getLoc(), needsOrigin(op));
+    return needsOrigin(op) ? describe(diff, op->getName(), op->getLoc(), true)
+                           : op->getName().getStringRef().str();
   };
   DenseMap<Index, SmallVector<std::string, 1>> moves;
   for (const OriginTransfers::Transfer &each : transfers.getTransfers())
@@ -78,7 +79,9 @@ void etymon::writeTrace(const PassDiff &diff, const OriginTransfers &transfers,
   for (auto [index, op] : llvm::enumerate(diff.ops)) {
     const OpMatching::Match &match = diff.matching[index];
     auto found = moves.find(index);
-    if (found == moves.end() && (match.stays() || !op.traits.doesWork))
+    // The passes that this one ran have told of what they removed.
+    if (found == moves.end() &&
+        (match.stays() || !op.traits.doesWork || diff.pass.hasInnerPasses))
       continue;
     std::string line = "  " + describe(diff, op.name, op.loc, true) + ": ";
     if (!op.isLive)

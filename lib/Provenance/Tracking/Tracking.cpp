@@ -24,7 +24,8 @@ public:
   void runBeforePass(Pass *pass, Operation *op) override {
     // The first of these passes sets origins, and the second only reads them.
     StringRef name = getPassName(*pass);
-    if (onlyRunsOthers(*pass) || name == "etymon-attach-provenance" ||
+    if (onlyRunsOthers(*pass) || swapsLocations(*pass) ||
+        name == "etymon-attach-provenance" ||
         name == "etymon-verify-provenance" || TrackingScope::find(pass, op))
       return;
     Running &running = scopes[{pass, op}];

@@ -49,8 +49,8 @@ def run(options: argparse.Namespace) -> None:
         raise EtymonError("--origins goes with MLIR only")
     program = models.open_any_mlir(options) if is_mlir else models.open_model(options)
     carried = {each.origin for each in program._explain() if each.ops or each.other_ops}
-    has_events = options.model_debug_json is not None
-    warnings = [] if has_events else _check_origins(carried, options.model)
+    is_explained = options.model_debug_json is not None or (is_mlir and program._core.warnings())
+    warnings = [] if is_explained else _check_origins(carried, options.model)
     for warning in warnings:
         models.warn(warning)
     warnings[:0] = program._core.warnings()

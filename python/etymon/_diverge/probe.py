@@ -162,7 +162,7 @@ def _write_reproducer(
     for path, tensor in zip(given + name("expected", len(expected)), tensors, strict=True):
         data = tensor.contiguous().view(-1).view(torch.uint8).numpy()
         _core.save_npy(encode_path(path), dtype_name(tensor.dtype), tensor.shape, data)
-    core.save(encode_path(folder / "reproducer.mlir"), False)
+    core.save(encode_path(folder / "reproducer.mlir"), False, False, False)
     words = [folder / "reproducer.mlir", *(["--input", *given] if given else []), "--output"]
     # The file keeps the program's other functions.
     entry = ["--entry", core.chosen_entry()] if core.chosen_entry() else []
