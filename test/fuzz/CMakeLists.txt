@@ -24,7 +24,8 @@ endfunction()
 
 etymon_add_fuzzer(tosa FuzzTosa.cpp Target build/test/**/*.tosa test/**/*.tosa)
 etymon_add_fuzzer(text FuzzText.cpp Provenance test/**/*.mlir)
-etymon_add_fuzzer(dumps FuzzDumps.cpp Provenance test/fuzz/Inputs/dumps/*)
+etymon_add_fuzzer(dumps FuzzDumps.cpp Provenance test/fuzz/Inputs/dumps/*
+  test/Provenance/Inputs/*.json test/Provenance/Inputs/*.origins.mlir)
 etymon_add_fuzzer(bytecode FuzzBytecode.cpp Program test/fuzz/Inputs/damage/*)
 target_compile_definitions(fuzz-bytecode PRIVATE
   ETYMON_SAMPLE="${PROJECT_SOURCE_DIR}/test/python/Inputs/net.v1.mlir")

@@ -134,10 +134,10 @@ def test_a_line_that_does_nothing_is_not_dead(why, saved, place):
 def test_a_file_that_was_lowered_further(why, track, place):
     lowered = track("func.func(tosa-to-linalg-named,tosa-to-linalg,linalg-fuse-elementwise-ops)")
     text, answer = why(lowered, "--line", place(Net, "a = y.abs()"))
-    assert text.startswith("no TOSA op: another op holds this\n")
-    assert "held by linalg.generic, math.absf\n" in text
+    assert [op["name"] for op in answer["ops"]] == ["linalg.generic", "math.absf"]
+    assert [each["held_by"] for each in answer["elsewhere"]] == [["linalg.generic", "math.absf"]]
     assert "absorbed into exp by linalg-fuse-elementwise-ops" in text
-    assert answer["ops"] == answer["dead"] == []
+    assert answer["dead"] == []
     assert {move["op"] for move in answer["history"]} == {"generic"}
     assert "merged into abs_1 by cse" in why(lowered, "--node", "abs_2")[0]
 
