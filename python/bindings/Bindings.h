@@ -48,6 +48,7 @@ void bindCalls(nb::module_ &module);
 void bindProfiler(nb::module_ &module);
 void bindDiverge(nb::module_ &module);
 void bindDumps(nb::module_ &module);
+void bindQuantization(nb::module_ &module);
 
 } // namespace etymon::bindings
 

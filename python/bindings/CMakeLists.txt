@@ -13,13 +13,14 @@ nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOMINSIZE NOSTRIP NB_DOMAIN etymo
   Dumps.cpp
   Module.cpp
   Profiler.cpp
+  Quantization.cpp
   Schemas.cpp
   Support.cpp
   Tasks.cpp
   Variant.cpp)
 # MLIR finds some type ids by symbol, so they must stay visible.
 set_target_properties(_core PROPERTIES CXX_VISIBILITY_PRESET default)
-target_link_libraries(_core PRIVATE Etymon::Diverge Etymon::Program)
+target_link_libraries(_core PRIVATE Etymon::Diverge Etymon::Program Etymon::Quantization)
 
 # An editable install finds the extension beside the Python sources.
 if(ETYMON_PYTHON_OUTPUT_DIR)

@@ -294,6 +294,7 @@ NB_MODULE(_core, m) {
   bindProfiler(m);
   bindDiverge(m);
   bindDumps(m);
+  bindQuantization(m);
   m.attr("SIGNATURE_VERSION") = kSignatureVersion;
   m.attr("MAX_THREADS") = runtime::kMaxThreads;
   m.def("set_num_threads", runtime::setThreadCount);

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import importlib
 import inspect
 import re
 import traceback
@@ -81,6 +82,8 @@ def load(path: Path, debug: bool) -> Program:
 
 
 def read_archive(path: Path) -> ExportedProgram:
+    # This defines the operators of quantized graphs, so that they load without torchao.
+    importlib.import_module("torch.ao.quantization.fx._decomposed")
     try:
         with path.open("rb") as file:
             if not zipfile.is_zipfile(file):

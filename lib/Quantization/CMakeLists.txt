@@ -1,0 +1,2 @@
+etymon_add_library(Quantization
+  Statistics.cpp)
