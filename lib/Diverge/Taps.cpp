@@ -139,6 +139,15 @@ Slice Taps::getSlice(ValueId value) const {
   });
 }
 
+Slice Taps::getWhole(ArrayRef<ValueId> wanted) const {
+  Slice slice = trace(wanted, [](ValueId) { return false; });
+  slice.inputs.clear();
+  for (ValueId id = 0; id < values.size() && isa<BlockArgument>(values[id]);
+       ++id)
+    slice.inputs.push_back(id);
+  return slice;
+}
+
 std::vector<Slice> Taps::select(ArrayRef<ValueId> order) {
   selected = {order.begin(), order.end()};
   std::vector<Slice> stages;

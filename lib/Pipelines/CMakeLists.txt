@@ -3,4 +3,4 @@ etymon_add_library(Pipelines
   Codegen.cpp
   Registration.cpp
   Snippet.cpp
-  LINK AtenToTosa Codegen SnippetDialect Target)
+  LINK AtenToTosa Codegen Quantization SnippetDialect Target)

@@ -7,6 +7,7 @@
 #include "etymon/Conversion/Passes.h"
 #include "etymon/Pipelines/Pipelines.h"
 #include "etymon/Provenance/Passes.h"
+#include "etymon/Quantization/Passes.h"
 #include "etymon/Target/Passes.h"
 #include "mlir/Dialect/Tosa/Transforms/Passes.h"
 #include "mlir/Pass/PassManager.h"
@@ -26,6 +27,7 @@ void etymon::buildCapturePipeline(OpPassManager &pm,
   dump("input");
   pm.addPass(createAttachProvenancePass());
   dump("attach-provenance");
+  pm.addPass(createTrackedPass(createFoldQuantizationPass()));
   pm.addPass(createTrackedPass(createConvertAtenToTosaPass()));
   dump("convert-aten-to-tosa");
   pm.addPass(createHoldOutputsPass());
@@ -40,7 +42,7 @@ void etymon::buildCapturePipeline(OpPassManager &pm,
   target.specificationVersion = tosa::SpecificationVersion::V_1_1_DRAFT;
   target.level = tosa::Level::none;
   target.profiles = {"pro_int", "pro_fp"};
-  target.extensions = {"int64", "bf16"};
+  target.extensions = {"int16", "int64", "bf16"};
   pm.addPass(tosa::createTosaAttachTarget(target));
   tosa::TosaValidationOptions validation;
   validation.strictOpSpecAlignment = true;

@@ -11,6 +11,7 @@
 #include "etymon/Dialect/Snippet/Snippet.h"
 #include "etymon/Pipelines/Pipelines.h"
 #include "etymon/Provenance/Passes.h"
+#include "etymon/Quantization/Passes.h"
 #include "etymon/Target/Passes.h"
 #include "mlir/InitAllDialects.h"
 #include "mlir/InitAllExtensions.h"
@@ -61,6 +62,7 @@ void etymon::registerPasses() {
   registerCodegenPasses();
   registerConversionPasses();
   registerProvenancePasses();
+  registerQuantizationPasses();
   registerSnippetPasses();
   registerTargetPasses();
   PassPipelineRegistration<>("etymon-snippet-pipeline",

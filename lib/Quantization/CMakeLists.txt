@@ -1,2 +1,9 @@
 etymon_add_library(Quantization
-  Statistics.cpp)
+  FoldArithmetic.cpp
+  FoldMoves.cpp
+  FoldProducts.cpp
+  FoldQuantization.cpp
+  FoldTables.cpp
+  NodeRewriter.cpp
+  Statistics.cpp
+  LINK AtenDialect TosaBuilder)

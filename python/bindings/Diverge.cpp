@@ -76,6 +76,21 @@ static nb::list listMarks(const Taps &taps) {
   return marks;
 }
 
+/// Returns the index of each value's op, if it has one, and its dtype and
+/// shape.
+static nb::list listValues(const Taps &taps) {
+  nb::list values;
+  for (ValueId id = 0; id < taps.getNumValues(); ++id) {
+    mlir::Value value = taps.getValue(id);
+    auto type = llvm::dyn_cast<mlir::RankedTensorType>(value.getType());
+    values.append(nb::make_tuple(
+        taps.getIndex(value.getDefiningOp()),
+        toPython(type ? getDtypeName(type.getElementType()) : ""),
+        type ? type.getShape().vec() : std::vector<int64_t>()));
+  }
+  return values;
+}
+
 static nb::list listOps(const Taps &taps, const Slice &slice) {
   nb::list indices;
   for (mlir::Operation *op : slice.ops)
@@ -103,9 +118,8 @@ void bindings::bindDiverge(nb::module_ &module) {
   });
   module.def("save_npy", saveNpy);
   module.def("run_passes", runPasses);
-  module.def("load_pass_plugin", [](const nb::bytes &path) {
-    check(loadPassPlugin(toRef(path)));
-  });
+  module.def("load_pass_plugin",
+             [](const nb::bytes &path) { check(loadPassPlugin(toRef(path))); });
 
   nb::class_<Slice>(module, "Slice")
       .def_ro("inputs", &Slice::inputs)
@@ -126,6 +140,11 @@ void bindings::bindDiverge(nb::module_ &module) {
              return self.select(order);
            })
       .def("slice", &Taps::getSlice)
+      .def("whole",
+           [](const Taps &self, const std::vector<ValueId> &wanted) {
+             return self.getWhole(wanted);
+           })
+      .def("values", listValues)
       .def("ops", listOps)
       .def("extract", [](const Taps &self, const Slice &slice) {
         return check(withoutGil([&] { return self.extract(slice); }));

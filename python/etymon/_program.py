@@ -16,6 +16,7 @@ from etymon._calling import Caller
 from etymon._errors import EtymonError
 from etymon._origin import Op, Origin, make_origin
 from etymon._profile import Profile, measure
+from etymon._values import read_values
 
 if TYPE_CHECKING:
     from etymon._diverge.result import Divergence
@@ -79,6 +80,14 @@ class Program:
         It takes the arguments of a call, and writes to none of them.
         """
         return measure(self, args, kwargs)
+
+    def values(self, ops: Iterable[Op | int], /, *args: Any, **kwargs: Any) -> dict[Op, Any]:
+        """Calls the program, and returns the result of each of ``ops``, as TOSA lays it out.
+
+        ``find`` gives the ops of a line. Those that give no tensor, such as shapes, are left out.
+        The other arguments are those of a call, and it writes to none of them.
+        """
+        return read_values(self, ops, args, kwargs)
 
     def debug_json(self) -> str:
         """Returns one debug event for each op but constants, in ExecuTorch's Arm layout."""

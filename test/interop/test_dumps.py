@@ -67,7 +67,9 @@ def test_triton(interop_bin, tmp_path):
     script = TOOLS / "compile_triton.py"
     log = write_log(tmp_path / "log", interop_bin / "python", script, env=os.environ | settings)
     report = run_etymon("audit", log)
-    assert [each["pass"] for each in report["passes"] if each["unchecked"]] == ["enable-line-info"]
+    # No dump follows the last pass, nor the inliner's passes on a function that it then removes.
+    unchecked = {each["pass"] for each in report["passes"] if each["unchecked"]}
+    assert unchecked == {"canonicalize", "enable-line-info"}
 
     # The add of `total += tl.dot(...)` becomes part of the dot.
     (add,) = list_lost(report, "triton-combine")
@@ -84,26 +86,34 @@ def test_triton(interop_bin, tmp_path):
     assert "llvm.insertvalue" in {each["op"] for each in lowering["without_origin"]}
 
 
+WASTEFUL = """import torch
+class Net(torch.nn.Module):
+    def forward(self, x):
+        a = x.abs()
+        b = x.abs()
+        c = a.clone()
+        d = c.view(2, 3)
+        return (d + b).tanh()
+def build():
+    return Net(), (torch.ones(2, 3),)
+"""
+
+
 def test_torch_mlir(interop_bin, run_script, tmp_path):
     raw = tmp_path / "raw.mlir"
-    run_script("lower_torch_mlir.py", f"{resnet18.__file__}:build", raw, "raw")
+    (tmp_path / "net.py").write_text(WASTEFUL)
+    run_script("lower_torch_mlir.py", f"{tmp_path / 'net.py'}:build", raw, "raw")
     pipeline = "torchdynamo-export-to-torch-backend-pipeline,torch-backend-to-tosa-backend-pipeline"
-    flags = [*AFTER, "--mlir-print-debuginfo", "--mlir-print-local-scope"]
-    tool = interop_bin / "torch-mlir-opt"
-    log = write_log(
-        tmp_path / "log", tool, raw, f"--pass-pipeline=builtin.module({pipeline})", *flags
-    )
+    command = [interop_bin / "torch-mlir-opt", raw, f"--pass-pipeline=builtin.module({pipeline})"]
+    flags = [*AFTER, "--mlir-print-ir-before-all", "--mlir-print-debuginfo"]
+    log = write_log(tmp_path / "log", *command, *flags, "--mlir-print-local-scope")
     report = run_etymon("audit", log)
-    assert [each["pass"] for each in report["passes"][1:] if each["unchecked"]] == []
+    assert not any(each["unchecked"] for each in report["passes"])
 
-    bare = [(each["pass"], op["op"]) for each in report["passes"] for op in each["without_origin"]]
-    assert bare
-    for name, op in set(bare):
-        counts = count_in_dumps(log, rf"{re.escape(op)}\b.* loc\(unknown\)\n")
-        assert any(
-            name in header and after > before
-            for (_, before), (header, after) in itertools.pairwise(counts)
-        )
+    lost = {entry["line"]: each["pass"] for each in report["passes"] for entry in each["lost"]}
+    assert sorted(lost) == [5, 6, 7]
+    for line, name in lost.items():
+        check_that_it_goes(log, name, rf'net\.py":{line}:')
 
 
 @pytest.fixture(scope="module")
@@ -126,7 +136,8 @@ def test_iree(iree):
     assert sum(bool(each["unchecked"]) for each in report["passes"]) <= 2
     for name in ("tosa-to-tensor", "iree-dispatch-creation-remove-tensor-barriers"):
         assert list_lost(report, name)
-    check_that_it_goes(iree / "log", "tosa-to-tensor", r"tosa\.const_shape")
+    for entry in list_lost(report, "tosa-to-tensor")[:3]:
+        check_that_it_goes(iree / "log", "tosa-to-tensor", rf'loc\("{entry["node"]}"\)')
 
     named = run_etymon("audit", iree / "log", "--origins", iree / "m.origins.mlir")
     merged = list_lost(named, "iree-flow-deduplicate-executables")
@@ -134,11 +145,7 @@ def test_iree(iree):
 
 
 def test_why_takes_a_dispatch_back_to_its_layer(iree):
-    (first,) = [
-        path
-        for path in (iree / "sources").iterdir()
-        if "112x112x7x7x3" in path.read_text() or "64x112x112x3x7x7" in path.read_text()
-    ]
+    first = iree / "sources" / "module_main_dispatch_1.mlir"
     answer = run_etymon("why", first, "--origins", iree / "m.origins.mlir", "--symbol", "main_*")
     origins = [origin for op in answer["ops"] for origin in op["origins"]]
     (convolution,) = {each["source"]["text"] for each in origins if each["module"] == "conv1"}

@@ -44,6 +44,7 @@ public:
   /// another number of elements are left out.
   llvm::ArrayRef<Mark> getMarks() const { return marks; }
   llvm::ArrayRef<ValueId> getOutputs() const { return outputs; }
+  size_t getNumValues() const { return values.size(); }
   mlir::Value getValue(ValueId id) const { return values[id]; }
   /// The index of `op` among the program's ops, if it is TOSA.
   std::optional<size_t> getIndex(mlir::Operation *op) const;
@@ -57,6 +58,9 @@ public:
   std::vector<Slice> select(llvm::ArrayRef<ValueId> order);
   /// The ops between `value` and the selected values that it depends on.
   Slice getSlice(ValueId value) const;
+  /// The ops behind `wanted`. It takes every argument of the function.
+  Slice getWhole(llvm::ArrayRef<ValueId> wanted) const;
+
   /// Makes a program of `slice`, which shares the weights.
   llvm::Expected<std::unique_ptr<Program>> extract(const Slice &slice) const;
 

@@ -118,6 +118,8 @@ void FunctionConverter::define(OpResult result, const LoweredValue &lowered) {
 }
 
 void FunctionConverter::mark(OpResult result, const LoweredValue &lowered) {
+  if (result.getOwner()->hasAttr(kStepAttr))
+    return;
   auto holder = cast<OpResult>(lowered.value);
   ValueMark held{result.getResultNumber(), holder.getResultNumber(),
                  invertPermutationVector(lowered.layout),

@@ -18,6 +18,7 @@ etymon_add_library(AtenToTosa
   Normalization.cpp
   Padding.cpp
   Pooling.cpp
+  Quantized.cpp
   Reduction.cpp
   Refusals.cpp
   Resize.cpp

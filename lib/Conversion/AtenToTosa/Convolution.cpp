@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Lowerings.h"
+#include "Quantized.h"
 #include "Window.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -17,12 +18,13 @@ namespace {
 /// A convolution with its channels last. A 1-D one is a 2-D one of height 1.
 class Convolution {
 public:
-  explicit Convolution(Node &n) : n(n) {}
+  explicit Convolution(Node &n) : n(n), isQuantized(n.has("input_zp")) {}
 
   LogicalResult lower();
 
 private:
   LogicalResult read();
+  LogicalResult readIntegers();
   Value withHeight(Value tensor);
   Shape list(int64_t Slide::*field) const {
     return llvm::map_to_vector(
@@ -36,12 +38,14 @@ private:
   Value sumIntegerProducts(ArrayRef<int64_t> padding);
 
   Node &n;
+  bool isQuantized;
   Layout layout;
   Slides slides;
   int64_t groups = 1;
   /// The weight has the output channels first, and those of one group's input
   /// last.
-  Value input, weight, bias, zero;
+  Value input, weight, bias, zero, weightZero;
+  Type sumType;
   Shape shape;
 };
 } // namespace
@@ -79,6 +83,8 @@ LogicalResult Convolution::read() {
     slides.insert(slides.begin(), Slide());
     shape.insert(shape.begin() + 1, 1);
   }
+  if (isQuantized)
+    return readIntegers();
   Type dtype = n.resultDtype();
   input = withHeight(n.widened("input", dtype, layout));
   if (isTransposed) {
@@ -93,8 +99,30 @@ LogicalResult Convolution::read() {
   } else {
     weight = withHeight(n.widened("weight", dtype, layout));
   }
-  zero = n.zeroPoint(getElementType(input));
+  sumType = getElementType(input);
+  zero = weightZero = n.zeroPoint(sumType);
   bias = n.has("bias") ? n.widened("bias", dtype, {0}) : zero;
+  return success();
+}
+
+LogicalResult Convolution::readIntegers() {
+  Type type = n.dtype("input");
+  Shape addends = n.integers("bias");
+  if ((!type.isSignlessInteger(8) && !type.isSignlessInteger(16)) ||
+      !n.dtype("weight").isSignlessInteger(8) ||
+      (!addends.empty() && int64_t(addends.size()) != shape.back()))
+    return n.refuse("it needs narrow integers, and a bias for each channel");
+  input = withHeight(n.stored("input", layout));
+  weight = withHeight(n.stored("weight", layout));
+  zero = n.splatInt(type, {1}, n.integer("input_zp"));
+  weightZero = n.splatInt(n.getI8Type(), {1}, n.integer("weight_zp"));
+  sumType = getAccumulatorType(input);
+  addends.resize(shape.back());
+  bias = n.constant(DenseElementsAttr::get(
+      RankedTensorType::get({shape.back()}, sumType),
+      llvm::map_to_vector(addends, [&](int64_t addend) {
+        return APInt(64, addend).trunc(sumType.getIntOrFloatBitWidth());
+      })));
   return success();
 }
 
@@ -148,15 +176,15 @@ Value Convolution::addUpTaps() {
 }
 
 Value Convolution::applyToGroups(ArrayRef<int64_t> padding) {
-  Type f32 = n.getF32Type();
   Shape stride = list(&Slide::stride), dilation = list(&Slide::dilation);
   int64_t inputs = getShape(weight).back(), outputs = shape.back() / groups;
   if (groups > 1 && inputs == 1 && slides.size() == 2) {
     Value filter = n.reshape(
         weight, {groups, outputs, slides[0].kernel, slides[1].kernel});
-    return n.make<tosa::DepthwiseConv2DOp>(
-        shape, f32, input, n.transpose(filter, {2, 3, 0, 1}), bias, zero, zero,
-        padding, stride, dilation, f32);
+    return narrowSums(n, n.make<tosa::DepthwiseConv2DOp>(
+                             shape, sumType, input,
+                             n.transpose(filter, {2, 3, 0, 1}), bias, zero,
+                             weightZero, padding, stride, dilation, sumType));
   }
 
   // TOSA has no groups, so each is a convolution of its own.
@@ -170,8 +198,9 @@ Value Convolution::applyToGroups(ArrayRef<int64_t> padding) {
     Value addend =
         bias != zero ? n.take(bias, 0, group * outputs, outputs) : zero;
     auto convolve = [&](auto op) {
-      return n.make<decltype(op)>(partShape, f32, image, filter, addend, zero,
-                                  zero, padding, stride, dilation, f32);
+      return narrowSums(n, n.make<decltype(op)>(
+                               partShape, sumType, image, filter, addend, zero,
+                               weightZero, padding, stride, dilation, sumType));
     };
     parts.push_back(slides.size() == 2 ? convolve(tosa::Conv2DOp())
                                        : convolve(tosa::Conv3DOp()));
@@ -212,8 +241,8 @@ Value Convolution::sumIntegerProducts(ArrayRef<int64_t> padding) {
 
 Value Convolution::apply() {
   Shape padding = fitWindows(n, input, slides);
-  return getElementType(input).isF32() ? applyToGroups(padding)
-                                       : sumIntegerProducts(padding);
+  return isQuantized || sumType.isF32() ? applyToGroups(padding)
+                                        : sumIntegerProducts(padding);
 }
 
 LogicalResult Convolution::lower() {
@@ -230,5 +259,9 @@ void aten::addConvolutionLowerings(LoweringTable &table) {
   table["aten.convolution.default"] = {
       "Tensor input, Tensor weight, Tensor? bias, int[] stride, int[] padding, "
       "int[] dilation, bool transposed, int groups",
+      [](Node &n) { return Convolution(n).lower(); }};
+  table["etymon.convolution"] = {
+      "Tensor input, Tensor weight, int[] bias, int[] stride, int[] padding, "
+      "int[] dilation, int groups, int input_zp, int weight_zp, int shift",
       [](Node &n) { return Convolution(n).lower(); }};
 }

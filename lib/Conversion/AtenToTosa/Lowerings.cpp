@@ -72,6 +72,7 @@ const LoweringTable &aten::getLowerings() {
     addNormalizationLowerings(table);
     addPaddingLowerings(table);
     addPoolingLowerings(table);
+    addQuantizedLowerings(table);
     addReductionLowerings(table);
     addResizeLowerings(table);
     addScatterLowerings(table);

@@ -47,6 +47,7 @@ void addMatmulLowerings(LoweringTable &table);
 void addNormalizationLowerings(LoweringTable &table);
 void addPaddingLowerings(LoweringTable &table);
 void addPoolingLowerings(LoweringTable &table);
+void addQuantizedLowerings(LoweringTable &table);
 void addReductionLowerings(LoweringTable &table);
 void addResizeLowerings(LoweringTable &table);
 void addScatterLowerings(LoweringTable &table);

@@ -23,7 +23,8 @@ struct Pool {
 
   LogicalResult read(size_t dims);
   bool fitsTosa() const {
-    return isa<FloatType>(getElementType(input)) &&
+    return (isa<FloatType>(getElementType(input)) ||
+            getElementType(input).isInteger(8)) &&
            llvm::all_of(slides, [](const Slide &slide) {
              return slide.kernel > slide.before && slide.dilation == 1;
            });
@@ -83,7 +84,8 @@ static Value poolImages(TosaBuilder &b, Value images, Slide rows,
   Shape stride = {rows.stride, columns.stride};
   Type f32 = b.getF32Type();
   if constexpr (std::is_same_v<OpTy, tosa::MaxPool2dOp>) {
-    return b.make<OpTy>(shape, f32, images, kernel, stride, padding);
+    return b.make<OpTy>(shape, getElementType(images), images, kernel, stride,
+                        padding);
   } else {
     Value zero = b.zeroPoint(f32);
     return b.make<OpTy>(shape, f32, images, zero, zero, kernel, stride, padding,
@@ -125,10 +127,14 @@ static LogicalResult lowerMaxPool(Node &n) {
   if (failed(pool.read(dims)))
     return failure();
   bool needsIndices = n.getNumResults() > 1 && n.isUsed(1);
+  // TOSA has this pool for bytes too.
+  Value wide = pool.input;
+  if (n.dtype("self").isSignlessInteger(8))
+    pool.input = n.toRank(n.stored("self", pool.layout), dims + 2);
   if (pool.fitsTosa() && !needsIndices)
     return pool.finish(pool.applyTosaPool<tosa::MaxPool2dOp>());
 
-  Value x = pool.input, positions;
+  Value x = wide, positions;
   if (needsIndices) {
     Shape plane(getShape(x));
     plane.front() = plane.back() = 1;

@@ -25,6 +25,10 @@ Finding::Finding(StringRef op, StringRef function, mlir::LocationAttr origin)
   if (const Frame *source = info.getSource()) {
     file = source->file;
     line = source->line;
+  } else if (auto name = origin.findInstanceOf<mlir::NameLoc>();
+             name && node.empty()) {
+    // A call site may be made of names alone.
+    node = name.getName().str();
   }
 }
 

@@ -53,6 +53,7 @@ static bool isTorchFile(StringRef file) {
   // parts of the real one count there.
   static constexpr StringLiteral kParts[] = {"-packages/torch/",
                                              "-packages/torchao/",
+                                             "-packages/executorch/backends/",
                                              "/torch/nn/modules/",
                                              "/torch/nn/utils/",
                                              "/torch/nn/functional.py",

@@ -68,6 +68,12 @@ class Renderer:
             blocks.append("\n".join(lines + self._place(call[0].origin)))
         return "\n\n".join(blocks)
 
+    def folded(self, origin: Origin, into: str | None, ops: Sequence[Op]) -> str:
+        """Shows a node of the float model that has no op, and the ops that do its work."""
+        fate = f"quantization folded this into {into}" if into else "this is not in the program"
+        lines = [self._paint(f"no op of its own: {fate}", _BOLD), *self._ops(ops)]
+        return "\n".join(lines + self._node(origin) + self._place(origin))
+
     def value(self, op: Op | None, origin: Origin, error: list[str]) -> str:
         """Shows the op and the origin of a wrong value, with some lines on its error."""
         lines = ([self._headline(op)] if op else []) + self._node(origin)

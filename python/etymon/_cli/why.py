@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from etymon import EtymonError, Op, Origin, _core
+from etymon import EtymonError, Op, Origin, Program, _api, _core
 from etymon._account import Account
 from etymon._cli import follow, models
 from etymon._cli.render import Renderer
@@ -33,6 +33,11 @@ def add_command(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -
     parser.add_argument("--module", metavar="GLOB", help="the ops of these modules, or inside them")
     parser.add_argument("--node", metavar="NAME", help="the ops of this FX node")
     parser.add_argument("--symbol", metavar="GLOB", help="the ops in these functions or dispatches")
+    parser.add_argument(
+        "--float-model",
+        metavar="FILE",
+        help="the .pt2 file from before quantization, to tell where a folded line went",
+    )
     parser.set_defaults(run=run)
 
 
@@ -59,6 +64,9 @@ def run(options: argparse.Namespace) -> None:
     accounts = program._explain(query) if index is None else []
     if index is None and not accounts:
         index = program._core.find_in_file(query)
+        if index is None and options.float_model is not None:
+            _show_folded(program, query, options, warnings)
+            return
         if index is None:
             program._core.refuse_miss(query)
     if index is None:
@@ -71,8 +79,27 @@ def run(options: argparse.Namespace) -> None:
     if options.json:
         print(json.dumps(_to_json(ops, accounts) | {"warnings": warnings}, indent=2))
         return
-    renderer = Renderer(color=sys.stdout.isatty() and not os.environ.get("NO_COLOR"))
+    renderer = _make_renderer()
     print(renderer.origins(accounts) if index is None else renderer.op(ops[0], accounts))
+
+
+def _make_renderer() -> Renderer:
+    return Renderer(color=sys.stdout.isatty() and not os.environ.get("NO_COLOR"))
+
+
+def _show_folded(
+    program: Program, query: _core.Query, options: argparse.Namespace, warnings: list[str]
+) -> None:
+    _api._import_frontend()
+    from etymon._quantized.folded import find_folded
+
+    folds = find_folded(program, Path(options.float_model), query)
+    if options.json:
+        ops = sorted({op for fold in folds for op in fold.ops}, key=lambda op: op.index)
+        folded = [dataclasses.asdict(fold.origin) | {"into": fold.into} for fold in folds]
+        print(json.dumps(_to_json(ops, []) | {"folded": folded, "warnings": warnings}, indent=2))
+    else:
+        print("\n\n".join(_make_renderer().folded(*fold) for fold in folds))
 
 
 def _to_json(ops: list[Op], accounts: list[Account]) -> dict[str, Any]:

@@ -73,7 +73,7 @@ class Probe:
 
     def run_whole(self) -> list[torch.Tensor]:
         """Runs the program's normal build."""
-        return _run(self._program._core, self._inputs)
+        return run_part(self._program._core, self._inputs)
 
     def reproduce(self, tap: Tap, expected: torch.Tensor, folder: Path) -> list[str]:
         """Writes the ops behind ``tap``. ``expected`` is in PyTorch's layout."""
@@ -86,13 +86,13 @@ class Probe:
             expected = call(view, {view.all_input_nodes[0]: expected})
         order = tap.permutation or range(len(shape))
         expected = expected.reshape([shape[axis] for axis in order]).permute(_invert(order))
-        return _write_reproducer(folder, core, inputs, [expected])
+        return write_reproducer(folder, core, inputs, [expected])
 
     def reproduce_whole(self, folder: Path) -> list[str]:
         outputs = [tap.value for _, tap in self.outputs]
         run = self.start(outputs)
         expected = [run.take(value) for value in outputs]
-        return _write_reproducer(folder, self._program._core, self._inputs, expected)
+        return write_reproducer(folder, self._program._core, self._inputs, expected)
 
 
 class Run:
@@ -113,7 +113,7 @@ class Run:
     def take(self, value: int) -> torch.Tensor:
         while value not in self._values:
             stage = next(self._stages)
-            outputs = _run(self._taps.extract(stage), list(map(self.take, stage.inputs)))
+            outputs = run_part(self._taps.extract(stage), list(map(self.take, stage.inputs)))
             made = zip(stage.outputs, outputs, strict=True)
             self._values.update((each, tensor) for each, tensor in made if self._uses[each])
         self._uses[value] -= 1
@@ -134,7 +134,7 @@ def _invert(order: Sequence[int]) -> list[int]:
     return sorted(range(len(order)), key=lambda axis: order[axis] % len(order))
 
 
-def _run(core: _core.Program, inputs: list[torch.Tensor]) -> list[torch.Tensor]:
+def run_part(core: _core.Program, inputs: list[torch.Tensor]) -> list[torch.Tensor]:
     takes, gives, _, _ = core.signature()
     if not all(dtype and min(shape, default=0) >= 0 for _, dtype, shape, _ in (*takes, *gives)):
         core.compile()  # It says what is wrong with such a tensor.
@@ -150,7 +150,7 @@ def _as_declared(tensors: list[torch.Tensor], specs: Sequence[_core._Tensor]) ->
     return [each.to(getattr(torch, spec[1])) for each, spec in zip(tensors, specs, strict=True)]
 
 
-def _write_reproducer(
+def write_reproducer(
     folder: Path, core: _core.Program, inputs: list[torch.Tensor], expected: list[torch.Tensor]
 ) -> list[str]:
     def name(stem: str, count: int) -> list[Path]:

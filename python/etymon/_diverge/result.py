@@ -113,9 +113,13 @@ class Divergence:
         """
         if self._reproduce is None:
             raise EtymonError("nothing was found, so there is nothing to reproduce")
-        try:
-            Path(folder).mkdir(parents=True, exist_ok=True)
-        except (OSError, ValueError) as error:
-            reason = error.strerror if isinstance(error, OSError) else error
-            raise EtymonError(f"cannot make the folder '{os.fspath(folder)}': {reason}") from error
-        return self._reproduce(Path(folder))
+        return self._reproduce(make_folder(folder))
+
+
+def make_folder(folder: str | os.PathLike[str]) -> Path:
+    try:
+        Path(folder).mkdir(parents=True, exist_ok=True)
+    except (OSError, ValueError) as error:
+        reason = error.strerror if isinstance(error, OSError) else error
+        raise EtymonError(f"cannot make the folder '{os.fspath(folder)}': {reason}") from error
+    return Path(folder)

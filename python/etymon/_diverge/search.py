@@ -3,16 +3,26 @@
 from __future__ import annotations
 
 from etymon import _core
+from etymon._diverge.integers import IntegerJudge
 from etymon._diverge.judge import Judge
 from etymon._diverge.reference import Reference
 from etymon._diverge.result import Divergence
 from etymon._diverge.tolerance import Tolerance
 from etymon._errors import EtymonError
 from etymon._program import Program
+from etymon._quantized.simulation import Simulation
+
+
+def _make_judge(
+    reference: Reference, program: Program, tolerance: Tolerance
+) -> Judge | IntegerJudge:
+    if Simulation(reference).points:
+        return IntegerJudge(reference, program)
+    return Judge(reference, program, tolerance)
 
 
 def check_program(reference: Reference, program: Program, tolerance: Tolerance) -> Divergence:
-    judge = Judge(reference, program, tolerance)
+    judge = _make_judge(reference, program, tolerance)
     judge.judge_ops()
     if not judge.has_wrong_op():
         judge.judge_build()
@@ -26,10 +36,10 @@ def check_passes(
     steps = [(None, None, program)] + [
         (name, number, Program(core, program._unflatten)) for name, number, core in ran
     ]
-    judges: list[Judge] = []
+    judges: list[Judge | IntegerJudge] = []
     for name, number, state in steps:
         try:
-            judge = Judge(reference, state, tolerance)
+            judge = _make_judge(reference, state, tolerance)
             judge.judge_ops()
         except EtymonError as error:
             if name is None:

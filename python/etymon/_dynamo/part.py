@@ -40,7 +40,7 @@ class Part:
         weights: Mapping[Node, tuple[str, torch.Tensor]],
     ) -> None:
         exported, originals = _export(nodes, inputs, outputs, weights)
-        writer = GraphWriter(exported, exported, positional=[], layouts={})
+        writer = GraphWriter(exported, exported, positional=[], layouts={}, weights_may_change=True)
         try:
             self._core = _core.parse(writer.write(), writer.weights, False)
         except UnsupportedOpError as error:

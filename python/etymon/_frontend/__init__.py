@@ -31,6 +31,7 @@ from etymon._frontend.examples import (
 )
 from etymon._frontend.frames import TORCH_ROOT, Call, record_frames
 from etymon._frontend.graph import GraphWriter
+from etymon._frontend.quantized import find_observers, freeze_observers
 from etymon._frontend.strides import find_layouts, watch
 from etymon._frontend.threads import tracing_alone
 from etymon._frontend.views import mend, needs_mending
@@ -111,7 +112,7 @@ def _export(
         check_static(model)
         exported = model
         # Mending must not change the caller's program.
-        if has_symbols(model) or needs_mending(model.graph_module):
+        if has_symbols(model) or needs_mending(model.graph_module) or find_observers(model):
             exported = _trace(model, get_own_examples(model), watch)
     else:
         exported = _trace(model, examples, watch)
@@ -120,6 +121,7 @@ def _export(
     if needs_mending(exported.graph_module):
         with exported.graph_module._set_replace_hook(exported.graph_signature.get_replace_hook()):
             mend(exported.graph_module)
+    freeze_observers(exported)
     return exported, layouts
 
 

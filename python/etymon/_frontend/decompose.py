@@ -43,6 +43,7 @@ def make_table(*, eager_strides: bool = False) -> Any:
         table.pop(kept, None)
     table.update(get_decompositions(_ADDED))
     table[aten._assert_async.default] = _assert
+    table[aten.slice_copy.Tensor] = _slice_copy
     table[aten.view_copy.default] = _view_copy
     table[torch.ops.prims.copy_strided.default] = _copy_strided
     if eager_strides:
@@ -70,6 +71,11 @@ def decompose(exported: ExportedProgram) -> ExportedProgram:
 def _assert(condition: torch.Tensor) -> None:
     """PyTorch takes the overload without a message for dead code."""
     aten._assert_async.msg(condition, "Expected Tensor with single nonzero value, but got zero")
+
+
+def _slice_copy(tensor: torch.Tensor, *args: Any, **kwargs: Any) -> torch.Tensor:
+    part: torch.Tensor = aten.slice.Tensor(tensor, *args, **kwargs)
+    return part.clone(memory_format=torch.contiguous_format)
 
 
 def _view_copy(tensor: torch.Tensor, size: Sequence[int]) -> torch.Tensor:

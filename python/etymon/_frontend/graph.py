@@ -17,7 +17,8 @@ from etymon._errors import EtymonError
 from etymon._frontend import signature
 from etymon._frontend.frames import TORCH_ROOT
 from etymon._frontend.meta import MetaReader, target_name
-from etymon._frontend.syntax import Raw, attribute, dtype_name, type_of
+from etymon._frontend.quantized import is_quantizer, is_scale
+from etymon._frontend.syntax import Raw, attribute, dtype_name, type_of, write_elements
 
 _STATE = (InputKind.PARAMETER, InputKind.BUFFER, InputKind.CONSTANT_TENSOR)
 
@@ -40,12 +41,16 @@ class GraphWriter:
         exported: ExportedProgram,
         positional: list[str],
         layouts: dict[str, Tree],
+        weights_may_change: bool = False,
     ) -> None:
         self.weights: list[tuple[str, torch.Tensor]] = []
         self._program = program
         self._positional = positional
         self._layouts = layouts
         self._meta = MetaReader(program, exported)
+        self._spells_vectors = not weights_may_change and any(
+            map(is_quantizer, program.graph.nodes)
+        )
         self._lines: list[str] = []
         # For each node a Value, a list of them, or a constant.
         self._values: dict[Node, Any] = {}
@@ -118,10 +123,17 @@ class GraphWriter:
         tensor = self._program.state_dict.get(name, self._program.constants.get(name))
         if tensor.is_meta:
             raise EtymonError(f"'{name}' has no data: it is on the meta device")
-        self.weights.append((name, _tensors.make_dense(tensor.cpu(), f"'{name}'")))
+        tensor = _tensors.make_dense(tensor.cpu(), f"'{name}'")
+        if self._spells_vectors and 0 < tensor.numel() == max(tensor.shape, default=1):
+            # Scales and biases decide the integer code, so passes must be able to read them.
+            tensor = tensor.float() if is_scale(node) else tensor
+            data = f"dense<{write_elements(tensor)}>"
+        else:
+            self.weights.append((name, tensor))
+            data = f"dense_resource<{quote(name)}>"
         value = self._values[node] = Value(self._new_name(), type_of(tensor))
         self._lines.append(
-            f"{value.name} = aten.parameter dense_resource<{quote(name)}> : {value.type} "
+            f"{value.name} = aten.parameter {data} : {value.type} "
             + _suffix(node, {"fx.meta": self._meta.read_parameter(node, name)})
         )
 

@@ -60,3 +60,10 @@ def attribute(value: object) -> str:
             return quote(dtype_name(value))
         case _:
             return quote(str(value))
+
+
+def write_elements(tensor: torch.Tensor) -> str:
+    """Returns what stands in ``dense<...>`` for a contiguous tensor."""
+    if tensor.dtype == torch.bool:
+        return str(tensor.tolist()).lower()
+    return f'"0x{tensor.reshape(-1).view(torch.uint8).numpy().tobytes().hex()}"'

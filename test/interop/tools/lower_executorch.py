@@ -4,6 +4,7 @@ usage: lower_executorch.py FILE.py:FUNCTION {fp32,int8} FOLDER
 
 FOLDER gets json.tosa with its debug.json, tosa.tosa with the debug data inside, and input.npy, the
 example input as those files take it. Earlier partitions are json.0.tosa, tosa.0.tosa and so on.
+For int8 it also gets the quantized model, as quantized.pt2.
 """
 
 import shutil
@@ -59,6 +60,8 @@ def lower_model(name, precision, folder):
     if precision == "int8":
         exported, example = quantize(exported, args)
     folder.mkdir(parents=True, exist_ok=True)
+    if precision == "int8":
+        torch.export.save(exported, folder / "quantized.pt2")
     np.save(folder / "input.npy", example.numpy())
     for mode in ("json", "tosa"):
         lower(exported, precision, mode, folder)

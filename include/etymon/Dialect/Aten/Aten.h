@@ -21,4 +21,9 @@
 #define GET_OP_CLASSES
 #include "etymon/Dialect/Aten/AtenOps.h.inc"
 
+namespace etymon::aten {
+/// Says that an op is one step of a node's work, and does not hold its value.
+constexpr llvm::StringLiteral kStepAttr = "etymon.step";
+} // namespace etymon::aten
+
 #endif // ETYMON_DIALECT_ATEN_ATEN_H

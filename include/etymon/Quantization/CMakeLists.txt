@@ -1,0 +1,1 @@
+etymon_add_passes(Quantization)

@@ -1,0 +1,97 @@
+"""Models from ExecuTorch's Arm quantizer: our integer TOSA, and the backend's own files."""
+
+import numpy as np
+import pytest
+import torch
+
+import etymon
+from etymon._frontend import read_archive
+from etymon._quantized.backend import Backend
+from faulty_tosa import FAULTS, plant
+
+MODELS = '''import torch, torchvision
+from torch import nn
+
+def settle(model):
+    """Gives the batch norms statistics, without which the values would vanish."""
+    for _ in range(20):
+        model(torch.randn(4, 3, 64, 64))
+    return model.eval(), (torch.randn(1, 3, 64, 64),)
+
+def resnet():
+    torch.manual_seed(0)
+    return settle(torchvision.models.resnet18())
+
+def mobilenet():
+    torch.manual_seed(0)
+    return settle(torchvision.models.mobilenet_v2())
+
+class Block(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.norm, self.qkv, self.out = nn.LayerNorm(32), nn.Linear(32, 96), nn.Linear(32, 32)
+        self.up, self.down = nn.Linear(32, 64), nn.Linear(64, 32)
+
+    def forward(self, x):
+        q, k, v = self.qkv(self.norm(x)).view(1, 8, 3, 4, 8).permute(2, 0, 3, 1, 4).unbind(0)
+        mixed = torch.softmax(q @ k.transpose(-1, -2) * 0.35, -1) @ v
+        x = x + self.out(mixed.transpose(1, 2).reshape(1, 8, 32))
+        return x + self.down(nn.functional.gelu(self.up(x)))
+
+def transformer():
+    torch.manual_seed(0)
+    return Block().eval(), (torch.randn(1, 8, 32),)
+'''
+LAYERS = {"resnet": "layer2.0.conv2", "mobilenet": "features.4.conv.2", "transformer": "up"}
+
+
+@pytest.fixture(scope="module", params=LAYERS)
+def folder(request, run_script, tmp_path_factory):
+    path = tmp_path_factory.mktemp("int8") / request.param
+    (path.parent / "nets.py").write_text(MODELS)
+    run_script("lower_executorch.py", f"{path.parent / 'nets.py'}:{request.param}", "int8", path)
+    return path
+
+
+@pytest.fixture(scope="module")
+def quantized(folder):
+    return read_archive(folder / "quantized.pt2")
+
+
+def check(quantized, program):
+    backend, (example,) = Backend(quantized, program), quantized.example_inputs[0]
+    torch.manual_seed(0)
+    for scale in (1, 1, 2):
+        backend.add((scale * torch.randn_like(example),))
+    return backend
+
+
+def test_our_tosa_is_integer_and_runs_alike_in_the_reference_model(
+    folder, quantized, reference_model
+):
+    program = etymon.capture(quantized)
+    products = [op for op in program.ops if "conv" in op.name or op.name == "tosa.matmul"]
+    assert products and all(op.type.endswith("xi32>") for op in products)
+    assert not any("executorch" in op.origins[0].source.file for op in products)
+    program.save(folder / "ours.tosa")
+    x = quantized.example_inputs[0][0].numpy()
+    assert np.array_equal(reference_model(folder / "ours.tosa", x)[0], program(x))
+    backend = check(quantized, program)
+    assert (backend.faults, backend.skipped) == ([], [])
+
+
+@pytest.mark.parametrize("mode", ["json", "tosa"])
+def test_the_backends_file_is_faithful(folder, quantized, mode):
+    events = folder / "debug.json" if mode == "json" else None
+    program = etymon.load(folder / f"{mode}.tosa", debug_json=events)
+    backend = check(quantized, program)
+    assert (backend.faults, backend.skipped) == ([], [])
+    assert etymon.diverge(quantized, program=program).ok
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_fault_in_the_backends_file(folder, quantized, fault):
+    module = LAYERS[folder.name]
+    program, op = plant(etymon.load(folder / "tosa.tosa"), fault, module, folder / "bad.mlir")
+    (found,) = check(quantized, program).faults
+    assert (found.op, found.origin.module) == (op, module)
