@@ -72,7 +72,8 @@ def test_our_tosa_is_integer_and_runs_alike_in_the_reference_model(
     program = etymon.capture(quantized)
     products = [op for op in program.ops if "conv" in op.name or op.name == "tosa.matmul"]
     assert products and all(op.type.endswith("xi32>") for op in products)
-    assert not any("executorch" in op.origins[0].source.file for op in products)
+    # Arm's quantizer adds the frames of its own passes to the nodes that it decomposes.
+    assert not any("executorch" in str(each.source) for op in program.ops for each in op.origins)
     program.save(folder / "ours.tosa")
     x = quantized.example_inputs[0][0].numpy()
     assert np.array_equal(reference_model(folder / "ours.tosa", x)[0], program(x))

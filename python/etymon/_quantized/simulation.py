@@ -83,7 +83,8 @@ class Simulation:
         kept: dict[Node, torch.Tensor],
         pinned: Mapping[Node, torch.Tensor] | None,
     ) -> Any:
-        args, kwargs = map_arg((node.args, node.kwargs), values.__getitem__)
+        args: Any = map_arg(node.args, values.__getitem__)
+        kwargs: Any = map_arg(node.kwargs, values.__getitem__)
         point, source = (
             self.points.get(node),
             self.points.get(next(iter(node.all_input_nodes), node)),
