@@ -14,15 +14,20 @@ from etymon._errors import EtymonError, UnsupportedOpError
 from etymon._origin import Frame, Op, Origin
 from etymon._profile import Profile
 from etymon._program import Program
+from etymon._quantized import compare
+from etymon._quantized.finder import NodesFrom
+from etymon._quantized.result import Comparison
 from etymon._snippets.inline import inline
 from etymon._snippets.jit import jit
 from etymon._snippets.timing import timeit
 
 __all__ = [
     "CaptureSession",
+    "Comparison",
     "Divergence",
     "EtymonError",
     "Frame",
+    "NodesFrom",
     "Op",
     "Origin",
     "Profile",
@@ -30,6 +35,7 @@ __all__ = [
     "UnsupportedOpError",
     "cache_info",
     "capture",
+    "compare",
     "compat",
     "decompile",
     "diverge",

@@ -28,13 +28,14 @@ class Recipe:
     activation_dtype: torch.dtype = torch.int8
     weight_bits: int = 8
     qat: bool = False
+    least_activation_scale: float = 2**-24
 
     def activation(self):
         limits = torch.iinfo(self.activation_dtype)
         is_wide = limits.bits == 16  # TOSA's int16 has no zero point.
         return api.QuantizationSpec(
             self.activation_dtype,
-            self._observe(pt2e.MinMaxObserver),
+            self._observe(pt2e.MinMaxObserver, self.least_activation_scale),
             limits.min + is_wide,
             limits.max,
             torch.per_tensor_symmetric if is_wide else torch.per_tensor_affine,
@@ -67,10 +68,10 @@ class Recipe:
             0 if self.per_channel else None,
         )
 
-    def _observe(self, observer):
+    def _observe(self, observer, least_scale=2**-24):
         if self.qat:
-            return pt2e.FakeQuantize.with_args(observer=observer, eps=2**-24)
-        return observer.with_args(eps=2**-24)
+            return pt2e.FakeQuantize.with_args(observer=observer, eps=least_scale)
+        return observer.with_args(eps=least_scale)
 
 
 class Quantizer(api.Quantizer):
@@ -134,12 +135,11 @@ class Quantizer(api.Quantizer):
         return self.recipe
 
 
-def convert(model, samples, *, overrides=None, quantizer=None, converted=True, **recipe):
-    """Returns the GraphModule of ``convert_pt2e``, calibrated on a list of argument tuples.
+def calibrate(model, samples, *, overrides=None, quantizer=None, **recipe):
+    """Returns the model with its observers, after a run on a list of argument tuples.
 
     ``recipe`` has fields of Recipe. ``overrides`` maps the name of a module or a node to other
-    values of them, or to None to stay in float. Without ``converted``, a model with ``qat`` keeps
-    its fake quantize, with the ranges frozen.
+    values of them, or to None to stay in float.
     """
     recipe = Recipe(**recipe)
     module = torch.export.export(copy.deepcopy(model), samples[0]).module(check_guards=False)
@@ -150,10 +150,16 @@ def convert(model, samples, *, overrides=None, quantizer=None, converted=True, *
     with torch.no_grad():
         for args in samples:
             observed(*args)
-    if converted:
-        return convert_pt2e(observed)
-    observed.apply(pt2e.disable_observer)
     return observed
+
+
+def convert(model, samples, *, converted=True, **options):
+    """Returns the GraphModule of ``convert_pt2e``. The options are those of ``calibrate``.
+
+    Without ``converted``, a model with ``qat`` keeps its fake quantize, with the ranges frozen.
+    """
+    observed = calibrate(model, samples, **options)
+    return convert_pt2e(observed) if converted else observed.apply(pt2e.disable_observer)
 
 
 def quantize(model, samples, **options):

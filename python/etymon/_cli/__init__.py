@@ -9,7 +9,7 @@ import sys
 from collections.abc import Sequence
 from importlib import metadata
 
-from etymon._cli import api, audit, cache, capture, diverge, profile, report, why
+from etymon._cli import api, audit, cache, capture, compare, diverge, profile, report, why
 from etymon._cli.render import escape_controls
 from etymon._errors import EtymonError, UnsupportedOpError
 
@@ -25,6 +25,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     audit.add_command(commands)
     profile.add_command(commands)
     diverge.add_command(commands)
+    compare.add_command(commands)
     report.add_command(commands)
     cache.add_command(commands)
     api.add_command(commands)
