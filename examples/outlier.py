@@ -18,8 +18,8 @@ class Net(nn.Module):
         x = torch.relu(self.stem(x))
         x = torch.relu(self.expand(x))
         x = torch.relu(self.depthwise(x))
-        x = self.project(x)
-        return x
+        y: torch.Tensor = self.project(x)
+        return y
 
 
 def build() -> tuple[nn.Module, tuple[torch.Tensor]]:
