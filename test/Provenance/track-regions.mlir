@@ -105,10 +105,10 @@ func.func @nested_ifs(%x: f32, %a: i1, %b: i1, %m: memref<f32>) {
 // A buffer that is only written has no path to an output.
 // CHECK-LABEL: func @only_written
 // CHECK-NEXT: return loc("end")
-// CHECK-NEXT: dead = [{origin = loc(<buffer>), pass = "canonicalize"}, {origin = loc(<sin>), pass = "canonicalize"}, {origin = loc(<store>), pass = "canonicalize"}]
+// CHECK-NEXT: dead = [{origin = loc(<buffer>), pass = "canonicalize"}, {origin = loc(<unread>), pass = "canonicalize"}, {origin = loc(<write>), pass = "canonicalize"}]
 func.func @only_written(%x: f32) {
   %0 = memref.alloc() : memref<f32> loc("buffer")
-  %1 = math.sin %x : f32 loc("sin")
-  memref.store %1, %0[] : memref<f32> loc("store")
+  %1 = math.sin %x : f32 loc("unread")
+  memref.store %1, %0[] : memref<f32> loc("write")
   return loc("end")
 }

@@ -7,9 +7,11 @@
 #include "Record.h"
 
 #include "LocationTree.h"
+#include "OriginReader.h"
 #include "etymon/Provenance/Locations.h"
 #include "etymon/Support/FieldReader.h"
 #include "mlir/IR/Builders.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
 
 using namespace mlir;
 using namespace etymon;
@@ -92,6 +94,41 @@ SmallVector<DeadOrigin> etymon::readDeadOrigins(Location loc) {
     decodeDead(reader, dead);
   }
   return dead;
+}
+
+void etymon::reviveSharedOrigins(Operation *module) {
+  SmallVector<Operation *> functions;
+  module->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (op->hasTrait<OpTrait::SymbolTable>())
+      return WalkResult::advance();
+    if (isa<FunctionOpInterface>(op) && !op->getRegion(0).empty())
+      functions.push_back(op);
+    return WalkResult::skip();
+  });
+  auto hasDead = [](Operation *function) {
+    return !getEntries(function->getLoc(), kDeadKey).empty();
+  };
+  if (functions.size() < 2 || llvm::none_of(functions, hasDead))
+    return;
+
+  OriginReader reader(/*hasOrigins=*/true);
+  OriginSet held(reader);
+  for (Operation *function : functions)
+    function->walk([&](Operation *op) { held.add(op->getLoc()); });
+  for (Operation *function : functions) {
+    Location loc = function->getLoc();
+    SmallVector<Attribute> dead = getEntries(loc, kDeadKey);
+    size_t count = dead.size();
+    llvm::erase_if(dead, [&](Attribute entry) {
+      auto fields = dyn_cast<DictionaryAttr>(entry);
+      auto origin = fields ? fields.getAs<LocationAttr>("origin") : nullptr;
+      return origin && held.contains(origin);
+    });
+    if (dead.size() == count)
+      continue;
+    function->setLoc(dropRecords(loc));
+    extendRecord(function, dead, getEntries(loc, kHistoryKey));
+  }
 }
 
 void etymon::addDeadOrigins(Operation *function, ArrayRef<DeadOrigin> dead) {

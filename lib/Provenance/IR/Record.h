@@ -18,6 +18,10 @@ mlir::Location dropRecords(mlir::Location loc);
 /// Adds the dead origins and the history that `from` holds to `function`.
 void copyRecords(mlir::Location from, mlir::Operation *function);
 
+/// A pass on one function cannot see the others. This takes out of the records
+/// under `module` the dead origins that an op in another function still has.
+void reviveSharedOrigins(mlir::Operation *module);
+
 /// Checks the layout of `record`, and calls `verifyPart` on its locations.
 llvm::Error
 verifyRecord(mlir::DictionaryAttr record,

@@ -40,8 +40,14 @@ ReplacementAnalysis::ReplacementAnalysis(const Snapshot &snapshot,
   }
   settled = 0;
   revisit();
-  followBuffers();
-  revisit();
+  // A buffer's address may lie in another buffer, and so on.
+  constexpr unsigned kMaxIndirections = 8;
+  for (unsigned round = 0; round < kMaxIndirections; ++round) {
+    followBuffers();
+    if (late.empty())
+      break;
+    revisit();
+  }
 }
 
 void ReplacementAnalysis::revisit() {

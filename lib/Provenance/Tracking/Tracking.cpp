@@ -50,8 +50,12 @@ private:
     if (aroundStripped.erase(op))
       op->setLoc(dropRecords(op->getLoc()));
     auto found = scopes.find({pass, op});
-    if (found == scopes.end())
+    if (found == scopes.end()) {
+      if (hasSucceeded && onlyRunsOthers(*pass) &&
+          !TrackingScope::isInsideOne(op))
+        reviveSharedOrigins(op);
       return;
+    }
     found->second.scope->finish(hasSucceeded);
     if (found->second.scope->hasStripped() && op->getParentOp())
       aroundStripped.insert(op->getParentOp());

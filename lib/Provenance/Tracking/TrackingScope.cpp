@@ -7,6 +7,7 @@
 #include "TrackingScope.h"
 
 #include "IR/Covers.h"
+#include "IR/Record.h"
 #include "RepairLocations.h"
 
 #include <mutex>
@@ -97,6 +98,8 @@ void TrackingScope::finish(bool hasSucceeded) {
   repairLocations(
       state->snapshot, state->stamps, state->patterns,
       {name, hasSucceeded, hasInnerPasses, workspace.options.trace});
+  if (hasSucceeded && hasInnerPasses && !isInsideOne(root, this))
+    reviveSharedOrigins(root);
   if (isStripped)
     stripLocations(root);
   else if (!isInsideOne(root, this))
