@@ -1,13 +1,19 @@
 """Models from ExecuTorch's Arm quantizer: our integer TOSA, and the backend's own files."""
 
+import runpy
+
 import numpy as np
 import pytest
 import torch
+from huggingface_hub import hf_hub_download
+from safetensors.torch import load_file
+from torchao.quantization.pt2e.quantizer import x86_inductor_quantizer as x86
 
 import etymon
 from etymon._frontend import read_archive
 from etymon._quantized.backend import Backend
 from faulty_tosa import FAULTS, plant
+from quantizers import quantize
 
 MODELS = '''import torch, torchvision
 from torch import nn
@@ -20,7 +26,9 @@ def settle(model):
 
 def resnet():
     torch.manual_seed(0)
-    return settle(torchvision.models.resnet18())
+    model = torchvision.models.resnet18()
+    model.load_state_dict(torch.load(__file__.replace("nets.py", "resnet18.pt")))
+    return model.eval(), (torch.randn(1, 3, 224, 224),)
 
 def mobilenet():
     torch.manual_seed(0)
@@ -49,6 +57,9 @@ LAYERS = {"resnet": "layer2.0.conv2", "mobilenet": "features.4.conv.2", "transfo
 def folder(request, run_script, tmp_path_factory):
     path = tmp_path_factory.mktemp("int8") / request.param
     (path.parent / "nets.py").write_text(MODELS)
+    if request.param == "resnet":
+        weights = load_file(hf_hub_download("timm/resnet18.a1_in1k", "model.safetensors"))
+        torch.save(weights, path.parent / "resnet18.pt")
     run_script("lower_executorch.py", f"{path.parent / 'nets.py'}:{request.param}", "int8", path)
     return path
 
@@ -66,9 +77,20 @@ def check(quantized, program):
     return backend
 
 
+@pytest.fixture(scope="module")
+def model(folder):
+    return runpy.run_path(str(folder.parent / "nets.py"))[folder.name]()
+
+
+@pytest.mark.parametrize("maker", ["arm", "x86"])
 def test_our_tosa_is_integer_and_runs_alike_in_the_reference_model(
-    folder, quantized, reference_model
+    folder, model, quantized, reference_model, maker
 ):
+    if maker == "x86":
+        quantizer = x86.X86InductorQuantizer()
+        config = x86.get_default_x86_inductor_quantization_config()
+        quantizer.set_global(config).set_function_type_qconfig(torch.matmul, config)
+        quantized = quantize(model[0], [model[1]], quantizer=quantizer)
     program = etymon.capture(quantized)
     products = [op for op in program.ops if "conv" in op.name or op.name == "tosa.matmul"]
     assert products and all(op.type.endswith("xi32>") for op in products)
@@ -76,7 +98,12 @@ def test_our_tosa_is_integer_and_runs_alike_in_the_reference_model(
     assert not any("executorch" in str(each.source) for op in program.ops for each in op.origins)
     program.save(folder / "ours.tosa")
     x = quantized.example_inputs[0][0].numpy()
-    assert np.array_equal(reference_model(folder / "ours.tosa", x)[0], program(x))
+    (theirs,) = reference_model(folder / "ours.tosa", x)
+    if maker == "x86" and folder.name == "transformer":
+        # Its norm, softmax and GELU stay in float, where the two may round differently.
+        assert np.allclose(theirs, program(x), rtol=0, atol=0.02)
+    else:
+        assert np.array_equal(theirs, program(x))
     backend = check(quantized, program)
     assert (backend.faults, backend.skipped) == ([], [])
 
@@ -96,3 +123,11 @@ def test_a_fault_in_the_backends_file(folder, quantized, fault):
     program, op = plant(etymon.load(folder / "tosa.tosa"), fault, module, folder / "bad.mlir")
     (found,) = check(quantized, program).faults
     assert (found.op, found.origin.module) == (op, module)
+
+
+def test_compare_joins_every_layer(folder, model, quantized):
+    comparison = etymon.compare(model[0], quantized, [model[1]], program=folder / "tosa.tosa")
+    assert (comparison.faults, comparison.skipped) == ([], [])
+    weighted = (torch.nn.Conv2d, torch.nn.Linear)
+    layers = {name for name, each in model[0].named_modules() if isinstance(each, weighted)}
+    assert layers <= {each.origin.module for each in comparison.layers}

@@ -209,7 +209,8 @@ Value TosaBuilder::padAlong(Value input, int64_t axis, int64_t before,
     Shape shape(getShape(input));
     SmallVector<Value> parts;
     for (int64_t size : {before, after}) {
-      if ((shape[axis] = size))
+      shape[axis] = size;
+      if (size)
         parts.push_back(broadcast(fill, shape));
     }
     parts.insert(parts.begin() + (before > 0), input);
