@@ -67,8 +67,10 @@ static MaybeForm sumProducts(NodeRewriter &n, const Product &product,
   bool isWide = std::max(getBits(product.input), getBits(product.weight)) > 8;
   if (reach >= (isWide ? 0x1p47 : 0x1p31))
     return std::nullopt;
-  for (; isWide && !fitsAccumulator(reach); reach /= 2)
+  while (isWide && !fitsAccumulator(reach)) {
+    reach /= 2;
     ++shift;
+  }
   for (double &scale : sums.scales)
     scale = std::ldexp(scale, int(shift));
   sums.error += shift ? sums.getGreatestScale() / 2 : 0;

@@ -188,7 +188,8 @@ Value NodeRewriter::rescale(const LinearForm &form, double scale,
 std::optional<LinearForm> NodeRewriter::widen(const LinearForm &form,
                                               double scale) {
   LinearForm wide;
-  if (form.isClamped() || !(wide.integers = rescale(form, scale, 0, 32)))
+  wide.integers = form.isClamped() ? nullptr : rescale(form, scale, 0, 32);
+  if (!wide.integers)
     return std::nullopt;
   bool isExact = form.isPerTensor() && form.scales.front() == scale;
   wide.scales = {scale};

@@ -43,7 +43,9 @@ private:
       rest = rest.drop_front(piece.size());
       if (piece.size() == kBlockSize)
         addBlock(piece);
-      else if ((block += piece).size() == kBlockSize)
+      else
+        block += piece;
+      if (block.size() == kBlockSize)
         addBlock(std::exchange(block, {}));
     }
   }

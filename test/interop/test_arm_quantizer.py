@@ -90,7 +90,9 @@ def test_our_tosa_is_integer_and_runs_alike_in_the_reference_model(
         quantizer = x86.X86InductorQuantizer()
         config = x86.get_default_x86_inductor_quantization_config()
         quantizer.set_global(config).set_function_type_qconfig(torch.matmul, config)
-        quantized = quantize(model[0], [model[1]], quantizer=quantizer)
+        # Without a strict export, it cannot tell the two calls of a shared ReLU apart.
+        is_strict = folder.name == "resnet"
+        quantized = quantize(model[0], [model[1]], quantizer=quantizer, strict=is_strict)
     program = etymon.capture(quantized)
     products = [op for op in program.ops if "conv" in op.name or op.name == "tosa.matmul"]
     assert products and all(op.type.endswith("xi32>") for op in products)

@@ -142,7 +142,8 @@ def calibrate(model, samples, *, overrides=None, quantizer=None, **recipe):
     values of them, or to None to stay in float.
     """
     recipe = Recipe(**recipe)
-    module = torch.export.export(copy.deepcopy(model), samples[0]).module(check_guards=False)
+    exported = torch.export.export(copy.deepcopy(model), samples[0], strict=strict)
+    module = exported.module(check_guards=False)
     prepare = prepare_qat_pt2e if recipe.qat else prepare_pt2e
     observed = prepare(module, quantizer or Quantizer(recipe, overrides or {}))
     if recipe.qat:

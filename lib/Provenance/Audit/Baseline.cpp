@@ -13,33 +13,34 @@ using namespace llvm;
 using namespace etymon;
 
 namespace {
-struct SavedFinding : Finding {};
+struct SavedFinding : Finding {
+  friend bool fromJSON(const json::Value &value, SavedFinding &finding,
+                       json::Path path) {
+    json::ObjectMapper fields(value, path);
+    std::optional<std::string> node, file;
+    std::optional<int> line;
+    if (!fields || !fields.map("op", finding.op) || !fields.map("node", node) ||
+        !fields.map("file", file) || !fields.map("line", line))
+      return false;
+    finding.node = node.value_or("");
+    finding.file = file.value_or("");
+    finding.line = line.value_or(0);
+    return true;
+  }
+};
 
 struct SavedPass {
+  friend bool fromJSON(const json::Value &value, SavedPass &pass,
+                       json::Path path) {
+    json::ObjectMapper fields(value, path);
+    return fields && fields.map("pass", pass.name) &&
+           fields.map("lost", pass.lost) &&
+           fields.map("without_origin", pass.withoutOrigin);
+  }
+
   std::string name;
   std::vector<SavedFinding> lost, withoutOrigin;
 };
-
-bool fromJSON(const json::Value &value, SavedFinding &finding,
-              json::Path path) {
-  json::ObjectMapper fields(value, path);
-  std::optional<std::string> node, file;
-  std::optional<int> line;
-  if (!fields || !fields.map("op", finding.op) || !fields.map("node", node) ||
-      !fields.map("file", file) || !fields.map("line", line))
-    return false;
-  finding.node = node.value_or("");
-  finding.file = file.value_or("");
-  finding.line = line.value_or(0);
-  return true;
-}
-
-bool fromJSON(const json::Value &value, SavedPass &pass, json::Path path) {
-  json::ObjectMapper fields(value, path);
-  return fields && fields.map("pass", pass.name) &&
-         fields.map("lost", pass.lost) &&
-         fields.map("without_origin", pass.withoutOrigin);
-}
 } // namespace
 
 Baseline::Key Baseline::getKey(StringRef pass, bool isLost,

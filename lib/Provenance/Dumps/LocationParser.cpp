@@ -126,9 +126,11 @@ LocationAttr LocationParser::parseNamed(MlirLexer &lexer) {
 
 LocationAttr LocationParser::parseFused(MlirLexer &lexer) {
   Attribute metadata;
-  if (lexer.takeIf("<") &&
-      (!(metadata = parseAttribute(lexer)) || !lexer.takeIf(">")))
-    return nullptr;
+  if (lexer.takeIf("<")) {
+    metadata = parseAttribute(lexer);
+    if (!metadata || !lexer.takeIf(">"))
+      return nullptr;
+  }
   SmallVector<Location, 0> parts;
   auto parsePart = [&] {
     LocationAttr part = parseInstance(lexer);

@@ -198,10 +198,11 @@ Operation *ReplacementAnalysis::findReader(Index user, Index producer) const {
         sources.insert(operand.value);
   };
   addSources(producer);
-  for (size_t next = 0; next < sources.size(); ++next)
-    if (Index op = snapshot.getValues()[sources[next]].producer;
-        op != kNone && matching[op].isVanished())
+  for (size_t next = 0; next < sources.size();) {
+    Index op = snapshot.getValues()[sources[next++]].producer;
+    if (op != kNone && matching[op].isVanished())
       addSources(op);
+  }
 
   auto isSource = [&](Value now) {
     return now && llvm::any_of(sources, [&](Index source) {
