@@ -24,8 +24,7 @@ static bool isReal(const Dtype &dtype) {
 }
 
 /// Saturates at a size that no file and no memory has.
-static size_t countBytes(const Dtype &dtype,
-                         ArrayRef<int64_t> shape) {
+static size_t countBytes(const Dtype &dtype, ArrayRef<int64_t> shape) {
   size_t bytes = dtype.bytes;
   for (int64_t size : shape)
     bytes = SaturatingMultiply(bytes, size_t(size));
@@ -103,7 +102,8 @@ Expected<NpyArray> NpyArray::parse(StringRef bytes) {
 
 void NpyArray::write(raw_ostream &os) const {
   StringRef order = sys::IsBigEndianHost ? ">" : "<";
-  std::string descr = ((dtype->bytes == 1 ? "|" : order) + getCode(*dtype)).str();
+  std::string descr =
+      ((dtype->bytes == 1 ? "|" : order) + getCode(*dtype)).str();
   NpyHeader{descr, /*isFortranOrder=*/false, shape}.write(os);
   os.write(data.get(), size);
 }

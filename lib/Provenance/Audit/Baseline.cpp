@@ -12,6 +12,8 @@
 using namespace llvm;
 using namespace etymon;
 
+// llvm::json looks for these functions in the namespace of their types.
+// NOLINTBEGIN(llvm-prefer-static-over-anonymous-namespace)
 namespace {
 struct SavedFinding : Finding {
   friend bool fromJSON(const json::Value &value, SavedFinding &finding,
@@ -42,6 +44,7 @@ struct SavedPass {
   std::vector<SavedFinding> lost, withoutOrigin;
 };
 } // namespace
+// NOLINTEND(llvm-prefer-static-over-anonymous-namespace)
 
 Baseline::Key Baseline::getKey(StringRef pass, bool isLost,
                                const Finding &finding) {
