@@ -135,7 +135,7 @@ class Quantizer(api.Quantizer):
         return self.recipe
 
 
-def calibrate(model, samples, *, overrides=None, quantizer=None, **recipe):
+def calibrate(model, samples, *, overrides=None, quantizer=None, strict=False, **recipe):
     """Returns the model with its observers, after a run on a list of argument tuples.
 
     ``recipe`` has fields of Recipe. ``overrides`` maps the name of a module or a node to other
