@@ -53,6 +53,13 @@ static std::string findOldForm(const ScannedOp &op) {
   return "";
 }
 
+/// A few words with a dot in them scan as an op, but are no program.
+static bool hasStructure(const ScannedText &text) {
+  return llvm::any_of(text.ops, [](const ScannedOp &op) {
+    return !op.regions.empty() || !op.results.empty();
+  });
+}
+
 static const ScannedOp *findOp(ArrayRef<ScannedOp> ops,
                                function_ref<bool(const ScannedOp &)> matches) {
   for (const ScannedOp &op : ops) {
@@ -74,6 +81,8 @@ std::optional<std::string> etymon::findObstacle(MLIRContext &context,
             op.name + "' " + problem)
         .str();
   };
+  if (!hasStructure(text))
+    return std::nullopt;
   auto isOld = [](const ScannedOp &op) { return !findOldForm(op).empty(); };
   if (const ScannedOp *op = findOp(text.ops, isOld))
     return describe(
@@ -108,6 +117,7 @@ bool etymon::isForeign(MLIRContext &context, const ScannedText &text) {
            !llvm::is_contained({"builtin", "func", "tosa"}, getDialect(op));
   };
   auto isAten = [&](const ScannedOp &op) { return getDialect(op) == "aten"; };
-  return findOp(text.ops, isUnknown) ||
-         (findOp(text.ops, isOther) && !findOp(text.ops, isAten));
+  return hasStructure(text) &&
+         (findOp(text.ops, isUnknown) ||
+          (findOp(text.ops, isOther) && !findOp(text.ops, isAten)));
 }

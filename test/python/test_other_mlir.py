@@ -142,3 +142,10 @@ def test_what_cannot_be_saved(program, tmp_path, name, options, message):
     with pytest.raises(etymon.EtymonError, match=message):
         program.save(tmp_path / name, **options)
     assert not list(tmp_path.iterdir())
+
+
+def test_words_with_a_dot_are_no_program(command):
+    Path("notes.mlir").write_text("see readme.md\nwww.example and more\n")
+    done = command("why", "notes.mlir", "--op", "0")
+    assert done.status == 2
+    assert "cannot load 'notes.mlir'" in done.err
