@@ -14,6 +14,7 @@ MARK = "<!-- python test/python/pass_reference.py writes the rest of this page. 
 # The folders of include/etymon that have a Passes.td.
 SECTIONS = {
     "Provenance": "Provenance",
+    "Quantization": "Quantized models",
     "Conversion": "Lowering to TOSA",
     "Target": "Emission",
     "Dialect/Snippet": "Snippets",
