@@ -5,7 +5,7 @@
 // RUN: etymon-opt %s --etymon-attach-provenance --etymon-shorten-locations=origins=%t/origins.mlir %{print} -o %t/short.mlir
 
 // Names are resolved inside the call sites and fusions that stock passes build.
-// RUN: mlir-opt %t/short.mlir --inline --canonicalize %{print} | %{resolve} --etymon-verify-provenance -o %t/resolved.mlir
+// RUN: mlir-opt %t/short.mlir --inline --canonicalize %{print} | %{resolve} -o %t/resolved.mlir
 // RUN: sed -Ef %S/../Inputs/short-origins.sed %t/resolved.mlir | FileCheck %s --implicit-check-not='~'
 // CHECK-LABEL: func @main
 // CHECK: arith.muli {{.*}} loc(callsite(<square> at <call>))

@@ -136,8 +136,8 @@ def test_iree(iree):
     assert sum(bool(each["unchecked"]) for each in report["passes"]) <= 2
     for name in ("tosa-to-tensor", "iree-dispatch-creation-remove-tensor-barriers"):
         assert list_lost(report, name)
-    for entry in list_lost(report, "tosa-to-tensor")[:3]:
-        check_that_it_goes(iree / "log", "tosa-to-tensor", rf'loc\("{entry["node"]}"\)')
+    for entry in list_lost(report, "canonicalize")[:3]:
+        check_that_it_goes(iree / "log", "canonicalize", rf'loc\("{entry["node"]}"\)')
 
     named = run_etymon("audit", iree / "log", "--origins", iree / "m.origins.mlir")
     merged = list_lost(named, "iree-flow-deduplicate-executables")

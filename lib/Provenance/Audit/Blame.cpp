@@ -6,6 +6,8 @@
 
 #include "Blame.h"
 
+#include "mlir/IR/Operation.h"
+
 #include "mlir/IR/OperationSupport.h"
 #include "llvm/ADT/SetVector.h"
 

@@ -8,6 +8,8 @@
 
 #include "HelperOps.h"
 #include "etymon/Provenance/Locations.h"
+#include "mlir/IR/OpDefinition.h"
+#include "mlir/IR/SymbolTable.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 
 using namespace mlir;

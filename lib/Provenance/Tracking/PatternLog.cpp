@@ -6,6 +6,8 @@
 
 #include "PatternLog.h"
 
+#include "mlir/IR/OpDefinition.h"
+
 #include "ReplacementAnalysis.h"
 
 using namespace mlir;
