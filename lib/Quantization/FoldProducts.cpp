@@ -161,11 +161,26 @@ static void foldConvolution(NodeRewriter &n, Forms &forms) {
   const LinearForm *input = forms.findLinear(n.getTensor("input"));
   const LinearForm *weight = forms.findLinear(n.getTensor("weight"));
   if (!input || !weight || !canMultiply(*input, *weight) ||
-      getBits(*weight) != 8 || (!weight->isPerTensor() && weight->axis != 0) ||
-      n.getNumber("transposed") != 0 || getShape(weight->integers).size() < 3 ||
+      getBits(*weight) != 8 || getShape(weight->integers).size() < 3 ||
       getShape(n.node.getResult(0)).size() < 3)
     return;
-  SmallVector<std::pair<StringRef, Attribute>> window;
+  // A transposed weight has the output channels of one group second, so the
+  // groups share their scales.
+  bool isTransposed = n.getNumber("transposed") != 0;
+  int64_t channels = getShape(n.node.getResult(0))[1];
+  LinearForm filter = *weight;
+  if (!filter.isPerTensor()) {
+    if (filter.axis != int64_t(isTransposed))
+      return;
+    for (size_t channel = filter.scales.size(); channel < size_t(channels);
+         ++channel)
+      filter.scales.push_back(weight->scales[channel % weight->scales.size()]);
+  }
+  // Sums of 48 bits are narrowed one by one, before the taps are added up.
+  if (isTransposed && getBits(*input) != 8)
+    return;
+  SmallVector<std::pair<StringRef, Attribute>> window = {
+      {"transposed", n.getBoolAttr(isTransposed)}};
   for (StringRef name : {"stride", "padding", "dilation", "groups"}) {
     if (n.getNumbers(name).empty() || n.getTensor(name))
       return;
@@ -175,8 +190,8 @@ static void foldConvolution(NodeRewriter &n, Forms &forms) {
     return buildConvolution(n, *input, *weight, bias, shift, window);
   };
   int64_t depth =
-      countElements(weight->integers) / getShape(weight->integers)[0];
-  fold(n, forms, {*input, *weight, /*axis=*/1, depth, build},
+      countElements(weight->integers) / std::max<int64_t>(channels, 1);
+  fold(n, forms, {*input, filter, /*axis=*/1, depth, build},
        n.getTensor("bias"));
 }
 
@@ -212,6 +227,7 @@ static void foldAveragePool(NodeRewriter &n, Forms &forms) {
           args.get(n.getNumbers("stride").empty() ? "kernel_size" : "stride")},
          {"padding", args.get("padding")},
          {"dilation", n.getI64ArrayAttr({1})},
+         {"transposed", n.getBoolAttr(false)},
          {"groups", n.getI64IntegerAttr(channels)}});
   };
   if (MaybeForm sums = sumProducts(

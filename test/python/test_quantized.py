@@ -17,6 +17,7 @@ from quantizers import convert, quantize
 
 Q = torch.ops.quantized_decomposed
 PRODUCTS = ("tosa.conv2d", "tosa.conv3d", "tosa.depthwise_conv2d", "tosa.matmul")
+PRODUCTS += ("tosa.transpose_conv2d",)
 
 
 class Call(nn.Module):
@@ -90,6 +91,29 @@ def test_a_layer_with_weights(layer, recipe, tmp_path):
     assert np.array_equal(etymon.load(tmp_path / "m.tosa")(*samples[1]), program(*samples[1]))
 
 
+@pytest.mark.parametrize("recipe", ["per channel", "per tensor", "uint8"])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"stride": 2, "bias": False},
+        {"stride": (3, 2), "padding": 1, "output_padding": 1},
+        {"dilation": 2},
+        {"stride": 2, "groups": 2, "bias": False},
+        {"groups": 4, "bias": False},
+    ],
+)
+def test_a_transposed_convolution(options, recipe, tmp_path):
+    torch.manual_seed(0)
+    samples = make_samples((2, 4, 5, 4))
+    exported = quantize(nn.ConvTranspose2d(4, 8, 3, **options), samples, **RECIPES[recipe])
+    program = etymon.capture(exported)
+    check_products_are_integer(program)
+    assert count_ops(program)["tosa.cast", "f32"] == 1
+    assert count_steps(exported, program, samples[0]) <= 1
+    program.save(tmp_path / "m.tosa")
+    assert np.array_equal(etymon.load(tmp_path / "m.tosa")(*samples[1]), program(*samples[1]))
+
+
 @pytest.mark.parametrize("dtype", [torch.int8, torch.uint8])
 @pytest.mark.parametrize(
     "function",
@@ -127,7 +151,6 @@ def test_an_op_without_weights(function, dtype):
     [
         (Call(lambda x: x.softmax(-1)), (4, 9)),
         (nn.LayerNorm(9), (4, 9)),
-        (nn.ConvTranspose2d(2, 3, 3, stride=2, bias=False), (1, 2, 4, 4)),
     ],
 )
 def test_what_has_no_integer_form_stays_in_float(model, shape):

@@ -26,6 +26,7 @@ private:
   LogicalResult read();
   LogicalResult readIntegers();
   Value withHeight(Value tensor);
+  Value turnWeight(Value plain);
   Shape list(int64_t Slide::*field) const {
     return llvm::map_to_vector(
         slides, [&](const Slide &slide) { return slide.*field; });
@@ -54,6 +55,17 @@ Value Convolution::withHeight(Value tensor) {
   Shape sizes(getShape(tensor));
   sizes.insert(sizes.begin() + 1, slides.size() + 2 - sizes.size(), 1);
   return n.reshape(tensor, sizes);
+}
+
+/// PyTorch has the input channels of a transposed weight first, group by group.
+Value Convolution::turnWeight(Value plain) {
+  int64_t inputs = getShape(plain)[0] / groups;
+  Shape sizes = list(&Slide::kernel);
+  plain = n.reshape(
+      plain, {groups, inputs, getShape(plain)[1] * computeProduct(sizes)});
+  sizes.insert(sizes.begin(), shape.back());
+  sizes.push_back(inputs);
+  return n.reshape(n.transpose(plain, {0, 2, 1}), sizes);
 }
 
 LogicalResult Convolution::read() {
@@ -87,18 +99,9 @@ LogicalResult Convolution::read() {
     return readIntegers();
   Type dtype = n.resultDtype();
   input = withHeight(n.widened("input", dtype, layout));
-  if (isTransposed) {
-    // PyTorch has the input channels first here, group by group.
-    int64_t inputs = filter[0] / groups;
-    Shape sizes = list(&Slide::kernel);
-    weight = n.reshape(n.widened("weight", dtype, getPlainLayout(rank)),
-                       {groups, inputs, filter[1] * computeProduct(sizes)});
-    sizes.insert(sizes.begin(), to[1]);
-    sizes.push_back(inputs);
-    weight = n.reshape(n.transpose(weight, {0, 2, 1}), sizes);
-  } else {
-    weight = withHeight(n.widened("weight", dtype, layout));
-  }
+  weight = isTransposed
+               ? turnWeight(n.widened("weight", dtype, getPlainLayout(rank)))
+               : withHeight(n.widened("weight", dtype, layout));
   sumType = getElementType(input);
   zero = weightZero = n.zeroPoint(sumType);
   bias = n.has("bias") ? n.widened("bias", dtype, {0}) : zero;
@@ -113,7 +116,11 @@ LogicalResult Convolution::readIntegers() {
       (!addends.empty() && int64_t(addends.size()) != shape.back()))
     return n.refuse("it needs narrow integers, and a bias for each channel");
   input = withHeight(n.stored("input", layout));
-  weight = withHeight(n.stored("weight", layout));
+  if (n.flag("transposed") && !type.isSignlessInteger(8))
+    return n.refuse("a transposed one needs bytes");
+  weight = n.flag("transposed")
+               ? turnWeight(n.stored("weight", getPlainLayout(layout.size())))
+               : withHeight(n.stored("weight", layout));
   zero = n.splatInt(type, {1}, n.integer("input_zp"));
   weightZero = n.splatInt(n.getI8Type(), {1}, n.integer("weight_zp"));
   sumType = getAccumulatorType(input);
@@ -133,7 +140,8 @@ static int64_t getOverhang(const Slide &slide) {
 }
 
 bool Convolution::fitsTransposeOp() const {
-  return groups == 1 && slides.size() == 2 && getElementType(input).isF32() &&
+  return groups == 1 && slides.size() == 2 &&
+         (isQuantized || sumType.isF32()) &&
          llvm::all_of(slides, [](const Slide &slide) {
            return slide.dilation == 1 &&
                   std::max(slide.before, -getOverhang(slide)) < slide.kernel;
@@ -144,10 +152,9 @@ Value Convolution::applyTransposeOp() {
   Shape padding;
   for (const Slide &slide : slides)
     padding.append({-slide.before, getOverhang(slide)});
-  Type f32 = n.getF32Type();
-  return n.make<tosa::TransposeConv2DOp>(shape, f32, input, weight, bias, zero,
-                                         zero, padding, list(&Slide::stride),
-                                         f32);
+  return n.make<tosa::TransposeConv2DOp>(shape, sumType, input, weight, bias,
+                                         zero, weightZero, padding,
+                                         list(&Slide::stride), sumType);
 }
 
 /// Any transposed convolution is a pointwise one, with an output channel for
@@ -163,7 +170,7 @@ Value Convolution::addUpTaps() {
   shape.back() = filter.front();
   for (Slide &slide : slides)
     slide = {slide.size, slide.size};
-  Value addend = std::exchange(bias, zero);
+  Value addend = std::exchange(bias, n.zeroPoint(sumType));
   Value sums = apply();
 
   shape.back() = channels;
@@ -195,8 +202,9 @@ Value Convolution::applyToGroups(ArrayRef<int64_t> padding) {
   for (int64_t group : llvm::seq(groups)) {
     Value image = n.slice(input, channel, group * inputs, inputs);
     Value filter = n.slice(weight, 0, group * outputs, outputs);
-    Value addend =
-        bias != zero ? n.take(bias, 0, group * outputs, outputs) : zero;
+    Value addend = getShape(bias)[0] > 1
+                       ? n.take(bias, 0, group * outputs, outputs)
+                       : bias;
     auto convolve = [&](auto op) {
       return narrowSums(n, n.make<decltype(op)>(
                                partShape, sumType, image, filter, addend, zero,
@@ -262,6 +270,7 @@ void aten::addConvolutionLowerings(LoweringTable &table) {
       [](Node &n) { return Convolution(n).lower(); }};
   table["etymon.convolution"] = {
       "Tensor input, Tensor weight, int[] bias, int[] stride, int[] padding, "
-      "int[] dilation, int groups, int input_zp, int weight_zp, int shift",
+      "int[] dilation, bool transposed, int groups, int input_zp, int "
+      "weight_zp, int shift",
       [](Node &n) { return Convolution(n).lower(); }};
 }
