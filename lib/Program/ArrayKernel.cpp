@@ -6,9 +6,9 @@
 
 #include "ArrayKernel.h"
 
-#include "Diagnostics.h"
 #include "Reader.h"
 #include "etymon/Codegen/Abi.h"
+#include "etymon/Program/Diagnostics.h"
 #include "etymon/Program/Snippet.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"

@@ -6,7 +6,7 @@
 
 #include "Attribution.h"
 
-#include "Flops.h"
+#include "etymon/Program/Flops.h"
 #include "etymon/Provenance/Locations.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 

@@ -1,12 +1,14 @@
-//===- Derive.cpp - Programs made from another one ------------------------===//
+//===- Derive.cpp - Programs that come from no file -----------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 
-#include "Diagnostics.h"
 #include "Executable.h"
+#include "WeightStore.h"
+#include "etymon/Program/Diagnostics.h"
 #include "etymon/Program/Program.h"
+#include "etymon/Provenance/Locations.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
 using namespace mlir;
@@ -32,4 +34,26 @@ Program::derive(OwningOpRef<ModuleOp> module) {
   if (llvm::Error error = derived->adopt(std::move(module)))
     return error;
   return derived;
+}
+
+llvm::Expected<std::unique_ptr<Program>> Program::build(
+    function_ref<llvm::Expected<OwningOpRef<ModuleOp>>(MLIRContext &)> make,
+    StringRef obstacle) {
+  std::unique_ptr<Program> self(new Program(/*debug=*/false));
+  OwningOpRef<ModuleOp> module;
+  if (llvm::Error error = make(self->context).moveInto(module))
+    return error;
+  if (obstacle.empty()) {
+    if (llvm::Error error = self->adopt(std::move(module)))
+      return error;
+    self->store = WeightStore::adopt(self->context);
+    return self;
+  }
+  self->obstacle = obstacle;
+  self->tosa = std::move(module);
+  self->tosa->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (needsOrigin(op))
+      self->ops.push_back(op);
+  });
+  return self;
 }

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Diagnostics.h"
+#include "etymon/Program/Diagnostics.h"
 
 #include "etymon/Program/Program.h"
 #include "etymon/Support/Unsupported.h"

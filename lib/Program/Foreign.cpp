@@ -6,10 +6,10 @@
 
 #include "Foreign.h"
 
-#include "Diagnostics.h"
 #include "Reader.h"
 #include "etymon/Codegen/Abi.h"
 #include "etymon/Pipelines/Pipelines.h"
+#include "etymon/Program/Diagnostics.h"
 #include "etymon/Program/Snippet.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"

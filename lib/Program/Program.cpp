@@ -6,12 +6,12 @@
 
 #include "etymon/Program/Program.h"
 
-#include "Diagnostics.h"
 #include "Executable.h"
 #include "Reader.h"
 #include "WeightStore.h"
 #include "etymon/Dialect/Aten/Aten.h"
 #include "etymon/Pipelines/Pipelines.h"
+#include "etymon/Program/Diagnostics.h"
 #include "etymon/Provenance/Dumps/Scanner.h"
 #include "etymon/Provenance/Passes.h"
 #include "etymon/Provenance/ShortLocations.h"

@@ -7,10 +7,10 @@
 #include "Reader.h"
 
 #include "Buffer.h"
-#include "Diagnostics.h"
 #include "Obstacles.h"
 #include "WeightStore.h"
 #include "etymon/Codegen/Abi.h"
+#include "etymon/Program/Diagnostics.h"
 #include "etymon/Provenance/Locations.h"
 #include "etymon/Support/Bytecode.h"
 #include "etymon/Support/MlirLexer.h"

@@ -6,8 +6,8 @@
 
 #include "etymon/Program/Signature.h"
 
-#include "Diagnostics.h"
 #include "etymon/Codegen/Abi.h"
+#include "etymon/Program/Diagnostics.h"
 #include "etymon/Support/Dtypes.h"
 #include "etymon/Support/FieldReader.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"

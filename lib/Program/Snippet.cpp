@@ -7,10 +7,10 @@
 #include "etymon/Program/Snippet.h"
 
 #include "ArrayKernel.h"
-#include "Diagnostics.h"
 #include "Foreign.h"
 #include "etymon/Codegen/Abi.h"
 #include "etymon/Dialect/Snippet/Snippet.h"
+#include "etymon/Program/Diagnostics.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"

@@ -47,6 +47,7 @@ void bindCompiler(nb::module_ &module);
 void bindCalls(nb::module_ &module);
 void bindProfiler(nb::module_ &module);
 void bindDiverge(nb::module_ &module);
+void bindDeployment(nb::module_ &module);
 void bindDumps(nb::module_ &module);
 void bindQuantization(nb::module_ &module);
 

@@ -9,6 +9,7 @@ nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOMINSIZE NOSTRIP NB_DOMAIN etymo
   Arguments.cpp
   Calls.cpp
   Compiler.cpp
+  Deployment.cpp
   Diverge.cpp
   Dumps.cpp
   Module.cpp
@@ -20,7 +21,7 @@ nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOMINSIZE NOSTRIP NB_DOMAIN etymo
   Variant.cpp)
 # MLIR finds some type ids by symbol, so they must stay visible.
 set_target_properties(_core PROPERTIES CXX_VISIBILITY_PRESET default)
-target_link_libraries(_core PRIVATE Etymon::Diverge Etymon::Program Etymon::Quantization)
+target_link_libraries(_core PRIVATE Etymon::Deployment Etymon::Diverge Etymon::Program Etymon::Quantization)
 
 # An editable install finds the extension beside the Python sources.
 if(ETYMON_PYTHON_OUTPUT_DIR)

@@ -293,6 +293,7 @@ NB_MODULE(_core, m) {
   bindCalls(m);
   bindProfiler(m);
   bindDiverge(m);
+  bindDeployment(m);
   bindDumps(m);
   bindQuantization(m);
   m.attr("SIGNATURE_VERSION") = kSignatureVersion;

@@ -11,8 +11,11 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from etymon import _core
+from etymon._deployment import Deployment
+from etymon._deployment.files import open_deployment
 from etymon._errors import EtymonError
-from etymon._program import Program, encode_optional_path, encode_path
+from etymon._paths import encode_optional_path, encode_path
+from etymon._program import Program
 
 if TYPE_CHECKING:
     import torch
@@ -41,8 +44,13 @@ def load(
     debug: bool = False,
     entry: str | None = None,
     origins: str | os.PathLike[str] | None = None,
-) -> Program:
-    """Reads a ``.mlir``, ``.mlirbc``, ``.tosa`` or ``.pt2`` file.
+    artifacts: str | os.PathLike[str] | None = None,
+    etrecord: str | os.PathLike[str] | None = None,
+) -> Any:
+    """Reads a ``Program`` from a ``.mlir``, ``.mlirbc``, ``.tosa`` or ``.pt2`` file.
+
+    A ``.pte`` file gives a ``Deployment``. ``artifacts`` is the folder of the Arm backend's
+    intermediate files, ``etrecord`` is the export's ETRecord, and ``entry`` is its method.
 
     ``debug_json`` is ExecuTorch's file of origins for a ``.tosa``. ``entry`` is the function to
     run, if not ``main`` or the only public one. ``origins`` is the file that short locations
@@ -52,15 +60,23 @@ def load(
     suffix, refusal = Path(path).suffix.lower(), f"cannot load '{os.fspath(path)}'"
     if entry is not None and not (isinstance(entry, str) and entry):
         raise EtymonError(f"the entry must be the name of a function, not {entry!r}")
+    if suffix == ".pte":
+        if debug_json is not None or origins is not None or debug:
+            raise EtymonError(f"{refusal}: a .pte file takes only artifacts, etrecord and entry")
+        opened = open_deployment(path, entry, artifacts, etrecord)
+        for message in opened.warnings():
+            warnings.warn(message, stacklevel=2)
+        return Deployment(opened, etrecord is not None)
+    if artifacts is not None or etrecord is not None:
+        raise EtymonError(f"{refusal}: artifacts and an ETRecord go with a .pte file only")
     if suffix == ".pt2":
         if debug_json is not None or entry is not None:
             raise EtymonError(f"{refusal}: a .pt2 file takes neither a debug.json nor an entry")
         if origins is not None:
             raise EtymonError(f"{refusal}: a .pt2 file has no short locations")
-        program: Program = _import_frontend().load(Path(path), debug)
-        return program
+        return _import_frontend().load(Path(path), debug)
     if suffix not in (".mlir", ".mlirbc", ".tosa"):
-        raise EtymonError(f"{refusal}: expected a .mlir, .mlirbc, .tosa or .pt2 file")
+        raise EtymonError(f"{refusal}: expected a .mlir, .mlirbc, .tosa, .pt2 or .pte file")
     events, table = encode_optional_path(debug_json), encode_optional_path(origins)
     core = _core.load(encode_path(path), debug, events, entry or "", table, False)
     for message in core.warnings():

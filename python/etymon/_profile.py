@@ -3,24 +3,16 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Mapping
 from functools import partial
-from itertools import accumulate
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import Any, Protocol
 
 from etymon import _core
+from etymon._calling import Caller
+from etymon._figures import DEFAULT_THRESHOLD, Column, Figures, pick, render_figures
 from etymon._origin import Op
 
-if TYPE_CHECKING:
-    from etymon._program import Program
-
-_Key = TypeVar("_Key")
 _SECONDS, _FEWEST_CALLS, _MOST_CALLS = 0.5, 5, 1000
-
-
-class Cost(NamedTuple):
-    seconds: float
-    flops: float
 
 
 class Profile:
@@ -28,65 +20,84 @@ class Profile:
 
     __module__ = "etymon"
 
-    def __init__(
-        self, costs: Sequence[tuple[Op, Cost]], total: float, overhead: float, calls: int
-    ) -> None:
-        self._costs = costs
+    def __init__(self, figures: Figures, total: float, overhead: float, calls: int) -> None:
+        self._figures = figures
+        self._ops = [op for op, _ in figures.entries]
         self.total = total
         """The wall time of the program: its checks, its kernels and what lies between them."""
         self.overhead = overhead
         """What Python adds to ``total``: passing tensors, allocating and nesting the results."""
         self.calls = calls
         """How many calls were timed."""
-        self.flops = sum(cost.flops for _, cost in costs)
+        self.flops = figures.sum("flops")
         """The arithmetic operations of a call."""
-        placed = sum(cost.seconds for op, cost in costs if _get_modules(op) or _get_line(op))
-        self.unattributed = max(total - placed, 0.0)
+        self.unattributed = max(total - figures.sum_placed("seconds"), 0.0)
         """The part of ``total`` that has neither a module nor a line."""
 
     def by_op(self) -> dict[int, float]:
         """Seconds by index in ``program.ops``, slowest first, for the ops that take any."""
-        return _get_seconds(self._group(lambda op: [op.index]))
+        return pick(self._figures.by_op(), "seconds")
 
     def by_module(self) -> dict[str, float]:
         """Seconds by module path, submodules included, slowest first. The model is ``""``."""
-        return _get_seconds(self._by_module())
+        return pick(self._figures.by_module(), "seconds")
 
     def by_line(self) -> dict[str, float]:
         """Seconds by ``FILE:LINE`` of each op's source, slowest first."""
-        return _get_seconds(self._by_line())
+        return pick(self._figures.by_line(), "seconds")
 
     def flops_by_module(self) -> dict[str, float]:
-        return {key: cost.flops for key, cost in self._by_module().items()}
+        return pick(self._figures.by_module(), "flops")
 
     def flops_by_line(self) -> dict[str, float]:
-        return {key: cost.flops for key, cost in self._by_line().items()}
+        return pick(self._figures.by_line(), "flops")
 
     def __repr__(self) -> str:
         return f"<etymon.Profile of {self.total * 1e3:.3g} ms a call>"
 
     def __str__(self) -> str:
-        from etymon._cli.tables import render_profile
+        return self._render(DEFAULT_THRESHOLD)
 
-        return render_profile(self)
+    def _render(self, threshold: float) -> str:
+        total = self.total
+        unit, flop_unit, scale = ("ms", "MFLOP", 1e3) if total >= 1e-3 else ("us", "kFLOP", 1e6)
+        flop_scale = scale / 1e9
 
-    def _by_module(self) -> dict[str, Cost]:
-        return self._group(_get_modules)
+        def find_rate(row: Mapping[str, float]) -> float:
+            return row["flops"] / row["seconds"] / 1e9 if row["seconds"] else 0
 
-    def _by_line(self) -> dict[str, Cost]:
-        return self._group(_get_line)
+        columns = [
+            Column(unit, 9, lambda row: f"{row['seconds'] * scale:.3f}"),
+            Column("%", 6, lambda row: f"{100 * row['seconds'] / total:.1f}"),
+            Column(flop_unit, 10, lambda row: f"{row['flops'] * flop_scale:.1f}"),
+            Column("GFLOP/s", 8, lambda row: f"{find_rate(row):.1f}"),
+        ]
+        lines = [
+            f"{total * scale:.3f} {unit} a call, and {self.overhead * scale:.3f} {unit} in Python "
+            f"around it; {self.calls} timed",
+            f"{self.flops * flop_scale:.1f} {flop_unit} at {self.flops / total / 1e9:.1f} "
+            f"GFLOP/s; {self.unattributed / total:.1%} unattributed",
+        ]
+        return "\n".join(lines + render_figures(self._figures, columns, total, threshold))
 
-    def _group(self, get_keys: Callable[[Op], Iterable[_Key]]) -> dict[_Key, Cost]:
-        sums: dict[_Key, Cost] = {}
-        for op, cost in self._costs:
-            for key in get_keys(op):
-                seconds, flops = sums.get(key, (0.0, 0.0))
-                sums[key] = Cost(seconds + cost.seconds, flops + cost.flops)
-        return dict(sorted(sums.items(), key=lambda item: -item[1].seconds))
+    def _describe(self) -> dict[str, Any]:
+        facts = ("total", "overhead", "unattributed", "flops", "calls")
+        return {key: getattr(self, key) for key in facts} | self._figures.describe()
+
+
+class Timed(Protocol):
+    """What ``measure`` needs of a program."""
+
+    _core: _core.Program
+
+    @property
+    def _caller(self) -> Caller: ...
+    @property
+    def _ops(self) -> tuple[Op, ...]: ...
 
 
 def measure(
-    program: Program, args: tuple[Any, ...], kwargs: dict[str, Any], calls: int | None = None
+    program: Timed, args: tuple[Any, ...], kwargs: dict[str, Any], calls: int | None = None
 ) -> Profile:
     """Averages the middle half of the calls, by their time, after one that warms up."""
 
@@ -111,27 +122,10 @@ def measure(
     for _, times in kept:
         kernels.add(times)
     costs = [
-        (op, Cost(seconds / len(kept), flops / len(kept)))
+        (op, {"seconds": seconds / len(kept), "flops": flops / len(kept)})
         for op, (seconds, flops) in zip(program._ops, program._core.share_out(kernels), strict=True)
         if seconds or flops
     ]
     total = kernels.elapsed * 1e-9 / len(kept)
     overhead = sum(seconds for seconds, _ in kept) / len(kept) - total
-    return Profile(costs, total, overhead, len(samples))
-
-
-def _get_seconds(costs: dict[_Key, Cost]) -> dict[_Key, float]:
-    return {key: cost.seconds for key, cost in costs.items()}
-
-
-def _get_modules(op: Op) -> list[str]:
-    """Gives the model, and each path down to the op's module."""
-    module = op.origins[0].module if op.origins else None
-    if not module:
-        return [] if module is None else [""]
-    return list(dict.fromkeys(["", *accumulate(module.split("."), "{}.{}".format)]))
-
-
-def _get_line(op: Op) -> list[str]:
-    source = op.origins[0].source if op.origins else None
-    return [str(source)] if source else []
+    return Profile(Figures(("seconds", "flops"), costs), total, overhead, len(samples))

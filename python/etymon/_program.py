@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from itertools import starmap
 from pathlib import Path
@@ -14,12 +14,16 @@ from etymon import _core
 from etymon._account import Account, Move
 from etymon._calling import Caller
 from etymon._errors import EtymonError
+from etymon._npu import Request, estimate_program
+from etymon._npu.estimate import Estimate
 from etymon._origin import Op, Origin, make_origin
+from etymon._paths import encode_path
 from etymon._profile import Profile, measure
 from etymon._values import read_values
 
 if TYPE_CHECKING:
     from etymon._diverge.result import Divergence
+    from etymon._quantized.result import Comparison
 
 _STAGES = ("aten", "tosa", "linalg", "llvm")
 
@@ -81,6 +85,20 @@ class Program:
         """
         return measure(self, args, kwargs)
 
+    def estimate(
+        self,
+        npu: str | None = None,
+        *,
+        vela_options: Sequence[str] = (),
+        vela_output: str | os.PathLike[str] | None = None,
+    ) -> Estimate:
+        """Runs Vela, and tells which lines take the cycles and the SRAM of an Ethos-U.
+
+        ``npu`` is a name such as "ethos-u55-128". ``vela_options`` follow ExecuTorch's defaults.
+        ``vela_output`` is the folder of your own run with ``--enable-debug-db``, to read instead.
+        """
+        return estimate_program(self._core, self._ops, Request(npu, vela_options, vela_output))
+
     def values(self, ops: Iterable[Op | int], /, *args: Any, **kwargs: Any) -> dict[Op, Any]:
         """Calls the program, and returns the result of each of ``ops``, as TOSA lays it out.
 
@@ -133,6 +151,8 @@ class Program:
         *,
         profile: Profile | None = None,
         divergence: Divergence | None = None,
+        estimate: Estimate | None = None,
+        comparison: Comparison | None = None,
         title: str | None = None,
         model_explorer: str | os.PathLike[str] | None = None,
         sources: str | os.PathLike[str] | Iterable[str | os.PathLike[str]] = (),
@@ -140,14 +160,16 @@ class Program:
         """Writes one HTML page with the source, the ATen nodes and the TOSA ops side by side.
 
         ``profile`` and ``divergence``, which must be of this program, give the heat for time and
-        for error. ``model_explorer`` names a ``.json`` file for Model Explorer's graph; its
-        overlays are written beside it. ``sources`` has folders or files whose code the page may
-        quote, though the program has recorded little or none of it.
+        for error, ``estimate`` for an NPU's cycles and SRAM, and ``comparison`` for SQNR.
+        ``model_explorer`` names a ``.json`` file for Model Explorer's graph; its overlays are
+        written beside it. ``sources`` has folders or files whose code the page may quote, though
+        the program has recorded little or none of it.
         """
         from etymon._report import resolve_sources, write_report
+        from etymon._report.heat import gather_heat
 
-        given = resolve_sources(sources)
-        write_report(self, path, profile, divergence, title, model_explorer, given)
+        heat = gather_heat(self, profile, divergence, estimate, comparison)
+        write_report(self, path, heat, title, model_explorer, resolve_sources(sources))
 
     def _save_debug_json(self, path: str | os.PathLike[str]) -> None:
         self._core.save_debug_json(encode_path(path))
@@ -187,19 +209,6 @@ def make_query(
         if not isinstance(name, str | None):
             raise EtymonError(f"expected a name as a string, not {type(name).__name__}")
     return _core.Query(line, module, node, symbol)
-
-
-def encode_path(path: str | os.PathLike[str]) -> bytes:
-    encoded = os.fsencode(path)
-    if not encoded:
-        raise EtymonError("the path is empty")
-    if b"\0" in encoded:
-        raise EtymonError(f"the path {os.fspath(path)!r} holds a null character")
-    return encoded
-
-
-def encode_optional_path(path: str | os.PathLike[str] | None) -> bytes:
-    return b"" if path is None else encode_path(path)
 
 
 def get_debug_json_path(path: str | os.PathLike[str]) -> Path:

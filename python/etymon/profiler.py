@@ -11,7 +11,7 @@ from typing import Literal
 from etymon import _core
 from etymon._core import cpu_timed_scope, enter_scope, exit_scope, scope
 from etymon._errors import EtymonError
-from etymon._program import encode_path
+from etymon._paths import encode_path
 
 __all__ = [
     "activate",

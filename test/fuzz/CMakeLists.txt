@@ -23,6 +23,7 @@ function(etymon_add_fuzzer name source library)
 endfunction()
 
 etymon_add_fuzzer(tosa FuzzTosa.cpp Target build/test/**/*.tosa test/**/*.tosa)
+etymon_add_fuzzer(pte FuzzPte.cpp Deployment test/**/*.pte test/**/*.etdump)
 etymon_add_fuzzer(text FuzzText.cpp Provenance test/**/*.mlir)
 etymon_add_fuzzer(dumps FuzzDumps.cpp Provenance test/fuzz/Inputs/dumps/*
   test/Provenance/Inputs/*.json test/Provenance/Inputs/*.origins.mlir)

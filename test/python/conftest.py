@@ -57,6 +57,12 @@ def inputs():
     return Path(__file__).resolve().parent / "Inputs"
 
 
+@pytest.fixture(scope="session")
+def deployments(inputs):
+    """The folder of ExecuTorch's saved exports."""
+    return inputs / "deployments"
+
+
 @pytest.fixture(scope="session", autouse=True)
 def perf_dumps(tmp_path_factory):
     """Keeps what ``debug=True`` writes for perf out of the home folder."""

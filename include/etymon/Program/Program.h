@@ -104,6 +104,14 @@ public:
                                                        bool debug) {
     return load(path, LoadOptions{debug});
   }
+  /// Makes a program of the module that `make` returns in its context. With an
+  /// `obstacle`, which says why, it can only be queried, and lists every op.
+  static llvm::Expected<std::unique_ptr<Program>>
+  build(llvm::function_ref<llvm::Expected<mlir::OwningOpRef<mlir::ModuleOp>>(
+            mlir::MLIRContext &)>
+            make,
+        llvm::StringRef obstacle = {});
+
   ~Program();
 
   /// What was doubtful about the files that it was loaded from.

@@ -30,7 +30,8 @@ struct ImportedOperator {
 /// not belong to the operators gives an error or a warning, and no origin.
 mlir::LogicalResult attachImportedOrigins(
     mlir::ModuleOp module, llvm::ArrayRef<ImportedOperator> operators,
-    llvm::StringRef fileName, std::optional<llvm::MemoryBufferRef> debugJson);
+    llvm::StringRef fileName, std::optional<llvm::MemoryBufferRef> debugJson,
+    bool isDebugJsonSure = false);
 
 /// Returns the location text for each op of `getTosaOps(module)`, constants
 /// included. Without `withOrigins` these hold only how the module is called.

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Backend.h"
+#include "etymon/Target/Backend.h"
 
 #include "llvm/Support/Path.h"
 

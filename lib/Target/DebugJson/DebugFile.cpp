@@ -103,7 +103,7 @@ static llvm::Expected<Matching> match(ArrayRef<Event> events,
 LogicalResult etymon::readDebugFile(MLIRContext *context,
                                     llvm::MemoryBufferRef debugJson,
                                     ArrayRef<ImportedOperator> operators,
-                                    StringRef fileName) {
+                                    StringRef fileName, bool isSure) {
   Location unknown = UnknownLoc::get(context);
   StringRef jsonName = debugJson.getBufferIdentifier();
   auto fail = [&](const Twine &problem) -> LogicalResult {
@@ -141,7 +141,7 @@ LogicalResult etymon::readDebugFile(MLIRContext *context,
                          << twin.contradiction << advice;
     return success();
   }
-  if (twin.isAmbiguous) {
+  if (twin.isAmbiguous && !isSure) {
     emitWarning(unknown)
         << jsonName << " is ignored, since it describes the last partition of "
         << "a model that may have an earlier one with the same operators, and "

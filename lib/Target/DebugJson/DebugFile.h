@@ -12,11 +12,12 @@
 namespace etymon {
 
 /// Gives each of `operators` the origins of its event in `debugJson`. Unless
-/// the events are those of exactly these operators, none gets any.
+/// the events are those of exactly these operators, none gets any. Unless
+/// `isSure`, that includes a file that may be a twin partition's.
 mlir::LogicalResult readDebugFile(mlir::MLIRContext *context,
                                   llvm::MemoryBufferRef debugJson,
                                   llvm::ArrayRef<ImportedOperator> operators,
-                                  llvm::StringRef fileName);
+                                  llvm::StringRef fileName, bool isSure);
 
 } // namespace etymon
 

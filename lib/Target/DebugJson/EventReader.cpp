@@ -6,9 +6,9 @@
 
 #include "EventReader.h"
 
-#include "Backend.h"
 #include "etymon/Provenance/Locations.h"
 #include "etymon/Provenance/TorchMeta.h"
+#include "etymon/Target/Backend.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 
 using namespace mlir;

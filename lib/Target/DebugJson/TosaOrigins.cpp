@@ -129,7 +129,7 @@ void TextReader::warn() const {
 
 LogicalResult etymon::attachImportedOrigins(
     ModuleOp module, ArrayRef<ImportedOperator> operators, StringRef fileName,
-    std::optional<llvm::MemoryBufferRef> debugJson) {
+    std::optional<llvm::MemoryBufferRef> debugJson, bool isDebugJsonSure) {
   MLIRContext *context = module.getContext();
   uint64_t numBytes = 0;
   for (const ImportedOperator &op : operators)
@@ -148,7 +148,8 @@ LogicalResult etymon::attachImportedOrigins(
       op.op->setLoc(getNamedOrigin(context, op.output));
   }
   texts.warn();
-  return debugJson ? readDebugFile(context, *debugJson, operators, fileName)
+  return debugJson ? readDebugFile(context, *debugJson, operators, fileName,
+                                   isDebugJsonSure)
                    : success();
 }
 

@@ -7,6 +7,7 @@
 #include "Constants.h"
 
 #include "Elements.h"
+#include "mlir/IR/BuiltinDialect.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/IR/Matchers.h"
 
@@ -28,6 +29,12 @@ static ElementsAttr storeWeight(ShapedType type, StringRef name,
       HeapAsmResourceBlob::allocateAndCopyWithAlign(
           {reinterpret_cast<const char *>(data.data()), data.size()},
           alignof(double)));
+}
+
+static ElementsAttr declareWeight(ShapedType type, StringRef name) {
+  auto &manager =
+      DenseResourceElementsHandle::getManagerInterface(type.getContext());
+  return DenseResourceElementsAttr::get(type, manager.insert(toKey(name)));
 }
 
 /// Returns `values` and those that they come from through ops that `isClear`.
@@ -83,8 +90,8 @@ static void hideZero(tosa::ConstOp zero, const DenseSet<Value> &factors) {
   zero.getResult().replaceUsesWithIf(hidden, leadsToProduct);
 }
 
-void wire::storeConstants(Operation *root,
-                          ArrayRef<PendingConstant> constants) {
+void wire::storeConstants(Operation *root, ArrayRef<PendingConstant> constants,
+                          bool skipsWeights) {
   SmallVector<Value> sliced, multiplied;
   root->walk([&](Operation *op) {
     if (isa<tosa::SliceOp>(op) &&
@@ -116,6 +123,7 @@ void wire::storeConstants(Operation *root,
       if (mustBeDense())
         continue;
     }
-    op.setValuesAttr(storeWeight(type, name, data));
+    op.setValuesAttr(skipsWeights ? declareWeight(type, name)
+                                  : storeWeight(type, name, data));
   }
 }

@@ -20,9 +20,10 @@ struct PendingConstant {
 
 /// Gives each constant under `root` its values. A weight becomes a resource, as
 /// in a captured program, except where upstream cannot read one. The ops need
-/// not be valid.
+/// not be valid. With `skipsWeights`, the resources have no data.
 void storeConstants(mlir::Operation *root,
-                    llvm::ArrayRef<PendingConstant> constants);
+                    llvm::ArrayRef<PendingConstant> constants,
+                    bool skipsWeights);
 
 } // namespace etymon::wire
 

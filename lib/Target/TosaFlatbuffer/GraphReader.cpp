@@ -26,7 +26,8 @@ public:
       : b(module.getContext()), loc(b.getUnknownLoc()), symbols(module),
         file(file), budget(kMaxExpansion * fileSize) {}
 
-  FailureOr<std::vector<ImportedOperator>> read(const Graph &graph);
+  FailureOr<std::vector<ImportedOperator>> read(const Graph &graph,
+                                                bool skipsWeights);
 
 private:
   /// Fills `target` with all but its terminator, and returns its outputs.
@@ -376,7 +377,8 @@ FailureOr<SmallVector<Value>> GraphReader::readRegion(StringRef name,
   return outputs;
 }
 
-FailureOr<std::vector<ImportedOperator>> GraphReader::read(const Graph &graph) {
+FailureOr<std::vector<ImportedOperator>> GraphReader::read(const Graph &graph,
+                                                           bool skipsWeights) {
   isDraft = graph.version()->is_draft();
   auto all = toVector(graph.regions());
   for (const Subgraph *region : all)
@@ -395,7 +397,7 @@ FailureOr<std::vector<ImportedOperator>> GraphReader::read(const Graph &graph) {
   entry.setType(b.getFunctionType(entry.front().getArgumentTypes(),
                                   ValueRange(*results).getTypes()));
 
-  storeConstants(entry, constants);
+  storeConstants(entry, constants, skipsWeights);
   DenseMap<Operation *, Operation *> replaced;
   for (auto &[op, place] : unverified) {
     FailureOr<std::string> lack =
@@ -412,9 +414,8 @@ FailureOr<std::vector<ImportedOperator>> GraphReader::read(const Graph &graph) {
   return std::move(operators);
 }
 
-FailureOr<std::vector<ImportedOperator>> wire::readGraph(const Graph &graph,
-                                                         uint64_t fileSize,
-                                                         ModuleOp module,
-                                                         const Place &file) {
-  return GraphReader(module, fileSize, file).read(graph);
+FailureOr<std::vector<ImportedOperator>>
+wire::readGraph(const Graph &graph, uint64_t fileSize, ModuleOp module,
+                const Place &file, bool skipsWeights) {
+  return GraphReader(module, fileSize, file).read(graph, skipsWeights);
 }

@@ -19,10 +19,9 @@ constexpr uint64_t kMaxExpansion = 64;
 /// Fills the empty `module` with the verified ops of `graph`, a file of
 /// `fileSize` bytes. Returns those that stand for an operator, in the order of
 /// `getTosaOps`.
-mlir::FailureOr<std::vector<ImportedOperator>> readGraph(const Graph &graph,
-                                                         uint64_t fileSize,
-                                                         mlir::ModuleOp module,
-                                                         const Place &file);
+mlir::FailureOr<std::vector<ImportedOperator>>
+readGraph(const Graph &graph, uint64_t fileSize, mlir::ModuleOp module,
+          const Place &file, bool skipsWeights);
 
 } // namespace etymon::wire
 

@@ -139,7 +139,8 @@ static void fillOrigins(ModuleOp module) {
 
 OwningOpRef<ModuleOp>
 etymon::importTosa(MLIRContext *context, llvm::MemoryBufferRef flatbuffer,
-                   std::optional<llvm::MemoryBufferRef> debugJson) {
+                   std::optional<llvm::MemoryBufferRef> debugJson,
+                   const TosaImportOptions &options) {
   context->loadDialect<func::FuncDialect, tosa::TosaDialect>();
   StringRef fileName = flatbuffer.getBufferIdentifier();
   Place file(FileLineColLoc::get(context, fileName, 0, 0));
@@ -177,7 +178,8 @@ etymon::importTosa(MLIRContext *context, llvm::MemoryBufferRef flatbuffer,
               << " from 2024, which numbered types differently)";
       return failure();
     });
-    operators = readGraph(graph, bytes.size(), *module, file);
+    operators =
+        readGraph(graph, bytes.size(), *module, file, options.skipsWeights);
   }
   if (failed(operators) || failed(verify(*module)))
     return nullptr;
@@ -188,8 +190,12 @@ etymon::importTosa(MLIRContext *context, llvm::MemoryBufferRef flatbuffer,
            "differently; write it again with a current tool";
     return nullptr;
   }
-  if (failed(attachImportedOrigins(*module, *operators, fileName, debugJson)))
+  if (failed(attachImportedOrigins(*module, *operators, fileName, debugJson,
+                                   options.isDebugJsonSure)))
     return nullptr;
+  if (options.operators)
+    for (const ImportedOperator &imported : *operators)
+      options.operators->push_back(imported.op);
   fillOrigins(*module);
   module->walk(widenResults);
   return module;

@@ -9,8 +9,20 @@ import sys
 from collections.abc import Sequence
 from importlib import metadata
 
-from etymon._cli import api, audit, cache, capture, compare, diverge, profile, report, why
-from etymon._cli.render import escape_controls
+from etymon._cli import (
+    api,
+    audit,
+    cache,
+    capture,
+    compare,
+    diff,
+    diverge,
+    partitions,
+    profile,
+    report,
+    why,
+)
+from etymon._display import escape_controls
 from etymon._errors import EtymonError, UnsupportedOpError
 
 
@@ -26,6 +38,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     profile.add_command(commands)
     diverge.add_command(commands)
     compare.add_command(commands)
+    partitions.add_command(commands)
+    diff.add_command(commands)
     report.add_command(commands)
     cache.add_command(commands)
     api.add_command(commands)

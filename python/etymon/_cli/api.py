@@ -13,13 +13,14 @@ from pathlib import Path
 
 from etymon._cli import models
 from etymon._cli.api_report import count_signatures, describe_check, render_check
-from etymon._cli.render import escape_controls, join_command, show
+from etymon._cli.render import join_command, show
 from etymon._compat.check import Check
 from etymon._compat.consent import Consent
 from etymon._compat.entries import Entry, find_releases, select
 from etymon._compat.files import SignatureFile
 from etymon._compat.releases import EVERY_RELEASE, Release, Releases, name_release, parse_release
 from etymon._compat.sources import Snapshot, Sources
+from etymon._display import escape_controls
 from etymon._errors import EtymonError
 
 _SOURCE_FLAGS = (

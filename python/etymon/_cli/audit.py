@@ -7,7 +7,7 @@ import argparse
 from etymon import _core
 from etymon._cli import models
 from etymon._cli.render import show
-from etymon._program import encode_optional_path, encode_path
+from etymon._paths import encode_optional_path, encode_path
 
 
 def add_command(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:

@@ -6,7 +6,7 @@ import argparse
 import json
 
 from etymon import _core
-from etymon._program import encode_path
+from etymon._paths import encode_path
 
 
 def add_command(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from etymon import EtymonError, _core
 from etymon._cli import models
-from etymon._program import check_output, encode_path, get_debug_json_path
+from etymon._paths import encode_path
+from etymon._program import check_output, get_debug_json_path
 
 
 def add_command(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:

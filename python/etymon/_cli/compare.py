@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 
 import etymon
-from etymon import Comparison, EtymonError, Op, Origin, _api
-from etymon._cli import models
+from etymon import Comparison, Deployment, EtymonError, Op, Origin, Program, _api
+from etymon._cli import deployments, models
 from etymon._cli.inputs import read_array
 from etymon._cli.render import join_command, show
 from etymon._cli.scripts import find_script, run_script
@@ -39,7 +39,8 @@ def add_command(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -
         metavar="FILE",
         help="a .npy file whose first axis counts the samples; repeat it for each input",
     )
-    add("--program", metavar="FILE", help="an integer program to check against QUANTIZED")
+    add("--program", metavar="FILE", help="an integer program or a .pte to check against QUANTIZED")
+    deployments.add_files(parser)
     add("--debug-json", metavar="FILE", help="the origins of a .tosa program")
     add("--reproducer", metavar="DIR", help="write a reproducer of the program's first fault")
     add("--worst", type=int, default=5, metavar="N", help="rank N causes; 0 runs no experiments")
@@ -55,8 +56,10 @@ def run(options: argparse.Namespace) -> int:
     from etymon._quantized.samples import Columns
 
     samples = Columns(map(_map_array, options.samples))
-    program = None
-    if options.program is not None:
+    program: Program | Deployment | None = None
+    if deployments.is_deployment(options.program or ""):
+        program = deployments.load(options.program, options.artifacts, options.etrecord, None)
+    elif options.program is not None:
         program = models._load(options.program, options.debug_json, None)
     with redirect_stdout(sys.stderr):
         model = _open_model(options.model)
@@ -87,6 +90,11 @@ def _check_options(options: argparse.Namespace) -> None:
     for flag, value in (("--debug-json", options.debug_json), ("--reproducer", options.reproducer)):
         if value is not None and options.program is None:
             raise EtymonError(f"{flag} needs --program")
+    is_deployment = deployments.is_deployment(options.program or "")
+    if (options.artifacts or options.etrecord) and not is_deployment:
+        raise EtymonError("--artifacts and --etrecord need a .pte file as --program")
+    if options.debug_json is not None and is_deployment:
+        raise EtymonError("a .pte takes no --debug-json: give its folder as --artifacts")
     if options.report is not None:
         page.check_path(options.report)
 

@@ -16,9 +16,10 @@ from typing import Any
 import etymon
 from etymon import Divergence, _api
 from etymon._cli import models
-from etymon._cli.render import Renderer, escape_controls, join_command, show
+from etymon._cli.render import Renderer, join_command, show
 from etymon._cli.reproducers import save_temporary
 from etymon._cli.scripts import find_script, run_script
+from etymon._display import escape_controls
 from etymon._diverge.result import Comparison, Finding, Skipped, Value
 
 _MOST_LISTED = 8

@@ -8,8 +8,8 @@ from typing import Any
 
 from etymon import EtymonError, _core
 from etymon._cli import models
-from etymon._cli.render import escape_controls
-from etymon._program import encode_optional_path, encode_path
+from etymon._display import escape_controls
+from etymon._paths import encode_optional_path, encode_path
 
 _MOST_NAMES = 6
 _VERDICTS = {

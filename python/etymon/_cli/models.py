@@ -12,9 +12,9 @@ from typing import Any
 import etymon
 from etymon import EtymonError, Program, _core
 from etymon._calling import Arguments
-from etymon._cli.render import escape_controls
 from etymon._cli.scripts import find_script, run_script
-from etymon._program import encode_optional_path, encode_path
+from etymon._display import escape_controls
+from etymon._paths import encode_optional_path, encode_path
 
 
 def add_arguments(parser: argparse.ArgumentParser, debug_json_flag: str = "--debug-json") -> None:
@@ -44,7 +44,8 @@ def add_entry(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--entry",
         metavar="NAME",
-        help="the function of a TOSA file to run, if it is not main or the only public one",
+        help="the function of a TOSA file to run, if it is not main or the only public one; "
+        "or the method of a .pte",
     )
 
 
@@ -63,6 +64,16 @@ def progress(activity: str) -> Iterator[None]:
 
 def warn(message: str) -> None:
     print(f"etymon: warning: {escape_controls(message)}", file=sys.stderr)
+
+
+@contextmanager
+def relay_warnings() -> Iterator[None]:
+    """Prints the warnings of the block in the command's manner."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        yield
+    for each in caught:
+        warn(str(each.message))
 
 
 def open_model(options: argparse.Namespace) -> Program:
@@ -112,10 +123,12 @@ def _get_examples(args: Any, kwargs: Any = None) -> Arguments | None:
 
 
 def _load(path: str, debug_json: str | None, entry: str | None) -> Program:
+    if path.lower().endswith(".pte"):
+        raise EtymonError(f"'{path}' is a whole deployment, and this command takes one program")
     with progress("Loading"), warnings.catch_warnings():
         # These are the program's own, which are printed below in the command's manner.
         warnings.filterwarnings("ignore", module=__name__)
-        program = etymon.load(path, debug_json=debug_json, entry=entry)
+        program: Program = etymon.load(path, debug_json=debug_json, entry=entry)
     for message in program._core.warnings():
         warn(message)
     return program

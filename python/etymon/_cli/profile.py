@@ -5,25 +5,26 @@ from __future__ import annotations
 import argparse
 import json
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import etymon
-from etymon import EtymonError, _core, profiler
-from etymon._cli import inputs, models
-from etymon._cli.tables import DEFAULT_THRESHOLD, render_profile
-from etymon._profile import Cost, Profile, measure
-from etymon._program import encode_path
+from etymon import Deployment, Estimate, EtymonError, _core, profiler
+from etymon._cli import deployments, inputs, models
+from etymon._figures import DEFAULT_THRESHOLD
+from etymon._paths import encode_path
+from etymon._profile import Profile, measure
 
 _MOST_CALLS = 100_000
 
 
 def add_command(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
-    summary = "time a model's kernels, by module and by line"
+    summary = "time a model's kernels, or estimate its cycles on an NPU, by module and by line"
     parser = commands.add_parser("profile", help=summary, description=summary)
     models.add_arguments(parser)
     models.add_entry(parser)
+    deployments.add_files(parser)
+    deployments.add_measures(parser)
     parser.add_argument(
         "--input",
         action="append",
@@ -62,8 +63,43 @@ def run(options: argparse.Namespace) -> None:
         _check_output(options.output)
     if options.threads is not None:
         etymon.set_num_threads(options.threads)
-    arrays = [inputs.read_array(file) for file in options.input or []]
+    deployment = deployments.open_named(options)
+    is_estimate = deployments.wants_estimate(options)
+    if is_estimate and options.etdump is not None:
+        raise EtymonError("give either --npu, for estimates, or --etdump, for times")
+    if (deployment or is_estimate) and (options.input or options.output):
+        raise EtymonError("--input and --output are for one program that runs on this machine")
 
+    notes = list(deployment.notes) if deployment else []
+    result: Profile | Estimate
+    if is_estimate:
+        subject = deployment or models.open_with_examples(options, options.entry)[0]
+        result = deployments.estimate(subject, options)
+        notes += result.notes
+    else:
+        result = _time_deployment(deployment, options, notes) if deployment else _time(options)
+
+    if not options.json:
+        print(result._render(options.threshold))
+        deployments.show_notes(notes)
+    elif is_estimate or options.etdump is not None:
+        print(json.dumps(result._describe() | {"notes": notes}, indent=2))
+    else:
+        described = result._describe() | {"threads": etymon.get_num_threads()}
+        print(json.dumps(described | ({"notes": notes} if deployment else {}), indent=2))
+
+
+def _time_deployment(
+    deployment: Deployment, options: argparse.Namespace, notes: list[str]
+) -> Profile:
+    if options.etdump is not None:
+        return deployment.read_etdump(options.etdump, clock=options.clock)
+    notes += ["these are this machine's times; --npu gives an NPU's", *deployment._list_omissions()]
+    return deployments.time_partitions(deployment, options.calls)
+
+
+def _time(options: argparse.Namespace) -> Profile:
+    arrays = [inputs.read_array(file) for file in options.input or []]
     program, examples = models.open_with_examples(options, options.entry)
     with models.progress("Compiling"):
         program._core.compile()
@@ -74,11 +110,7 @@ def run(options: argparse.Namespace) -> None:
         profile = measure(program, args, kwargs, options.calls)
     if options.output is not None:
         _record(options.output, lambda: program(*args, **kwargs))
-
-    if options.json:
-        print(json.dumps(_to_json(profile), indent=2))
-    else:
-        print(render_profile(profile, options.threshold))
+    return profile
 
 
 def _between(kind: type[float], least: int, most: int) -> Callable[[str], float]:
@@ -103,20 +135,3 @@ def _record(file: str, call: Callable[[], object]) -> None:
         call()
     finally:
         _core.finalize_session(session)
-
-
-def _to_json(profile: Profile) -> dict[str, Any]:
-    def describe(costs: Mapping[str, Cost]) -> dict[str, Any]:
-        return {key: cost._asdict() for key, cost in costs.items()}
-
-    return {
-        "total": profile.total,
-        "overhead": profile.overhead,
-        "unattributed": profile.unattributed,
-        "flops": profile.flops,
-        "calls": profile.calls,
-        "threads": etymon.get_num_threads(),
-        "modules": describe(profile._by_module()),
-        "lines": describe(profile._by_line()),
-        "ops": describe(profile._group(lambda op: [str(op.index)])),
-    }

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import dataclasses
 import os
-import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from etymon import Frame, Op, Origin
 from etymon._account import Account, describe_absence, describe_move
+from etymon._display import escape_controls, shorten_frame
 
 _BOLD, _DIM, _GREEN, _CYAN = "1", "2", "1;32", "36"
 # A shared constant may serve hundreds of nodes.
@@ -20,13 +19,12 @@ _MOST_NAMES = 4
 # Once it is lowered to loops, one line has thousands of ops.
 _MOST_OPS = 40
 _CONSTANTS = (".const", ".const_shape", ".constant")
-_CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f]")
-_INSTALLED = re.compile(r"^.*/(site|dist)-packages/")
 
 
 class Renderer:
-    def __init__(self, color: bool) -> None:
-        self._color = color
+    def __init__(self, color: bool, places: Mapping[int, str] | None = None) -> None:
+        """``places`` says where the ops of a deployment run."""
+        self._color, self._places = color, places or {}
 
     def op(self, op: Op, accounts: list[Account]) -> str:
         """Shows the primary origin in full and the others in short."""
@@ -102,9 +100,9 @@ class Renderer:
         return lines
 
     def _headline(self, op: Op) -> str:
-        return self._paint(f"op {op.index}: {op.name}", _BOLD) + self._paint(
-            f" : {op.type}" if op.type else ""
-        )
+        kind = f" : {op.type}" if op.type else ""
+        place = f"  ({self._places[op.index]})" if op.index in self._places else ""
+        return self._paint(f"op {op.index}: {op.name}", _BOLD) + self._paint(kind + place)
 
     def _node(self, origin: Origin) -> list[str]:
         label = {"fx": "aten:", "parameter": "weight:", "location": "name:"}[origin.kind]
@@ -152,10 +150,6 @@ def show(text: str) -> None:
         print(text)
 
 
-def escape_controls(text: str) -> str:
-    return _CONTROL.sub(lambda match: f"\\x{ord(match[0]):02x}", text)
-
-
 def join_command(words: Sequence[str]) -> str:
     """Quotes a command for the shell. Bytes that a terminal would not show are spelled out."""
 
@@ -163,11 +157,6 @@ def join_command(words: Sequence[str]) -> str:
         return "$'" + "".join(f"\\x{byte:02x}" for byte in os.fsencode(word)) + "'"
 
     return " ".join(shlex.quote(word) if word.isprintable() else spell(word) for word in words)
-
-
-def shorten_frame(frame: Frame) -> Frame:
-    """Leaves out where a package is installed."""
-    return dataclasses.replace(frame, file=_INSTALLED.sub(".../", frame.file))
 
 
 def _shorten_list(items: Sequence[str], most: int) -> list[str]:

@@ -11,14 +11,15 @@ from pathlib import Path
 from typing import Any
 
 import etymon
-from etymon import Divergence, EtymonError, Program
+from etymon import Deployment, Divergence, EtymonError, Program
 from etymon._calling import Arguments
-from etymon._cli import diverge, inputs, models
-from etymon._cli.render import escape_controls, show
+from etymon._cli import deployments, diverge, inputs, models
+from etymon._cli.render import show
 from etymon._cli.scripts import find_script
+from etymon._display import escape_controls
 from etymon._profile import Profile
 from etymon._report import check_outputs, explorer, resolve_sources, write_report
-from etymon._report.heat import state_verdict
+from etymon._report.heat import gather_heat, state_verdict
 
 
 def add_command(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
@@ -26,6 +27,8 @@ def add_command(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -
     parser = commands.add_parser("report", help=summary, description=summary)
     models.add_arguments(parser)
     models.add_entry(parser)
+    deployments.add_files(parser)
+    deployments.add_measures(parser)
     add = parser.add_argument
     add("-o", "--output", required=True, metavar="FILE", help="the .html file")
     add("--program", metavar="FILE", help="show this saved TOSA of the model, and do not capture")
@@ -66,16 +69,21 @@ def run(options: argparse.Namespace) -> int:
     arrays = [inputs.read_array(file) for file in options.input]
     sources = resolve_sources(options.source)
 
+    if deployment := deployments.open_named(options):
+        _report_deployment(deployment, options, sources)
+        return 0
     program, examples, divergence = _open(options)
     # The user has named these files too. One that was printed without locations names itself.
     script = find_script(options.model)
     named = (script.path if script else options.model, options.program)
     sources += [Path(file).resolve() for file in named if file]
     profile = None if options.no_profile else _time(program, examples, arrays)
+    estimate = (
+        deployments.estimate(program, options) if deployments.wants_estimate(options) else None
+    )
     with models.progress("Writing"):
-        files = write_report(
-            program, options.output, profile, divergence, options.title, graph, sources
-        )
+        heat = gather_heat(program, profile, divergence, estimate)
+        files = write_report(program, options.output, heat, options.title, graph, sources)
 
     if options.json:
         facts = {"total": profile and profile.total, "ok": divergence and divergence.ok}
@@ -87,6 +95,31 @@ def run(options: argparse.Namespace) -> int:
             if diverge.has_other_weights(divergence):
                 show(diverge.OTHER_WEIGHTS)
     return 1 if divergence is not None and not divergence.ok else 0
+
+
+def _report_deployment(
+    deployment: Deployment, options: argparse.Namespace, sources: list[Path]
+) -> None:
+    """This machine's times would mislead, so the page has only those of an ETDump."""
+    if options.input or options.program:
+        raise EtymonError("a .pte takes neither --input nor --program")
+    profile, estimate, notes = None, None, list(deployment.notes)
+    if options.etdump is not None:
+        profile = deployment.read_etdump(options.etdump, clock=options.clock)
+    if deployments.wants_estimate(options):
+        estimate = deployments.estimate(deployment, options)
+    elif any("target" in each.options for each in deployment.partitions):
+        notes.append("for Vela's cycles and SRAM on the page, give --npu")
+    outline, graph = deployment._outline, options.model_explorer
+    with models.progress("Writing"):
+        heat = deployment._mark_steps(gather_heat(outline, profile, None, estimate))
+        files = write_report(outline, options.output, heat, options.title, graph, sources)
+    if options.json:
+        facts = {"total": profile and profile.total, "ok": None, "notes": notes}
+        show(json.dumps({"ops": len(deployment.ops), **facts, "files": files}))
+    else:
+        show(f"{len(deployment.ops)} ops; wrote {', '.join(files)}")
+        deployments.show_notes(notes)
 
 
 def _open(options: argparse.Namespace) -> tuple[Program, Arguments | None, Divergence | None]:

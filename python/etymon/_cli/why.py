@@ -12,9 +12,10 @@ from typing import Any
 
 from etymon import EtymonError, Op, Origin, Program, _api, _core
 from etymon._account import Account
-from etymon._cli import follow, models
+from etymon._cli import deployments, follow, models
 from etymon._cli.render import Renderer
-from etymon._program import encode_path, get_debug_json_path, make_query
+from etymon._paths import encode_path
+from etymon._program import get_debug_json_path, make_query
 
 _CONDITIONS = ("line", "module", "node", "symbol")
 
@@ -22,12 +23,14 @@ _CONDITIONS = ("line", "module", "node", "symbol")
 def add_command(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
     summary = "show the node, module and source line behind ops"
     description = (
-        f"{summary}. MODEL may also be MLIR of any dialect, or a log or folder of IR dumps, "
-        "through which a line is followed"
+        f"{summary}. MODEL may also be a .pte file, MLIR of any dialect, or a log or folder of IR "
+        "dumps, through which a line is followed"
     )
     parser = commands.add_parser("why", help=summary, description=description)
     models.add_arguments(parser)
     models.add_origins(parser)
+    deployments.add_files(parser)
+    parser.add_argument("--entry", metavar="NAME", help="the method of a .pte file")
     parser.add_argument("--op", type=int, metavar="N", help="the op with this index, from 0")
     parser.add_argument("--line", metavar="FILE:LINE", help="the ops with this line on their stack")
     parser.add_argument("--module", metavar="GLOB", help="the ops of these modules, or inside them")
@@ -46,19 +49,20 @@ def run(options: argparse.Namespace) -> None:
     if (options.op is not None) == any(each is not None for each in conditions):
         raise EtymonError("give either --op, or any of --line, --module, --node and --symbol")
     query = make_query(*conditions)
-    is_mlir = models.is_mlir(options)
+    deployment = deployments.open_named(options)
+    if not deployment and options.entry is not None:
+        raise EtymonError("--entry goes with a .pte file only")
+    is_mlir = not deployment and models.is_mlir(options)
     if is_mlir and _core.holds_dumps(encode_path(options.model)):
         follow.run(options, query)
         return
     if not is_mlir and options.origins is not None:
         raise EtymonError("--origins goes with MLIR only")
-    program = models.open_any_mlir(options) if is_mlir else models.open_model(options)
-    carried = {each.origin for each in program._explain() if each.ops or each.other_ops}
-    is_explained = options.model_debug_json is not None or (is_mlir and program._core.warnings())
-    warnings = [] if is_explained else _check_origins(carried, options.model)
-    for warning in warnings:
-        models.warn(warning)
-    warnings[:0] = program._core.warnings()
+    if deployment:
+        program, warnings = deployment._outline, deployment.notes
+        deployments.show_notes(warnings)
+    else:
+        program, warnings = _open(options, is_mlir)
 
     index = options.op
     accounts = program._explain(query) if index is None else []
@@ -77,14 +81,31 @@ def run(options: argparse.Namespace) -> None:
         raise EtymonError(f"there is no op {index}: the program has {len(program.ops)}, from 0")
 
     if options.json:
-        print(json.dumps(_to_json(ops, accounts) | {"warnings": warnings}, indent=2))
+        described: dict[str, Any] = _to_json(ops, accounts) | {"warnings": warnings}
+        if deployment:
+            numbers = {op.index: x.number for x in deployment.partitions for op in (x.op, *x.ops)}
+            for each in described["ops"]:
+                each["partition"] = numbers.get(each["index"])
+            described["elsewhere"] = []
+        print(json.dumps(described, indent=2))
         return
-    renderer = _make_renderer()
+    renderer = _make_renderer(deployment._locate_ops() if deployment else None)
     print(renderer.origins(accounts) if index is None else renderer.op(ops[0], accounts))
 
 
-def _make_renderer() -> Renderer:
-    return Renderer(color=sys.stdout.isatty() and not os.environ.get("NO_COLOR"))
+def _open(options: argparse.Namespace, is_mlir: bool) -> tuple[Program, list[str]]:
+    """Also returns the warnings that it has printed."""
+    program = models.open_any_mlir(options) if is_mlir else models.open_model(options)
+    carried = {each.origin for each in program._explain() if each.ops or each.other_ops}
+    is_explained = options.model_debug_json is not None or (is_mlir and program._core.warnings())
+    warnings = [] if is_explained else _check_origins(carried, options.model)
+    for warning in warnings:
+        models.warn(warning)
+    return program, [*program._core.warnings(), *warnings]
+
+
+def _make_renderer(places: dict[int, str] | None = None) -> Renderer:
+    return Renderer(sys.stdout.isatty() and not os.environ.get("NO_COLOR"), places)
 
 
 def _show_folded(

@@ -24,7 +24,7 @@ from etymon._compat.releases import Release, Releases
 from etymon._compat.sources import Sources, read_yaml
 from etymon._compat.text import Member, at_line, read_members, read_text, split_comment
 from etymon._errors import EtymonError
-from etymon._program import encode_path
+from etymon._paths import encode_path
 
 FORMAT = 1
 _HEADER = "etymon"

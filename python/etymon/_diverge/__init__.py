@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 from etymon import _api, _core
 from etymon._diverge.result import Divergence
 from etymon._errors import EtymonError
-from etymon._program import Program, encode_path
+from etymon._paths import encode_path
+from etymon._program import Program
 
 if TYPE_CHECKING:
     import torch
@@ -49,6 +50,8 @@ def diverge(
     for plugin in [plugins] if isinstance(plugins, str | os.PathLike) else plugins:
         _core.load_pass_plugin(os.path.abspath(encode_path(plugin)))
     if isinstance(program, str | os.PathLike):
+        if os.fspath(program).lower().endswith(".pte"):
+            raise EtymonError("diverge takes one program; compare checks a whole .pte file")
         program = _api.load(program)
     if not isinstance(program, Program | None):
         raise EtymonError(f"program must be a Program or a path, not {type(program).__name__}")

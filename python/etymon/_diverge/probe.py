@@ -18,7 +18,8 @@ from etymon._errors import EtymonError
 from etymon._frontend.graph import bind_arguments
 from etymon._frontend.meta import target_name
 from etymon._frontend.syntax import dtype_name
-from etymon._program import Program, encode_path
+from etymon._paths import encode_path
+from etymon._program import Program
 
 aten = torch.ops.aten
 # With as many elements as their operand, these hold all of it; and but for the first, in order.

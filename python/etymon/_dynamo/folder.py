@@ -15,7 +15,7 @@ from types import CodeType
 
 from etymon._dynamo.result import CaptureResult
 from etymon._errors import EtymonError
-from etymon._program import encode_path
+from etymon._paths import encode_path
 
 
 def write_folder(results: Sequence[CaptureResult], path: str | os.PathLike[str]) -> None:

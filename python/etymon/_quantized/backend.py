@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -18,6 +18,7 @@ from torch.fx import Node
 from torch.utils import _pytree
 
 from etymon import _api
+from etymon._deployment import Deployment
 from etymon._diverge.probe import write_reproducer
 from etymon._diverge.reference import Reference
 from etymon._diverge.result import make_folder
@@ -54,13 +55,7 @@ class Difference:
 
 
 class Backend:
-    def __init__(
-        self, quantized: ExportedProgram | Reference, program: Program | str | os.PathLike[str]
-    ) -> None:
-        if isinstance(program, str | os.PathLike):
-            program = _api.load(program)
-        if not isinstance(program, Program):
-            raise EtymonError(f"program must be a Program or a path, not {type(program).__name__}")
+    def __init__(self, quantized: ExportedProgram | Reference, program: Program) -> None:
         self._quantized = quantized
         self._cuts = Cuts(program)
         self._joins: dict[int, Join] = {}
@@ -158,6 +153,53 @@ class Backend:
             return op.origins[0]
         makers = find_makers(node, self._simulation.points)
         return self._simulation.reference.find_origin(makers[0] if makers else node)
+
+
+class Partitions:
+    """Checks each partition of a deployment. Their faults name the ops of the whole."""
+
+    def __init__(self, quantized: ExportedProgram, deployment: Deployment) -> None:
+        self._quantized = quantized
+        self._partitions = [each for _, each in deployment._list_tosa("a comparison")]
+        self._backends: list[Backend] = []
+
+    def add(self, args: Sequence[Any]) -> None:
+        if not self._backends:
+            reference = Reference(self._quantized, tuple(args), None)
+            programs = filter(None, (each.program for each in self._partitions))
+            self._backends = [Backend(reference, program) for program in programs]
+        for partition, backend in zip(self._partitions, self._backends, strict=True):
+            try:
+                backend.add(args)
+            except EtymonError as error:
+                raise EtymonError(f"partition {partition.number}: {error}") from error
+
+    @property
+    def faults(self) -> list[Fault]:
+        return [
+            replace(fault, op=fault.op and partition.ops[fault.op.index])
+            for partition, backend in zip(self._partitions, self._backends, strict=True)
+            for fault in backend.faults
+        ]
+
+    @property
+    def skipped(self) -> list[NotJoined]:
+        first, *others = ([each.origin for each in backend.skipped] for backend in self._backends)
+        nowhere = set(first).intersection(*others)
+        reason = "no partition has a value like this layer's; it may run on the CPU"
+        return [NotJoined(origin, reason) for origin in first if origin in nowhere]
+
+    def save_reproducer(self, folder: str | os.PathLike[str]) -> list[str]:
+        return next(each for each in self._backends if each.faults).save_reproducer(folder)
+
+
+def check_program(
+    quantized: ExportedProgram, program: Program | Deployment | str | os.PathLike[str]
+) -> Backend | Partitions:
+    loaded = _api.load(program) if isinstance(program, str | os.PathLike) else program
+    if isinstance(loaded, Deployment):
+        return Partitions(quantized, loaded)
+    return Backend(quantized, loaded)
 
 
 def _choose_scale(values: torch.Tensor) -> float:

@@ -215,7 +215,18 @@ class Joiner:
             "conv" in op.name or "matmul" in op.name for op in self._cuts.get_ops(value)
         )
         is_alike = best is not None and correlate(best) > _LEAST_CORRELATION
-        return (best if is_alike or is_sure else None), is_alike
+        if is_alike or not is_sure:
+            return (best if is_alike else None), is_alike
+        # The values say nothing of the layout, so it is the usual one that fits.
+        return max(
+            candidates, key=lambda join: (*self._rate_layout(join, value), correlate(join))
+        ), False
+
+    def _rate_layout(self, join: Join, value: int) -> tuple[bool, bool]:
+        shape = self._levels[join.node].shape
+        order = [axis for axis in join.permutation if shape[axis] > 1]
+        fits = [shape[axis] for axis in order] == [x for x in self._cuts.get_shape(value) if x > 1]
+        return fits, order == sorted(order, key=lambda axis: (axis == 1 and len(shape) > 3, axis))
 
     def _get_names(self, value: int) -> set[str | None]:
         origins = [origin for op in self._cuts.get_ops(value) for origin in op.origins]

@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from etymon import _core
+from etymon._display import Table
 from etymon._errors import EtymonError
-from etymon._program import encode_path
-from etymon._quantized.tables import Table, format_decibels, format_share, locate, name_layer
+from etymon._paths import encode_path
+from etymon._quantized.tables import format_decibels, format_share, locate, name_layer
 
 if TYPE_CHECKING:
     from etymon._quantized.result import Histogram, Layer

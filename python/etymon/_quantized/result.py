@@ -8,12 +8,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
+from etymon._display import Table
 from etymon._errors import EtymonError
 from etymon._origin import Origin
 from etymon._quantized import page
 from etymon._quantized.faults import Fault, NotJoined
 from etymon._quantized.finder import NodesFrom
-from etymon._quantized.tables import Table, format_decibels, format_share, locate, name_layer
+from etymon._quantized.tables import format_decibels, format_share, locate, name_layer
 
 MOST_ADVISED = 3
 

@@ -13,6 +13,7 @@ from torch.export import ExportedProgram
 from torch.utils import _pytree
 
 from etymon import _frontend
+from etymon._deployment import Deployment
 from etymon._errors import EtymonError
 from etymon._frontend.frames import record_frames
 from etymon._frontend.threads import tracing_alone
@@ -49,7 +50,10 @@ class _Experiments:
 
 
 def run_comparison(
-    model: Any, quantized: Any, samples: Any, program: Program | str | os.PathLike[str] | None
+    model: Any,
+    quantized: Any,
+    samples: Any,
+    program: Program | Deployment | str | os.PathLike[str] | None,
 ) -> Comparison:
     model, quantized = _open(model, _FLOAT), _open(quantized, _QUANTIZED)
     graphs = {
@@ -75,9 +79,9 @@ def run_comparison(
         join = _join(graphs, _flatten(0, first, graphs))
     backend = None
     if program is not None:
-        from etymon._quantized.backend import Backend
+        from etymon._quantized.backend import check_program
 
-        backend = Backend(
+        backend = check_program(
             quantized if is_exported else _export(quantized, first, _QUANTIZED), program
         )
 

@@ -8,12 +8,11 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from etymon import _core
-from etymon._diverge.result import Divergence
 from etymon._errors import EtymonError
-from etymon._profile import Profile
-from etymon._program import Program, encode_path
+from etymon._paths import encode_path
+from etymon._program import Program
 from etymon._report import explorer
-from etymon._report.heat import gather_heat
+from etymon._report.heat import Heat
 from etymon._report.page import make_page
 from etymon._report.rows import Row, list_tosa
 from etymon._report.sources import Quoter
@@ -22,8 +21,7 @@ from etymon._report.sources import Quoter
 def write_report(
     program: Program,
     path: str | os.PathLike[str],
-    profile: Profile | None,
-    divergence: Divergence | None,
+    heat: Heat,
     title: str | None,
     model_explorer: str | os.PathLike[str] | None,
     sources: list[Path],
@@ -32,7 +30,7 @@ def write_report(
     check_outputs(path, model_explorer)
     if not isinstance(title, str | None):
         raise EtymonError(f"the title must be a string, not {type(title).__name__}")
-    heat, rows = gather_heat(program, profile, divergence), list_tosa(program)
+    rows = list_tosa(program)
     title = title or _name_model(rows)
     # Only a capture knows the containers of the model's result.
     quoter = Quoter(sources, is_captured=program._unflatten is not None)

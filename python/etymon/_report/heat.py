@@ -1,13 +1,17 @@
-"""What a report takes from a profile and from a comparison with eager."""
+"""What a report takes from the measurements of a program."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 from etymon._diverge.result import Divergence
 from etymon._errors import EtymonError
+from etymon._npu.estimate import Estimate
+from etymon._origin import Op
 from etymon._profile import Profile
 from etymon._program import Program
+from etymon._quantized.result import Comparison
 
 
 @dataclass
@@ -19,19 +23,36 @@ class Heat:
     """Multiples of the tolerance, by the index of the op."""
     verdict: str | None = None
     first_wrong: int | None = None
+    figures: dict[str, dict[int, float]] = field(default_factory=dict)
+    """The other kinds of heat in ``assets/heats.js``, by the index of the op."""
+    chips: list[tuple[str, list[int]]] = field(default_factory=list)
+    """Headlines, each with the ops that it selects."""
+    facts: dict[int, list[tuple[str, str]]] = field(default_factory=dict)
+    """What the details add for an op."""
 
 
-def gather_heat(program: Program, profile: Profile | None, divergence: Divergence | None) -> Heat:
+def gather_heat(
+    program: Program,
+    profile: Profile | None = None,
+    divergence: Divergence | None = None,
+    estimate: Estimate | None = None,
+    comparison: Comparison | None = None,
+) -> Heat:
     """Refuses the measurements of another program, whose indices would mean other ops."""
-    for given, kind in ((profile, Profile), (divergence, Divergence)):
+    kinds = (Profile, Divergence, Estimate, Comparison)
+    for given, kind in zip((profile, divergence, estimate, comparison), kinds, strict=True):
         if given is not None and not isinstance(given, kind):
             name = kind.__name__
             raise EtymonError(f"{name.lower()} must be a {name}, not {type(given).__name__}")
     heat = Heat()
     if profile is not None:
-        if any(program._ops[op.index : op.index + 1] != (op,) for op, _ in profile._costs):
-            raise EtymonError("the profile is of another program")
+        _check_ops(program, profile._ops, "profile")
         heat.time, heat.total = profile.by_op(), profile.total
+    if estimate is not None:
+        _check_ops(program, estimate._ops, "estimate")
+        _add_estimate(heat, estimate)
+    if comparison is not None:
+        _add_comparison(heat, program, comparison)
     if divergence is not None:
         if divergence.program._ops != program._ops:
             raise EtymonError("the divergence is of another program; report on its .program")
@@ -39,6 +60,46 @@ def gather_heat(program: Program, profile: Profile | None, divergence: Divergenc
         if divergence.first and divergence.first.op:
             heat.first_wrong = divergence.first.op.index
     return heat
+
+
+def _check_ops(program: Program, ops: Iterable[Op], name: str) -> None:
+    if any(program._ops[op.index : op.index + 1] != (op,) for op in ops):
+        raise EtymonError(f"the {name} is of another program")
+
+
+def _add_estimate(heat: Heat, estimate: Estimate) -> None:
+    sram = heat.figures["sram"] = {}
+    for tensor in estimate.live:
+        sram[tensor.op.index] = sram.get(tensor.op.index, 0) + tensor.bytes
+    heat.figures["cycles"] = estimate.by_op()
+    heat.chips.append((f"Vela's estimate for {estimate.npu}: {estimate.cycles:,} cycles", []))
+    heat.chips.append((f"SRAM peak of {estimate.peak_sram:,} bytes", list(sram)))
+    for index, row in estimate._figures.by_op().items():
+        if row["macs"]:
+            usage = estimate._find_utilisation(row)
+            heat.facts.setdefault(index, []).extend(
+                [
+                    ("MACs", f"{row['macs']:,}, at {usage:.0%} of the NPU's rate"),
+                    ("weight bytes", f"{row['weight_bytes']:,}"),
+                ]
+            )
+
+
+def _add_comparison(heat: Heat, program: Program, comparison: Comparison) -> None:
+    """A layer is a node of the float model, which is the last that an op's origin goes back to."""
+    layers = {
+        each.node: layer for layer in comparison.layers for each in (*layer.fused, layer.origin)
+    }
+    own: dict[int, float] = {}
+    for op in program._ops:
+        sources = op.origins[0].from_node if op.origins else ()
+        if sources and (layer := layers.get(sources[-1][0])):
+            own[op.index] = layer.local_sqnr
+            heat.facts.setdefault(op.index, []).append(("SQNR so far", f"{layer.sqnr:.1f} dB"))
+    if not own:
+        raise EtymonError("the comparison is of another model: no op comes from one of its layers")
+    heat.figures["sqnr"] = own
+    heat.chips.append((f"SQNR of {comparison.sqnr:.1f} dB at the output", []))
 
 
 def state_verdict(divergence: Divergence) -> str:

@@ -20,7 +20,7 @@ from etymon._report.rows import Row, list_aten, list_scopes
 from etymon._report.sources import Quoter, name_files
 
 # In the order in which they run, as one script.
-_SCRIPTS = ("format.js", "model.js", "list.js", "rows.js", "details.js", "search.js", "main.js")
+_SCRIPTS = ("format", "heats", "model", "list", "rows", "details", "search", "main")
 
 Record = dict[str, Any]
 
@@ -46,11 +46,15 @@ def make_page(program: Program, tosa: list[Row], heat: Heat, title: str, quoter:
         "tosa": [_describe_row(row, numbers) for row in tosa],
         "time": heat.time,
         "total": heat.total,
-        "error": None if heat.error is None else _describe_errors(heat.error),
+        "error": None if heat.error is None else _describe_figures(heat.error),
+        **{kind: _describe_figures(values) for kind, values in heat.figures.items()},
+        "chips": heat.chips,
+        "facts": heat.facts,
         "verdict": heat.verdict,
         "firstWrong": heat.first_wrong,
     }
-    style, script = _read_asset("report.css"), "\n".join(map(_read_asset, _SCRIPTS))
+    style = _read_asset("report.css")
+    script = "\n".join(_read_asset(f"{name}.js") for name in _SCRIPTS)
     return Template(_read_asset("report.html")).substitute(
         title=html.escape(title),
         style=style,
@@ -138,9 +142,12 @@ def _describe_row(row: Row, numbers: dict[Origin, int]) -> Record:
     return row._asdict() | {"origins": [numbers[origin] for origin in row.origins]}
 
 
-def _describe_errors(errors: dict[int, float]) -> dict[int, float | str]:
-    """JSON has no infinity, and JavaScript's ``Number`` reads this word."""
-    return {op: error if error < math.inf else "Infinity" for op, error in errors.items()}
+def _describe_figures(figures: dict[int, float]) -> dict[int, float | str]:
+    """JSON has no infinity, and JavaScript's ``Number`` reads these words."""
+    return {
+        op: value if math.isfinite(value) else "-Infinity" if value < 0 else "Infinity"
+        for op, value in figures.items()
+    }
 
 
 def _read_asset(name: str) -> str:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from etymon import _core
 from etymon._errors import EtymonError
-from etymon._program import encode_path
+from etymon._paths import encode_path
 from etymon._snippets.foreign import ForeignUnit
 from etymon._snippets.units import Options, SnippetUnit
 from etymon._snippets.values import look_up

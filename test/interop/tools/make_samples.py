@@ -30,8 +30,8 @@ def relocate(text):
     return text.replace(str(INPUTS), "/models")
 
 
-def main():
-    # A flatbuffer cannot be edited afterwards, so the paths are changed on their way in.
+def relocate_debug_data():
+    """A flatbuffer cannot be edited afterwards, so the paths are changed on their way in."""
     describe = TorchDebugSchema.from_node
 
     def describe_elsewhere(node):
@@ -41,6 +41,9 @@ def main():
 
     TorchDebugSchema.from_node = staticmethod(describe_elsewhere)
 
+
+def main():
+    relocate_debug_data()
     for name, (function, precision) in SAMPLES.items():
         folder = INPUTS / "executorch" / name
         lower_executorch.lower_model(f"{INPUTS}/blocks.py:{function}", precision, folder)

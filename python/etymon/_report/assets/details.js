@@ -25,14 +25,8 @@ function some(items, draw) {
 
 const linkRow = (row) => link(row, `${row.label} ${shortName(row.name)}`.trim());
 
-function describeHeat({ time, error }) {
-  const share = data.total ? `, ${((100 * time) / data.total).toFixed(1)}% of the call` : "";
-  const size =
-    error === Infinity ? "a NaN or an infinity" : `${formatError(error ?? 0)} the tolerance`;
-  return [
-    ["time", time !== undefined && formatTime(time) + share],
-    ["error", error !== undefined && span(error > 1 ? "bad" : "", size)],
-  ];
+function describeHeat(item) {
+  return heats.map((kind) => [kind, kind in item && HEATS[kind].describe(item[kind])]);
 }
 
 function describeRow(row) {
@@ -42,6 +36,7 @@ function describeRow(row) {
     facts([
       ["type", row.types.join(", ")],
       ...describeHeat(row),
+      ...(data.facts[row.op] ?? []),
       ["operands", joined(some(row.operands, operand), ", ")],
       ["used by", joined(some([...new Set(row.users)], linkRow), ", ")],
       ...row.attributes,
@@ -87,13 +82,14 @@ function describeOrigins(item, absence) {
 }
 
 /** A table of the ops with the most of one kind of heat. */
-function rankOps(title, rows, kind) {
+function rankOps(rows, kind) {
+  const { ranking, format, isLowWorse } = HEATS[kind];
   const ranked = rows
-    .filter((row) => row[kind] > 0)
-    .sort((a, b) => b[kind] - a[kind] || a.op - b.op);
+    .filter((row) => (isLowWorse ? row[kind] < Infinity : row[kind] > 0))
+    .sort((a, b) => (isLowWorse ? -1 : 1) * (b[kind] - a[kind]) || a.op - b.op);
   const draw = (row) => {
     const [origin] = row.origins;
-    const value = (kind === "time" ? formatTime : formatError)(row[kind]);
+    const value = format(row[kind]);
     const place = origin?.module?.path || origin?.line?.place;
     const isWrong = kind === "error" && row.error > 1;
     return make(
@@ -106,7 +102,7 @@ function rankOps(title, rows, kind) {
       span("faint", place),
     );
   };
-  return ranked.length > 0 && column(title, some(ranked, draw));
+  return ranked.length > 0 && column(ranking, some(ranked, draw));
 }
 
 function describeGroup(item) {
@@ -126,7 +122,7 @@ function describeGroup(item) {
   return [
     column(title, facts(known)),
     describeOrigins(item, item.items ? "These ops have none." : "No op comes from here."),
-    view.heat && rankOps(view.heat === "time" ? "Slowest ops" : "Largest errors", own, view.heat),
+    view.heat && rankOps(own, view.heat),
   ];
 }
 
@@ -150,8 +146,7 @@ function describeProgram() {
         drawKind,
       ),
     ),
-    rankOps("Slowest ops", ops, "time"),
-    rankOps("Largest errors", ops, "error"),
+    ...heats.map((kind) => rankOps(ops, kind)),
     dead.length > 0 && column("Dead origins", some(dead, describeOrigin)),
   ];
 }

@@ -61,7 +61,6 @@ class Pane {
     this.items = items;
     this.positions = new Map();
     items.forEach((item, position) => this.positions.set(item, position));
-    this.longest = this.items.reduce((most, item) => Math.max(most, item.time ?? 0), 0);
     this.sheet.style.height = `${this.items.length * ROW_HEIGHT}px`;
     this.scroller.classList.toggle("empty", !this.items.length);
     const shift = this.positions.get(this.cursor) - before;
@@ -74,6 +73,7 @@ class Pane {
   }
 
   redraw() {
+    this.longest = this.items.reduce((most, item) => Math.max(most, item[view.heat] ?? 0), 0);
     const lit = this.among(view.levels).length;
     this.status.textContent = lit ? `${lit.toLocaleString("en")} lit` : "";
     this.element.classList.toggle("has-lit", lit > 0);
@@ -166,8 +166,8 @@ class Pane {
         context.fillRect(left, y, 5, Math.max(2, Math.ceil(scale)));
       });
     };
-    if (view.heat === "time") mark(1, "time", this.items, (item) => getWarmth(item, this.longest));
     if (view.heat === "error") mark(1, "wrong", this.items, (item) => Number(item.error > 1));
+    else if (view.heat) mark(1, "time", this.items, (item) => getWarmth(item, this.longest));
     mark(6, "found", this.among(view.matches), () => 1);
     mark(6, "accent", this.among(view.levels), (item) => view.levels.get(item) / DIRECT);
   }

@@ -85,8 +85,6 @@ function toggleModule(module) {
   tree.redraw();
 }
 
-const heats = ["time", "error"].filter((kind) => data[kind]);
-
 function setHeat(kind) {
   view.heat = kind;
   for (const each of byId("heat").children) each.ariaPressed = each.value === kind;
@@ -127,7 +125,7 @@ function find(query) {
 function drawSummary() {
   const chip = (className, target, text) => button(`chip ${className}`, () => select(target), text);
   const dead = origins.filter((origin) => origin.dead);
-  const orphans = ops.filter((row) => !row.origins.length);
+  const orphans = ops.filter(isOrphan);
   const figures = [count(ops.length, "op"), data.total && `${formatTime(data.total)} a call`];
   const wrong = ops[data.firstWrong];
   const parts = [
@@ -144,6 +142,11 @@ function drawSummary() {
         { title: "Ops without an origin", origins: [], items: orphans },
         `${orphans.length} without an origin`,
       ),
+    ...data.chips.map(([title, indices]) => {
+      const items = indices.map((index) => ops[index]);
+      const group = { title, items, origins: items.flatMap((row) => row.origins.slice(0, 1)) };
+      return items.length ? chip("", group, title) : span("chip", title);
+    }),
     data.verdict && (wrong ? chip("wrong", wrong, data.verdict) : span("chip", data.verdict)),
   ];
   byId("summary").append(...parts.filter(Boolean));
@@ -222,6 +225,9 @@ document.addEventListener("keydown", (event) => {
   event.preventDefault();
   action();
 });
+for (const kind of heats.filter((each) => HEATS[each].label)) {
+  byId("heat").append(Object.assign(make("button", "", HEATS[kind].label), { value: kind }));
+}
 for (const each of byId("heat").children) {
   each.disabled = !heats.includes(each.value);
   each.title = each.disabled

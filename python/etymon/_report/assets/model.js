@@ -45,6 +45,10 @@ for (const pane of ["aten", "tosa"]) {
   }
 }
 
+/** The op that holds a partition stands for no node. */
+const isOrphan = (row) =>
+  row.op !== null && !row.origins.length && row.name !== "executorch.partition";
+
 const isDead = (item) => item.origins?.length > 0 && item.origins.every((origin) => origin.dead);
 
 /** Gives each op its heat, and adds that to the node, lines and modules of its primary origin. */
@@ -54,12 +58,12 @@ function spreadHeat(kind, combine) {
     const items = [ops[index], ...(origin ? [origin.row, ...origin.lines] : [])];
     for (let module = origin?.module; module; module = module.parent) items.push(module);
     for (const item of items) {
-      item[kind] = combine(item[kind] ?? 0, Number(value));
+      item[kind] = kind in item ? combine(item[kind], Number(value)) : Number(value);
     }
   }
 }
-spreadHeat("time", (a, b) => a + b);
-spreadHeat("error", Math.max);
+const heats = Object.keys(HEATS).filter((kind) => data[kind]);
+for (const kind of heats) spreadHeat(kind, HEATS[kind].combine);
 
 const [LIT, DIRECT] = [1, 2];
 

@@ -2,16 +2,15 @@
 
 const LABEL_WIDTH = 15;
 
-/** How hot an item is, from 0 to 1. Errors span orders of magnitude, and 1 is their tolerance. */
+/** How hot an item is, from 0 to 1. */
 function getWarmth(item, longest) {
-  if (view.heat === "time") return longest ? (item.time ?? 0) / longest : 0;
-  return item.error > 0 ? Math.max(0, Math.min(1, 1 + Math.log10(item.error) / 2)) : 0;
+  return view.heat in item ? HEATS[view.heat].warmth(item[view.heat], longest) : 0;
 }
 
 function drawHeat(item, longest) {
   const value = item[view.heat];
   if (value === undefined) return span("heat");
-  const cell = span(`heat ${view.heat}`, (view.heat === "time" ? formatTime : formatError)(value));
+  const cell = span(`heat ${view.heat}`, HEATS[view.heat].format(value));
   cell.classList.toggle("wrong", view.heat === "error" && value > 1);
   const warmth = getWarmth(item, longest);
   cell.classList.toggle("faint", warmth < 0.01);
@@ -87,6 +86,6 @@ function drawOp(row, element) {
   const types = row.types.map(shortType).join(", ");
   const rest = summarize(row);
   element.title = `${row.label && `${row.label} = `}${row.name} ${rest ?? ""}${types && ` : ${types}`}`;
-  element.classList.toggle("orphan", row.op !== null && !row.origins.length);
+  element.classList.toggle("orphan", isOrphan(row));
   element.append(label, span("text", name, " ", span("type", types), " ", span("faint", rest)));
 }

@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef ETYMON_LIB_PROGRAM_DIAGNOSTICS_H
-#define ETYMON_LIB_PROGRAM_DIAGNOSTICS_H
+#ifndef ETYMON_PROGRAM_DIAGNOSTICS_H
+#define ETYMON_PROGRAM_DIAGNOSTICS_H
 
 #include "mlir/IR/Location.h"
 #include "llvm/Support/Error.h"
@@ -24,4 +24,4 @@ std::string formatPlace(mlir::Location loc);
 
 } // namespace etymon
 
-#endif // ETYMON_LIB_PROGRAM_DIAGNOSTICS_H
+#endif // ETYMON_PROGRAM_DIAGNOSTICS_H

@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef ETYMON_LIB_TARGET_DEBUGJSON_BACKEND_H
-#define ETYMON_LIB_TARGET_DEBUGJSON_BACKEND_H
+#ifndef ETYMON_TARGET_BACKEND_H
+#define ETYMON_TARGET_BACKEND_H
 
 #include "etymon/Provenance/Origin.h"
 
@@ -20,4 +20,4 @@ bool removeBackend(OriginInfo &info);
 
 } // namespace etymon
 
-#endif // ETYMON_LIB_TARGET_DEBUGJSON_BACKEND_H
+#endif // ETYMON_TARGET_BACKEND_H

@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef ETYMON_LIB_PROGRAM_FLOPS_H
-#define ETYMON_LIB_PROGRAM_FLOPS_H
+#ifndef ETYMON_PROGRAM_FLOPS_H
+#define ETYMON_PROGRAM_FLOPS_H
 
 #include "mlir/IR/Operation.h"
 
@@ -21,4 +21,4 @@ double estimateWork(mlir::Operation *op);
 
 } // namespace etymon
 
-#endif // ETYMON_LIB_PROGRAM_FLOPS_H
+#endif // ETYMON_PROGRAM_FLOPS_H
