@@ -33,7 +33,7 @@ def check(quantized, program, samples):
 
 def test_an_untouched_file_has_no_fault(quantized, samples, tmp_path):
     etymon.capture(quantized).save(tmp_path / "m.tosa")
-    backend = check(quantized, tmp_path / "m.tosa", [*samples, (samples[0][0] * 5,)])
+    backend = check(quantized, etymon.load(tmp_path / "m.tosa"), [*samples, (samples[0][0] * 5,)])
     assert (backend.faults, backend.skipped) == ([], [])
 
 

@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 
 
 def compare(
-    model: torch.nn.Module | torch.export.ExportedProgram | Deployment | str | os.PathLike[str],
-    quantized: torch.nn.Module | torch.export.ExportedProgram | Deployment | str | os.PathLike[str],
+    model: torch.nn.Module | torch.export.ExportedProgram | str | os.PathLike[str],
+    quantized: torch.nn.Module | torch.export.ExportedProgram | str | os.PathLike[str],
     samples: Any,
     *,
     program: Program | Deployment | str | os.PathLike[str] | None = None,

@@ -209,24 +209,25 @@ class Joiner:
             return pair.flatten(1).corrcoef()[0, 1].nan_to_num().item()
 
         candidates = list(self._list_candidates(value, actual))
-        best = max(candidates, key=correlate, default=None)
+        # A very wrong value is about as like the model's in one layout as in another.
+        best = max(
+            candidates,
+            key=lambda join: correlate(join) + _LEAST_CORRELATION * self._is_usual(join, value),
+            default=None,
+        )
         # A layer with weights has one quantizer, however wrong its value is.
         is_sure = len({join.node for join in candidates}) == 1 and any(
             "conv" in op.name or "matmul" in op.name for op in self._cuts.get_ops(value)
         )
         is_alike = best is not None and correlate(best) > _LEAST_CORRELATION
-        if is_alike or not is_sure:
-            return (best if is_alike else None), is_alike
-        # The values say nothing of the layout, so it is the usual one that fits.
-        return max(
-            candidates, key=lambda join: (*self._rate_layout(join, value), correlate(join))
-        ), False
+        return (best if is_alike or is_sure else None), is_alike
 
-    def _rate_layout(self, join: Join, value: int) -> tuple[bool, bool]:
+    def _is_usual(self, join: Join, value: int) -> bool:
+        """Whether it has the program's shape, with the channels of an image last."""
         shape = self._levels[join.node].shape
         order = [axis for axis in join.permutation if shape[axis] > 1]
         fits = [shape[axis] for axis in order] == [x for x in self._cuts.get_shape(value) if x > 1]
-        return fits, order == sorted(order, key=lambda axis: (axis == 1 and len(shape) > 3, axis))
+        return fits and order == sorted(order, key=lambda x: (x == 1 and len(shape) > 3, x))
 
     def _get_names(self, value: int) -> set[str | None]:
         origins = [origin for op in self._cuts.get_ops(value) for origin in op.origins]
