@@ -68,8 +68,10 @@ def time_best(work: Callable[[], object]) -> tuple[float, float]:
 
 def measure_estimate(folder: Path) -> None:
     def estimate() -> str:
-        files = {"artifacts": folder / "out", "etrecord": folder / "model.etrecord"}
-        return str(etymon.load(folder / "model.pte", **files).estimate())
+        record = folder / "model.etrecord"
+        return str(
+            etymon.load(folder / "model.pte", artifacts=folder / "out", etrecord=record).estimate()
+        )
 
     tosa = folder / "out" / "out.tosa"
     alone, _ = time_best(lambda: run_vela(tosa, NPU, folder / "vela", "--enable-debug-db"))
