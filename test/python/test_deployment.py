@@ -10,6 +10,7 @@ import re
 import runpy
 import shutil
 import statistics
+import subprocess
 import sys
 import zipfile
 from collections import Counter
@@ -326,3 +327,14 @@ def test_the_hook_needs_executorch(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "executorch", None)
     with pytest.raises(EtymonError, match="runs ExecuTorch"), etymon.record_export(tmp_path):
         pass
+
+
+def test_importing_the_package_leaves_out_what_only_vela_and_the_report_need():
+    script = (
+        "import sys, numpy; known = set(sys.modules); import etymon\n"
+        "print(*sys.modules.keys() - known)"
+    )
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True)
+    loaded = set(done.stdout.decode().split())
+    assert "etymon._npu" in loaded
+    assert not loaded & {"concurrent", "csv", "etymon._report", "subprocess", "xml", "zipfile"}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Sequence
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from etymon import _core
 from etymon._deployment import listing, timings
@@ -18,8 +18,9 @@ from etymon._origin import Op
 from etymon._profile import Profile
 from etymon._program import Program
 from etymon._quantized.result import Comparison
-from etymon._report import resolve_sources, write_report
-from etymon._report.heat import Heat, gather_heat
+
+if TYPE_CHECKING:
+    from etymon._report.heat import Heat
 
 
 class Deployment:
@@ -100,6 +101,9 @@ class Deployment:
         sources: str | os.PathLike[str] | Iterable[str | os.PathLike[str]] = (),
     ) -> None:
         """As ``Program.report``, with all partitions and the ops on the CPU on one page."""
+        from etymon._report import resolve_sources, write_report
+        from etymon._report.heat import gather_heat
+
         heat = self._mark_steps(gather_heat(self._outline, profile, None, estimate, comparison))
         write_report(self._outline, path, heat, title, model_explorer, resolve_sources(sources))
 

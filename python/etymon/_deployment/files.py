@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import filecmp
 import os
-import zipfile
 import zlib
 from pathlib import Path
 
@@ -33,6 +32,8 @@ def open_deployment(
 
 def _read_record(path: AnyPath, method: str | None) -> list[bytes]:
     """Takes only the JSON out of the archive. Its other members are pickles."""
+    import zipfile
+
     refusal = f"cannot read the ETRecord '{os.fspath(path)}'"
     try:
         with zipfile.ZipFile(path) as archive:

@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import dataclasses
 import os
-import tempfile
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -83,6 +81,9 @@ def estimate_partitions(
 def _compile(
     core: _core.Deployment, jobs: Sequence[Job], npu: str, options: Sequence[str]
 ) -> list[vela.Run]:
+    import tempfile
+    from concurrent.futures import ThreadPoolExecutor
+
     if isinstance(options, str) or not all(isinstance(each, str) for each in options):
         raise EtymonError('the options of Vela must be a list, such as ["--optimise=Size"]')
 
@@ -132,6 +133,8 @@ def _match_runs(
 
 def estimate_program(core: _core.Program, ops: Sequence[Op], request: Request) -> Estimate:
     """Vela takes a file, so the program is saved, and that is what its figures are joined with."""
+    import tempfile
+
     part = _core.extract_integer_part(core)
     with tempfile.TemporaryDirectory(prefix="etymon-vela-") as folder:
         path = encode_path(Path(folder, "program.tosa"))

@@ -1,18 +1,17 @@
-"""Runs Arm's Vela compiler, and reads the files of a run."""
+"""Runs Arm's Vela compiler, and reads the files of a run.
+
+``import etymon`` loads this module, so what is slow to import is imported where it is used.
+"""
 
 from __future__ import annotations
 
-import csv
-import importlib.util
 import io
 import re
 import shutil
-import subprocess
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from xml.etree import ElementTree
 
 import numpy as np
 
@@ -65,6 +64,8 @@ def choose_flags(npu: str, recorded_npu: str | None, recorded: str) -> list[str]
 
 
 def find_command() -> list[str] | None:
+    import importlib.util
+
     if program := shutil.which("vela"):
         return [str(Path(program).absolute())]
     if importlib.util.find_spec("ethosu"):
@@ -74,6 +75,8 @@ def find_command() -> list[str] | None:
 
 def compile_tosa(tosa: Path, flags: Sequence[str], name: str) -> Run:
     """Vela runs in the folder of ``tosa``, and writes only there, whatever the flags say."""
+    import subprocess
+
     command = find_command()
     if command is None:
         raise EtymonError("an estimate needs Arm's Vela compiler: pip install ethos-u-vela")
@@ -118,6 +121,9 @@ def list_runs(output: Path) -> list[Run]:
 
 
 def read_run(path: Path) -> Run:
+    import csv
+    from xml.etree import ElementTree
+
     try:
         if path.stat().st_size > _MOST_BYTES:
             raise ValueError("it is larger than 1 GiB")
@@ -136,6 +142,8 @@ def read_run(path: Path) -> Run:
 
 def _read_summary(database: Path) -> dict[str, str]:
     """Runs for several systems leave a summary each, and the database of the last."""
+    import csv
+
     start = database.name.removesuffix(_DATABASE) + "_summary_"
     paths = [each for each in database.parent.iterdir() if each.name.startswith(start)]
     if not paths:
