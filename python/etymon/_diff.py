@@ -106,13 +106,22 @@ def diff(old: Program | Deployment, new: Program | Deployment, *, npu: str | Non
         if not isinstance(each, Program | Deployment):
             raise EtymonError(f"expected a Program or a Deployment, not {type(each).__name__}")
     sides = [_Side(old), _Side(new)]
-    notes = [note for x in (old, new) if isinstance(x, Deployment) for note in x.notes]
+    notes = _gather_notes(old, new)
     wants_cycles = npu is not None or (_can_estimate(old) and _can_estimate(new))
     if wants_cycles and npu is None and vela.find_command() is None:
         notes.append("for the cycles, install Arm's Vela compiler: pip install ethos-u-vela")
     elif wants_cycles:
         npu = " and ".join(dict.fromkeys([side.add_estimate(npu) for side in sides]))
-    return Diff(sides[0], sides[1], npu, list(dict.fromkeys(notes)))
+    return Diff(sides[0], sides[1], npu, notes)
+
+
+def _gather_notes(*subjects: Program | Deployment) -> list[str]:
+    """A file that only one side lacks shows as a change, so its note names the side."""
+    old, new = (list(x._list_notes()) if isinstance(x, Deployment) else [] for x in subjects)
+    return [
+        *(note if note in new else f"OLD: {note}" for note in old),
+        *(f"NEW: {note}" for note in new if note not in old),
+    ]
 
 
 def _can_estimate(subject: Program | Deployment) -> bool:

@@ -187,6 +187,31 @@ def test_the_folder_of_another_export(deployments, name, other, cause):
         etymon.load(deployments / name / "model.pte", artifacts=deployments / other / "out")
 
 
+def test_debug_data_that_the_hook_kept_of_an_earlier_export(deployments, tmp_path):
+    folder = shutil.copytree(deployments / "u85", tmp_path / "u85")
+    for path in folder.glob("out/*.debug.json"):
+        path.write_text(path.read_text().replace("head", "tail"))
+    with pytest.raises(EtymonError, match=r"\*\.debug\.json in .* are of an earlier export"):
+        load(folder)
+    for path in folder.glob("out/*.debug.json"):
+        path.unlink()
+    assert load(folder).find(module="head")
+
+
+def test_reasons_that_the_hook_kept_of_an_earlier_export(deployments, tmp_path):
+    folder = shutil.copytree(deployments / "u55", tmp_path / "u55")
+    (folder / "out/etymon-export.json").write_text('{"version": 1, "refused": []}')
+    (note,) = load(folder).notes
+    assert "reasons name none of the ops on the CPU" in note
+
+
+def test_another_backend_is_not_asked_for_what_only_arms_gives(deployments, command):
+    deployment = load(deployments / "xnnpack", artifacts=False)
+    assert refused(deployment) and deployment.notes == []
+    done = command("profile", deployments / "xnnpack/model.pte")
+    assert done.status == 2 and "no partition of Arm's backend; --etdump FILE" in done.err
+
+
 def test_files_that_are_not_what_their_flags_say(deployments, tmp_path):
     pte, record = deployments / "u55/model.pte", deployments / "u55/model.etrecord"
     (tmp_path / "cut").write_bytes(record.read_bytes()[:2000])

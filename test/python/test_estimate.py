@@ -195,6 +195,15 @@ def test_diff_names_a_new_fallback(deployments, command):
     assert described["npu"] is None
 
 
+def test_diff_says_which_side_lacks_a_file(deployments):
+    old = load(deployments / "u55", artifacts=False)
+    new = load(deployments / "wide", artifacts=False, etrecord=False)
+    both, alone = etymon.diff(old, new).notes
+    assert both.startswith("for the TOSA ops of partitions")
+    assert alone.startswith("NEW: ") and "--etrecord" in alone
+    assert etymon.diff(new, old).notes == [alone.replace("NEW", "OLD"), both]
+
+
 def test_diff_follows_lines_that_moved(tmp_path):
     source = """import torch
 class Net(torch.nn.Module):

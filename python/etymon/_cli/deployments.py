@@ -95,7 +95,8 @@ def estimate(subject: Program | Deployment, options: argparse.Namespace) -> Esti
 def time_partitions(deployment: Deployment, calls: int | None = None) -> Profile:
     """Runs each partition on this machine, on invented inputs."""
     profiles = []
-    for _, partition in deployment._list_tosa("a profile"):
+    otherwise = "; --etdump FILE reads the times that the runtime took"
+    for _, partition in deployment._list_tosa("a profile", otherwise):
         with models.progress(f"Timing partition {partition.number}"):
             program = partition.program
             assert program is not None

@@ -40,7 +40,7 @@ class Deployment:
         self._steps = tuple(self._add_step(*each) for each in enumerate(core.steps()))
         self.steps = list(self._steps)
         """The partitions and the fallbacks, in the order in which they run."""
-        self.notes = list(self._list_notes())
+        self.notes = [*self._list_notes(), *self._ask_for_reasons()]
         """What is not known, and how to have it."""
 
     @property
@@ -150,7 +150,19 @@ class Deployment:
                 "compile_spec.dump_debug_info(DebugMode.TOSA), or give --artifacts DIR if that "
                 "has their debug.json"
             )
-        if refused and self.partitions and not self._core.has_reasons():
+
+    def _ask_for_reasons(self) -> Iterable[str]:
+        """Only Arm's partitioner tells its reasons to the hook."""
+        refused = [each for each in self.fallbacks if not each.converts]
+        is_arms = any("tosa_spec" in each.options for each in self.partitions)
+        if not is_arms or not refused or any(each.reason for each in refused):
+            return
+        if self._core.has_reasons():
+            yield (
+                "the folder's reasons name none of the ops on the CPU: if they are of an earlier "
+                "export, export again inside `with etymon.record_export(DIR):`"
+            )
+        else:
             yield (
                 "for the reasons why ops are on the CPU, export inside "
                 "`with etymon.record_export(DIR):`, and give --artifacts DIR"
@@ -163,7 +175,7 @@ class Deployment:
             if not each.file and "tosa_spec" in each.options and each.backend != "TOSABackend"
         ]
 
-    def _list_tosa(self, purpose: str) -> list[tuple[int, Partition]]:
+    def _list_tosa(self, purpose: str, otherwise: str = "") -> list[tuple[int, Partition]]:
         """The partitions that have TOSA, with the indices of their steps. All of Arm's must."""
         if missing := self._list_missing():
             raise EtymonError(
@@ -173,7 +185,7 @@ class Deployment:
         found = [(i, x) for i, x in enumerate(self._steps) if isinstance(x, Partition) and x.file]
         if not found:
             raise EtymonError(
-                f"{purpose} needs TOSA, and the .pte has no partition of Arm's backend"
+                f"{purpose} needs TOSA, and the .pte has no partition of Arm's backend{otherwise}"
             )
         return found
 

@@ -27,6 +27,7 @@ def open_deployment(
     )
     if artifacts is not None:
         _check_last_output(core, Path(artifacts))
+        _check_kept_events(core, Path(artifacts))
     return core
 
 
@@ -71,3 +72,21 @@ def _check_last_output(core: _core.Deployment, folder: Path) -> None:
                 f"'{folder}' is the folder of another export: Vela's output in it is not the "
                 "one in the .pte"
             )
+
+
+def _check_kept_events(core: _core.Deployment, folder: Path) -> None:
+    """An export without the hook writes ``debug.json``, and leaves the hook's earlier copies."""
+    is_read = any(
+        step["options"].get("dump_debug_info") == "JSON"
+        and Path(step["file"]).with_suffix(".debug.json").is_file()
+        for step in core.steps()
+        if step.get("file")
+    )
+    last = folder / "debug.json"
+    if not is_read or not last.is_file():
+        return
+    if not any(filecmp.cmp(each, last, shallow=False) for each in folder.glob("*.debug.json")):
+        raise EtymonError(
+            f"the files *.debug.json in '{folder}' are of an earlier export: delete them, or "
+            "export again inside `with etymon.record_export(DIR):`"
+        )
