@@ -1,6 +1,7 @@
 """Models from ExecuTorch's Arm quantizer: our integer TOSA, and the backend's own files."""
 
 import runpy
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -133,3 +134,29 @@ def test_compare_joins_every_layer(folder, model, quantized):
     weighted = (torch.nn.Conv2d, torch.nn.Linear)
     layers = {name for name, each in model[0].named_modules() if isinstance(each, weighted)}
     assert layers <= {each.origin.module for each in comparison.layers}
+
+
+def test_following_the_advice_gives_the_predicted_sqnr(run_script, tmp_path):
+    """One channel of the example's layer ``expand`` is a hundred times as large as the others."""
+    example = Path(__file__).resolve().parents[2] / "examples" / "outlier.py"
+    samples = np.random.default_rng(0).standard_normal((16, 1, 3, 16, 16), np.float32)
+    np.save(tmp_path / "x.npy", samples)
+
+    def follow(**recipes):
+        for name, text in recipes.items():
+            (tmp_path / f"{name}.py").write_text(text)
+        paths = (tmp_path / f"{name}.py" for name in recipes)
+        printed = run_script("follow_recipes.py", f"{example}:build", tmp_path / "x.npy", *paths)
+        return dict(zip(recipes, map(float, printed.split()), strict=True))
+
+    before = follow(plain="")["plain"]
+    model, _ = runpy.run_path(str(example))["build"]()
+    comparison = etymon.compare(model, tmp_path / "plain.pt2", samples)
+    assert comparison.sqnr == pytest.approx(before, abs=0.1)
+    (cause,) = comparison.worst(1)
+    assert (cause.origin.module, cause.part) == ("expand", "activations")
+
+    advice = comparison.advice(1)
+    after = follow(**{each.remedy: each.configuration for each in advice})
+    assert after == pytest.approx({each.remedy: each.sqnr for each in advice}, abs=1)
+    assert min(after["float"], after["integer"]) > before + 15
