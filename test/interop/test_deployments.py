@@ -5,6 +5,7 @@ import json
 import pytest
 from test_arm_quantizer import MODELS as NETS
 
+from command_line import command  # noqa: F401
 from deployed import MODELS, check_against_vela, line_of, load
 from test_deployment import *  # noqa: F403
 from test_estimate import *  # noqa: F403
@@ -13,6 +14,11 @@ MORE = """
 def resnet():
     return settle(torchvision.models.resnet18())
 """
+
+
+@pytest.fixture(scope="module")
+def inputs():
+    return MODELS.parent
 
 
 @pytest.fixture(scope="module")

@@ -3,13 +3,11 @@
 import inspect
 import os
 import subprocess
-import sys
 from pathlib import Path
-from typing import NamedTuple
 
 import pytest
 
-from etymon._cli import main
+from command_line import command  # noqa: F401
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 
@@ -78,26 +76,3 @@ def private_cache(tmp_path_factory):
         patch.setenv("ETYMON_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
         patch.delenv("ETYMON_CACHE_MAX_BYTES", raising=False)
         yield
-
-
-class Run(NamedTuple):
-    status: int
-    out: str
-    err: str
-
-
-@pytest.fixture
-def command(capfd, monkeypatch, tmp_path):
-    """Runs the command in this process, in an empty folder."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "path", list(sys.path))
-    monkeypatch.setattr(sys, "dont_write_bytecode", True)
-
-    def run(*arguments):
-        try:
-            status = main(list(map(str, arguments)))
-        except SystemExit as error:
-            status = error.code
-        return Run(status, *capfd.readouterr())
-
-    return run

@@ -37,7 +37,8 @@ def record_export(folder: str | os.PathLike[str]) -> Iterator[None]:
     from torch.fx import Node
 
     refused: dict[Node, dict[str, str]] = {}
-    reject, replace = reporter.report_reject, Node.replace_all_uses_with
+    reject = reporter.report_reject
+    replace_all, replace_one = Node.replace_all_uses_with, Node.replace_input_with
 
     def report_reject(self: Any, node: Node, reason: str) -> Any:
         if node.op == "call_function":
@@ -46,16 +47,21 @@ def record_export(folder: str | os.PathLike[str]) -> Iterator[None]:
         return reject(self, node, reason)
 
     def replace_all_uses_with(self: Node, replace_with: Any, *args: Any, **kwargs: Any) -> Any:
-        users = replace(self, replace_with, *args, **kwargs)
+        users = replace_all(self, replace_with, *args, **kwargs)
         if isinstance(replace_with, Node):
             _hand_down_stack(self, replace_with)
         return users
 
+    def replace_input_with(self: Node, old_input: Node, new_input: Node) -> None:
+        replace_one(self, old_input, new_input)
+        # The decomposition of a matmul takes over its users one by one.
+        if isinstance(new_input, Node) and isinstance(old_input, Node) and not old_input.users:
+            _hand_down_stack(old_input, new_input)
+
     with ExitStack() as patches:
         patches.enter_context(mock.patch.object(reporter, "report_reject", report_reject))
-        patches.enter_context(
-            mock.patch.object(Node, "replace_all_uses_with", replace_all_uses_with)
-        )
+        for method in (replace_all_uses_with, replace_input_with):
+            patches.enter_context(mock.patch.object(Node, method.__name__, method))
         for backend in details.__subclasses__():
             if isinstance(vars(backend).get("preprocess"), staticmethod):
                 keeping = staticmethod(_keep_debug_json(backend.preprocess))
