@@ -1,0 +1,38 @@
+//===- VectorTarget.h - The registers that code is tiled for --------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ETYMON_LIB_CODEGEN_TARGET_VECTORTARGET_H
+#define ETYMON_LIB_CODEGEN_TARGET_VECTORTARGET_H
+
+#include <cstdint>
+
+namespace etymon {
+
+/// The vector registers of a CPU, and the tiles of accumulators that suit them.
+class VectorTarget {
+public:
+  /// A zero stands for the host's value.
+  VectorTarget(unsigned vectorBits, unsigned registers);
+
+  /// How many f32 values one register holds.
+  int64_t getLanes() const { return lanes; }
+
+  /// For a product with `rows` x `columns` results of `depth` terms each, the
+  /// best width of a tile in elements, and then the best height for a width.
+  int64_t chooseTileWidth(int64_t rows, int64_t columns, int64_t depth) const;
+  int64_t chooseTileHeight(int64_t rows, int64_t columns, int64_t width) const;
+
+private:
+  int64_t estimateCost(int64_t rows, int64_t columns, int64_t height,
+                       int64_t width) const;
+
+  int64_t lanes;
+  int64_t registers;
+};
+
+} // namespace etymon
+
+#endif // ETYMON_LIB_CODEGEN_TARGET_VECTORTARGET_H
