@@ -2,6 +2,7 @@ etymon_add_library(Codegen
   Fusion/Clusters.cpp
   Fusion/FoldViews.cpp
   Fusion/OutlineKernels.cpp
+  Fusion/RowGroups.cpp
   Fusion/SharePadding.cpp
   Fusion/SinkReshapes.cpp
   Fusion/View.cpp
@@ -28,11 +29,21 @@ etymon_add_library(Codegen
   Memory/DecomposePadding.cpp
   Memory/MemoryPlan.cpp
   Memory/PlanMemory.cpp
+  Target/Pairs.cpp
   Target/VectorTarget.cpp
+  Tiling/Access.cpp
+  Tiling/ChooseSchedules.cpp
+  Tiling/ExpandWinograd.cpp
   Tiling/Groups.cpp
   Tiling/LoopNest.cpp
   Tiling/LowerReductions.cpp
+  Tiling/Nests.cpp
+  Tiling/Products.cpp
+  Tiling/ReductionBuilder.cpp
   Tiling/Schedule.cpp
+  Tiling/ScheduleChoice.cpp
+  Tiling/TileRows.cpp
+  Tiling/Winograd.cpp
   Vector/Accessor.cpp
   Vector/ApproximateMath.cpp
   Vector/EmitLoops.cpp

@@ -134,12 +134,25 @@ static bool fits(const ImportedTosa &tosa, const PteMethod &method,
   });
 }
 
+/// Adds the name of a node, and that with its place: the nodes of two methods
+/// have the same names.
+static void addNames(llvm::StringSet<> &names, Origin origin) {
+  StringRef name = getFirstName(origin);
+  if (name.empty())
+    return;
+  OriginInfo info = origin.getInfo();
+  names.insert(name);
+  names.insert((name + ":" +
+                Twine(info.frames.empty() ? 0 : info.frames.front().line) +
+                ":" + (info.modules.empty() ? "" : info.modules.back().path))
+                   .str());
+}
+
 static llvm::StringSet<> listNames(const ImportedTosa &tosa) {
   llvm::StringSet<> names;
   for (Operation *op : tosa.operators)
     if (std::optional<Origin> origin = getPrimaryOrigin(op->getLoc()))
-      names.insert(getFirstName(*origin));
-  names.erase("");
+      addNames(names, *origin);
   return names;
 }
 
@@ -232,7 +245,7 @@ Error Matcher::chooseFile(size_t step, size_t number) {
   llvm::StringSet<> recorded;
   if (record)
     for (const EdgeNode *node : record->getNodes(call))
-      recorded.insert(getFirstName(node->origin));
+      addNames(recorded, node->origin);
 
   auto best = candidates.end();
   double bestShare = -1;
@@ -250,7 +263,7 @@ Error Matcher::chooseFile(size_t step, size_t number) {
     return foreign(
         folder, "none of its files takes and gives the tensors of partition " +
                     Twine(number));
-  if (bestShare <= 0.5)
+  if (bestShare <= 0.25)
     return foreign(
         folder,
         "none of its files has the nodes that the ETRecord gives partition " +

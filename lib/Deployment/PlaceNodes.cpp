@@ -59,7 +59,9 @@ deploy::placeNodes(ArrayRef<Operation *> ops,
   DenseMap<Operation *, std::deque<Operation *>> tablesByOp;
   for (Operation *op : ops) {
     if (std::optional<Origin> origin = getNodeOrigin(op)) {
-      lastOps[getFirstName(*origin)] = op;
+      // What is folded into a node is done by its arithmetic, not by a move.
+      Operation *&last = lastOps[getFirstName(*origin)];
+      last = last && isa<tosa::TransposeOp, tosa::ReshapeOp>(op) ? last : op;
     } else if (isa<tosa::TableOp>(op)) {
       Operation *producer = getProducer(op);
       while (producer && !getNodeOrigin(producer) &&

@@ -82,7 +82,12 @@ static void addBufferization(const Steps &steps) {
 
 static void addLoops(const Steps &steps, const CodegenOptions &options) {
   steps.add(createGuardKernelsPass());
-  steps.add(createEmitLoopsPass({options.vectorBits, options.vectorRegisters}));
+  steps.add(createTileRowsPass());
+  steps.add(
+      createExpandWinogradPass({options.vectorBits, options.vectorRegisters}));
+  steps.add(
+      createChooseSchedulesPass({options.vectorBits, options.vectorRegisters}));
+  steps.add(createEmitLoopsPass());
   steps.addToEachFunction(createConvertLinalgToLoopsPass());
   steps.addToEachFunction(createApproximateMathPass());
   // The few temporaries inside kernels live on the heap.

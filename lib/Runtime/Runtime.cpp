@@ -8,6 +8,7 @@
 
 #include "etymon/Runtime/Probes.h"
 
+#include <array>
 #include <atomic>
 #include <cmath>
 #include <cstring>
@@ -40,6 +41,17 @@ static void reportFault(int32_t fault) {
 
 static int32_t getFault() { return int32_t(currentRun->fault.load()); }
 
+static void *getScratch(int32_t depth, int64_t bytes) {
+  struct alignas(64) Line {
+    std::array<char, 64> bytes;
+  };
+  thread_local std::array<std::vector<Line>, 2> buffers;
+  std::vector<Line> &lines = buffers[depth];
+  if (size_t count = bytes / sizeof(Line) + 1; count > lines.size())
+    lines = std::vector<Line>(count);
+  return lines.data();
+}
+
 static void shareLoop(Task task, int64_t begin, int64_t end, void *data) {
   struct Shared {
     Task task;
@@ -70,6 +82,7 @@ std::vector<std::pair<const char *, void *>> etymon::runtime::getSymbols() {
   return {{kEnterSite, reinterpret_cast<void *>(&enterSite)},
           {kReportFault, reinterpret_cast<void *>(&reportFault)},
           {kGetFault, reinterpret_cast<void *>(&getFault)},
+          {kGetScratch, reinterpret_cast<void *>(&getScratch)},
           {kParallelFor, reinterpret_cast<void *>(&shareLoop)},
           {kStartKernel, reinterpret_cast<void *>(&startKernel)},
           {kStopKernel, reinterpret_cast<void *>(&stopKernel)},

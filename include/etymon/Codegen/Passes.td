@@ -216,18 +216,72 @@ def GuardKernelsPass : Pass<"etymon-guard-kernels", "::mlir::ModuleOp"> {
     "::mlir::scf::SCFDialect"];
 }
 
-def EmitLoopsPass : TargetPass<"etymon-emit-loops"> {
-  let summary = "Write linalg on buffers as register-tiled vector loops";
+def TileRowsPass : Pass<"etymon-tile-rows", "::mlir::ModuleOp"> {
+  let summary = "Compute the steps of a fused kernel a few rows at a time";
   let description = [{
-    A reduction is fused with the fill before it and the elementwise op after
-    it, so its accumulators never leave the registers. A loop that is worth
-    sharing among threads gets the attribute `etymon.parallel`. Ops that do not
-    fit are left for upstream's scalar loops.
+    Works on kernels with `etymon.rows`, on buffers. Their calls are inlined,
+    and one loop goes around all of them. The buffers between the steps then
+    hold one tile of rows, and stay in the cache.
+
+    ```mlir
+    %max = memref.alloc() : memref<512x1xf32>
+    call @find_max(%x, %max)
+    call @subtract(%x, %max, %y)
+    // becomes
+    scf.for %tile = 0 to 64 {
+      %max = memref.alloca() : memref<8xf32>
+      linalg.generic ins(%rows_of_x) outs(%max)
+      linalg.generic ins(%rows_of_x, %max) outs(%rows_of_y)
+    } {etymon.parallel}
+    ```
   }];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::linalg::LinalgDialect",
-    "::mlir::memref::MemRefDialect", "::mlir::scf::SCFDialect",
-    "::mlir::vector::VectorDialect"];
+    "::mlir::memref::MemRefDialect", "::mlir::scf::SCFDialect"];
+}
+
+def ExpandWinogradPass : TargetPass<"etymon-expand-winograd"> {
+  let summary = "Compute marked 3x3 convolutions with fewer multiplications";
+  let description = [{
+    Works on convolutions with `etymon.winograd`, on buffers. For each block of
+    tiles it transforms the input, multiplies it by the transformed weights in
+    one batched product, and transforms the result back. A tile of floats that
+    is not finite, or whose results differ much in size, is computed again
+    directly. The elementwise op after the convolution runs on each tile.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::linalg::LinalgDialect",
+    "::mlir::math::MathDialect", "::mlir::memref::MemRefDialect",
+    "::mlir::scf::SCFDialect", "::mlir::vector::VectorDialect"];
+}
+
+def ChooseSchedulesPass : TargetPass<"etymon-choose-schedules"> {
+  let summary = "Decide how each linalg op on buffers is tiled and shared";
+  let description = [{
+    The decision is the attribute `etymon.schedule`. It follows from the shapes
+    and the target alone. An op that cannot be read as strided loops gets none,
+    and nor do the fill and the epilogue that join a reduction.
+
+    ```mlir
+    linalg.generic {...} ins(%a, %b) outs(%sums) attrs = {etymon.schedule = {
+        tile = array<i64: 4, 24>, order = array<i64: 1, 0>, lanes = 8,
+        panel = 32, prefetch = 1, fill, epilogue, overlap, parallel}}
+    ```
+  }];
+  let dependentDialects = ["::mlir::linalg::LinalgDialect"];
+}
+
+def EmitLoopsPass : Pass<"etymon-emit-loops", "::mlir::ModuleOp"> {
+  let summary = "Write linalg on buffers as the loops that its schedule says";
+  let description = [{
+    A reduction's accumulators stay in registers from its fill to its epilogue.
+    A loop that threads share gets the attribute `etymon.parallel`. Ops without
+    `etymon.schedule` are left for upstream's scalar loops.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::linalg::LinalgDialect",
+    "::mlir::LLVM::LLVMDialect", "::mlir::memref::MemRefDialect",
+    "::mlir::scf::SCFDialect", "::mlir::vector::VectorDialect"];
 }
 
 def OutlineTasksPass : Pass<"etymon-outline-tasks", "::mlir::ModuleOp"> {

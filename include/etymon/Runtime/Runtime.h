@@ -27,6 +27,11 @@ constexpr const char *kGetFault = "etymon_get_fault";
 /// range on the pool's threads and returns when all are done.
 constexpr const char *kParallelFor = "etymon_parallel_for";
 
+/// `void *(int32_t depth, int64_t bytes)`: returns memory of this thread,
+/// aligned to 64, which stays its own until the next call with that depth, 0
+/// or 1.
+constexpr const char *kGetScratch = "etymon_get_scratch";
+
 using Task = void (*)(int64_t begin, int64_t end, void *data);
 
 /// The functions above and the compiler's helpers, by name, for a JIT to

@@ -54,13 +54,27 @@ static bool usesOnly(Operation *op, const DenseSet<Operation *> &producers) {
   });
 }
 
-/// Whether the data can make `op` report an error at run time.
-static bool mayFault(Operation *op) {
+/// Whether the indices of `gather` are constants, and all in range.
+static bool hasSafeIndices(tosa::GatherOp gather) {
+  Value indices = skipReshapes(gather.getIndices());
+  while (auto tile = indices.getDefiningOp<tosa::TileOp>())
+    indices = skipReshapes(tile.getInput1());
+  DenseIntElementsAttr values;
+  return matchPattern(indices, m_Constant(&values)) &&
+         hasStaticTensors(gather) &&
+         llvm::all_of(values, [&](const APInt &index) {
+           return index.ult(getShape(gather.getValues())[1]);
+         });
+}
+
+bool etymon::mayFault(Operation *op) {
   if (auto division = dyn_cast<tosa::IntDivOp>(op))
     return !matchPattern(division.getInput2(), m_NonZero());
   if (auto generic = dyn_cast<linalg::GenericOp>(op))
     return !generic.getBody()->getOps<arith::TruncIOp>().empty();
-  return isa<tosa::GatherOp, tosa::ScatterOp>(op);
+  if (auto gather = dyn_cast<tosa::GatherOp>(op))
+    return !hasSafeIndices(gather);
+  return isa<tosa::ScatterOp>(op);
 }
 
 void etymon::hoistWorkOnWeights(Block &block) {
@@ -163,6 +177,18 @@ static bool isVastBroadcast(Operation *op) {
          });
 }
 
+/// Whether `op` widens a constant for a product, which is cheaper to compute if
+/// its kernel sees that both factors are narrow.
+static bool widensFactor(Operation *op) {
+  return isa<tosa::CastOp>(op) && op->hasOneUse() &&
+         isa<tosa::MulOp>(*op->user_begin()) &&
+         op->user_begin()->getBlock() == op->getBlock() &&
+         hasStaticTensors(*op->user_begin()) &&
+         op->getOperand(0).getDefiningOp<tosa::ConstOp>() &&
+         getElementType(op->getOperand(0)).isInteger(32) &&
+         getElementType(op->getResult(0)).isInteger(64);
+}
+
 std::vector<Cluster> etymon::formClusters(Block &block) {
   // The ops that depend on weights alone.
   DenseSet<Operation *> fixed;
@@ -186,6 +212,8 @@ std::vector<Cluster> etymon::formClusters(Block &block) {
         fixed.erase(op);
       return clusterOf.at(quotient);
     }
+    if (widensFactor(op))
+      return clusterOf.at(*op->user_begin());
     std::optional<size_t> index;
     for (Operation *user : op->getUsers()) {
       auto found = clusterOf.find(user);
@@ -199,7 +227,8 @@ std::vector<Cluster> etymon::formClusters(Block &block) {
     bool fits =
         isa<linalg::GenericOp>(op)
             ? !clusters[*index].reduction && feedsEpilogue(op)
-            : isElementwise(op) || isa<tosa::TransposeOp, tosa::SliceOp>(op);
+            : isElementwise(op) ||
+                  isa<tosa::GatherOp, tosa::TransposeOp, tosa::SliceOp>(op);
     return fits ? index : std::nullopt;
   };
 
@@ -216,7 +245,7 @@ std::vector<Cluster> etymon::formClusters(Block &block) {
       epilogue.insert(&op);
     if (!index) {
       index = clusters.size();
-      clusters.emplace_back();
+      clusters.emplace_back().isFixed = fixed.contains(&op);
     }
     clusterOf[&op] = *index;
     clusters[*index].ops.push_back(&op);

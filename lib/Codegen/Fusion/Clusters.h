@@ -20,11 +20,16 @@ struct Cluster {
   llvm::SmallVector<mlir::Operation *> ops;
   /// The reduction among them, if any.
   mlir::Operation *reduction = nullptr;
+  /// Whether it depends on weights alone.
+  bool isFixed = false;
 };
 
 /// Whether each element of the result depends only on the elements at the same
 /// place in the operands.
 bool isElementwise(mlir::Operation *op);
+
+/// Whether the data can make `op` report an error at run time.
+bool mayFault(mlir::Operation *op);
 
 /// Returns the value whose buffer `value` shares.
 mlir::Value skipReshapes(mlir::Value value);

@@ -5,6 +5,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Fusion/Clusters.h"
+#include "Fusion/RowGroups.h"
+#include "Target/Attributes.h"
 #include "etymon/Codegen/Abi.h"
 #include "etymon/Codegen/Passes.h"
 #include "etymon/Dialect/Tosa/TosaBuilder.h"
@@ -39,6 +41,9 @@ public:
                            mapping.lookup(last->getResult(0)));
     kernel->setType(b.getFunctionType(ValueRange(operands).getTypes(),
                                       last->getResultTypes()));
+    if (transformed)
+      kernel->setArgAttr(transformed.getArgNumber(), kWinogradWeightsAttr,
+                         b.getUnitAttr());
   }
 
   OwningOpRef<func::FuncOp> kernel;
@@ -65,10 +70,14 @@ private:
     for (OpOperand &use : op->getOpOperands())
       inputs.push_back(getOperand(use));
     b.clone(*op, mapping)->setOperands(inputs);
+    // The body does not use these weights, so later passes drop the operand.
+    if (op->hasAttr(kWinogradAttr))
+      transformed = cast<BlockArgument>(inputs[2]);
   }
 
   OpBuilder b;
   IRMapping mapping;
+  BlockArgument transformed;
 };
 } // namespace
 
@@ -131,6 +140,33 @@ static SmallVector<Location> getLocations(const Cluster &cluster) {
   return locs;
 }
 
+/// Returns `calls` with the reshapes between them.
+static Cluster gatherCalls(ArrayRef<func::CallOp> calls) {
+  Cluster cluster;
+  for (func::CallOp call : calls) {
+    for (Value operand : call.getOperands()) {
+      if (!llvm::is_contained(calls, skipReshapes(operand).getDefiningOp()))
+        continue;
+      size_t place = cluster.ops.size();
+      for (; auto reshape = operand.getDefiningOp<tosa::ReshapeOp>();
+           operand = reshape.getInput1())
+        if (!llvm::is_contained(cluster.ops, reshape))
+          cluster.ops.insert(cluster.ops.begin() + place, reshape);
+    }
+    cluster.ops.push_back(call);
+  }
+  return cluster;
+}
+
+/// Erases the reshapes of a result that nothing reads any more.
+static void eraseUsers(Operation *op) {
+  while (!op->use_empty()) {
+    Operation *user = *op->user_begin();
+    eraseUsers(user);
+    user->erase();
+  }
+}
+
 namespace {
 struct OutlineKernels : etymon::impl::OutlineKernelsPassBase<OutlineKernels> {
   using Base::Base;
@@ -144,16 +180,19 @@ struct OutlineKernels : etymon::impl::OutlineKernelsPassBase<OutlineKernels> {
     splitLongConcats(entry);
     hoistWorkOnWeights(entry.front());
     pairDivisions(entry);
+    SmallVector<func::CallOp> inner;
     std::vector<Cluster> clusters;
     entry.walk<WalkOrder::PreOrder>([&](Block *block) {
       if (isa<func::FuncOp, tosa::IfOp, tosa::WhileOp>(block->getParentOp()))
         llvm::append_range(clusters, formClusters(*block));
     });
-    for (const Cluster &cluster : clusters) {
+    // Outlines `cluster`, and returns the call that takes its place.
+    auto outline = [&](const Cluster &cluster, ArrayRef<Location> locs,
+                       ArrayRef<NamedAttribute> attrs) {
       Operation *last = cluster.ops.back();
-      SmallVector<Location> locs = getLocations(cluster);
-
       KernelBuilder built(cluster);
+      for (NamedAttribute attr : attrs)
+        built.kernel.get()->setAttr(attr.getName(), attr.getValue());
       func::FuncOp &kernel = kernels[share ? anonymize(*built.kernel)
                                            : std::to_string(kernels.size())];
       if (!kernel) {
@@ -163,8 +202,35 @@ struct OutlineKernels : etymon::impl::OutlineKernelsPassBase<OutlineKernels> {
         symbols.insert(kernel);
       }
       OpBuilder b(last);
-      last->replaceAllUsesWith(func::CallOp::create(
-          b, fuseLocations(&getContext(), locs), kernel, built.operands));
+      auto call = func::CallOp::create(b, fuseLocations(&getContext(), locs),
+                                       kernel, built.operands);
+      last->replaceAllUsesWith(call);
+      return call;
+    };
+    // Each line needs code of its own to stop at.
+    std::vector<RowGroup> groups =
+        share ? formRowGroups(clusters) : std::vector<RowGroup>();
+    auto calls = llvm::map_to_vector(clusters, [&](const Cluster &cluster) {
+      return outline(cluster, getLocations(cluster), {});
+    });
+    for (const RowGroup &group : groups) {
+      auto members = llvm::map_to_vector(
+          group.clusters, [&](size_t index) { return calls[index]; });
+      SmallVector<Location> locs = {calls[group.main].getLoc()};
+      for (func::CallOp member : members)
+        locs.push_back(member.getLoc());
+      Builder b(&getContext());
+      NamedAttrList rows;
+      rows.set(kRowsAttr, b.getDictionaryAttr(
+                              {{"count", b.getI64IntegerAttr(group.rows)},
+                               {"tile", b.getI64IntegerAttr(group.tile)}}));
+      outline(gatherCalls(members), locs, rows);
+      inner.append(members);
+    }
+    eraseUnusedOps(entry);
+    for (func::CallOp call : llvm::reverse(inner)) {
+      eraseUsers(call);
+      call.erase();
     }
     eraseUnusedOps(entry);
   }

@@ -92,7 +92,7 @@ AffineExpr View::locate(ArrayRef<AffineExpr> subscripts) const {
 
 bool etymon::readsAnyView(OpOperand &use) {
   auto reduction = dyn_cast<linalg::GenericOp>(use.getOwner());
-  return reduction && reduction.getNumDpsInputs() == 2 &&
+  return reduction && reduction.getNumDpsInputs() >= 2 &&
          use.getOperandNumber() == 0 &&
          inversePermutation(concatAffineMaps(
              ArrayRef(reduction.getIndexingMapsArray()).drop_front(),

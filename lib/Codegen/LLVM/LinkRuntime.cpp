@@ -8,6 +8,8 @@
 #include "etymon/Codegen/Passes.h"
 #include "etymon/Runtime/Runtime.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/IR/Matchers.h"
+#include "llvm/ADT/StringSet.h"
 
 namespace etymon {
 #define GEN_PASS_DEF_LINKRUNTIMEPASS
@@ -29,7 +31,9 @@ public:
   void run();
 
 private:
-  LLVMFuncOp declare(const Twine &name, ArrayRef<Type> parameters);
+  LLVMFuncOp declare(const Twine &name, ArrayRef<Type> parameters,
+                     Type result = {});
+  void moveOffStack(LLVMFuncOp function, bool isTask);
   LLVMFuncOp defineUnpacker(const Twine &name, LLVMFuncOp callee,
                             unsigned direct);
   Value getField(Value record, ArrayRef<Type> fields, int32_t index);
@@ -39,13 +43,14 @@ private:
   SymbolTable symbols;
   ImplicitLocOpBuilder b;
   Type pointer;
+  LLVMFuncOp getScratch;
 };
 } // namespace
 
-LLVMFuncOp RuntimeLinker::declare(const Twine &name,
-                                  ArrayRef<Type> parameters) {
+LLVMFuncOp RuntimeLinker::declare(const Twine &name, ArrayRef<Type> parameters,
+                                  Type result) {
   auto type = LLVM::LLVMFunctionType::get(
-      LLVM::LLVMVoidType::get(b.getContext()), parameters);
+      result ? result : LLVM::LLVMVoidType::get(b.getContext()), parameters);
   OpBuilder detached(b.getContext());
   auto function =
       LLVMFuncOp::create(detached, b.getUnknownLoc(), name.str(), type);
@@ -112,6 +117,47 @@ void RuntimeLinker::callInParallel(LLVM::CallOp call, LLVMFuncOp parallelFor) {
   call.erase();
 }
 
+/// A caller's thread may have a small stack. A task runs while its kernel's
+/// buffers are in use, so it has memory of its own.
+void RuntimeLinker::moveOffStack(LLVMFuncOp function, bool isTask) {
+  constexpr int64_t kMaxOnStack = 8192;
+  SmallVector<std::pair<LLVM::AllocaOp, int64_t>> large;
+  int64_t total = 0;
+  function.walk([&](LLVM::AllocaOp op) {
+    APInt count;
+    if (!matchPattern(op.getArraySize(), m_ConstantInt(&count)) ||
+        !op.getElemType().isIntOrFloat())
+      return;
+    int64_t bytes =
+        count.getSExtValue() *
+        llvm::divideCeil(op.getElemType().getIntOrFloatBitWidth(), 8);
+    if (bytes > kMaxOnStack)
+      large.emplace_back(
+          op,
+          std::exchange(total, llvm::alignTo(total + bytes, kBufferAlignment)));
+  });
+  if (large.empty())
+    return;
+  if (!getScratch)
+    getScratch = declare(runtime::kGetScratch, {b.getI32Type(), b.getI64Type()},
+                         pointer);
+  b.setLoc(large.front().first.getLoc());
+  b.setInsertionPointToStart(&function.front());
+  Value depth = LLVM::ConstantOp::create(b, b.getI32Type(), isTask);
+  Value size = LLVM::ConstantOp::create(b, b.getI64Type(), total);
+  Value memory =
+      LLVM::CallOp::create(b, getScratch, ValueRange{depth, size}).getResult();
+  for (auto [op, offset] : large) {
+    b.setInsertionPoint(op);
+    b.setLoc(op.getLoc());
+    Value distance = LLVM::ConstantOp::create(b, b.getI64Type(), offset);
+    op.replaceAllUsesWith(
+        LLVM::GEPOp::create(b, pointer, b.getI8Type(), memory, distance)
+            .getResult());
+    op.erase();
+  }
+}
+
 void RuntimeLinker::run() {
   for (auto function : module.getOps<LLVMFuncOp>()) {
     if (function.isExternal())
@@ -136,6 +182,13 @@ void RuntimeLinker::run() {
       declare(runtime::kParallelFor, {pointer, i64, i64, pointer});
   SmallVector<LLVM::CallOp> calls;
   module.walk([&](LLVM::CallOp call) { calls.push_back(call); });
+  llvm::StringSet<> tasks;
+  for (LLVM::CallOp call : calls)
+    if (call->hasAttr(kParallelAttr))
+      tasks.insert(call.getCallee().value_or(""));
+  for (LLVMFuncOp function : llvm::to_vector(module.getOps<LLVMFuncOp>()))
+    if (function.isPrivate())
+      moveOffStack(function, tasks.contains(function.getName()));
   for (LLVM::CallOp call : calls) {
     if (auto site = call->getAttrOfType<IntegerAttr>(kSiteAttr)) {
       b.setInsertionPoint(call);

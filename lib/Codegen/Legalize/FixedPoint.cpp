@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-// These become elementwise ops on i64, which join the kernel of the convolution
+// These become elementwise ops, which join the kernel of the convolution
 // before them. Their parameters become weights, so equal layers share a kernel.
 
 #include "Legalize/Constants.h"
@@ -59,15 +59,18 @@ static Value shiftRight(TosaBuilder &b, Value value, Value amount) {
       value, amount, /*round=*/false);
 }
 
-/// Clamps an i64 `value` to the range of an integer of `width` bits.
+/// Clamps `value` to the range of an integer of `width` bits.
 static Value saturate(TosaBuilder &b, Value value, unsigned width,
                       bool isUnsigned = false) {
+  if (width >= getWidth(value))
+    return value;
+  Type type = getElementType(value);
   int64_t low = isUnsigned ? 0 : llvm::minIntN(width);
   int64_t high =
       isUnsigned ? int64_t(llvm::maxUIntN(width)) : llvm::maxIntN(width);
-  return b.make<tosa::ClampOp>(getShape(value), b.getI64Type(), value,
-                               b.getI64IntegerAttr(low),
-                               b.getI64IntegerAttr(high));
+  return b.make<tosa::ClampOp>(getShape(value), type, value,
+                               b.getIntegerAttr(type, low),
+                               b.getIntegerAttr(type, high));
 }
 
 /// The specification's `apply_scale` of an i64 `value`. The multipliers and the
@@ -93,6 +96,41 @@ static Value applyScale(TosaBuilder &b, Value value, ArrayRef<int64_t> shape,
   return shiftRight(b, sum, constant(shifts));
 }
 
+/// The same with one rounding, for a `value` in i32 that needs `bits` with its
+/// sign. If each shift can be raised above 32, the rounding reaches only the
+/// high half of the product, and vectors of i32 do the rest. Otherwise returns
+/// null.
+static Value applyScaleInHalves(TosaBuilder &b, Value value, unsigned bits,
+                                ArrayRef<int64_t> shape,
+                                ArrayRef<int64_t> multipliers,
+                                ArrayRef<int64_t> shifts) {
+  int64_t raise = std::max<int64_t>(33 - *llvm::min_element(shifts), 0);
+  if (bits + raise > 32 || *llvm::max_element(shifts) + raise > 62)
+    return nullptr;
+  auto constant = [&](ArrayRef<int64_t> values, auto convert) {
+    return b.constant(DenseElementsAttr::get(
+        RankedTensorType::get(shape, b.getI32Type()),
+        ArrayRef<int32_t>(llvm::map_to_vector(
+            values, [&](int64_t each) { return int32_t(convert(each)); }))));
+  };
+  if (raise)
+    value = b.binary<tosa::LogicalLeftShiftOp>(value, scalar(b, value, raise));
+  // Folded into an i64, the multiplier would no longer be known to be narrow.
+  Value factor =
+      tosa::CastOp::create(b, RankedTensorType::get(shape, b.getI64Type()),
+                           constant(multipliers, llvm::identity()));
+  Value product = b.mul(widen(b, value), factor);
+  Value high = b.cast(
+      b.binary<tosa::LogicalRightShiftOp>(product, scalar(b, product, 32)),
+      b.getI32Type());
+  high = b.add(high, constant(shifts, [&](int64_t shift) {
+                 return 1 << (shift + raise - 33);
+               }));
+  return shiftRight(b, high, constant(shifts, [&](int64_t shift) {
+                      return shift + raise - 32;
+                    }));
+}
+
 Replacement etymon::decompose(TosaBuilder &b, tosa::RescaleOp op) {
   Integers multipliers, shifts, inputZp, outputZp;
   if (failed(read(op, op.getMultiplier(), "multiplier", multipliers)) ||
@@ -103,22 +141,34 @@ Replacement etymon::decompose(TosaBuilder &b, tosa::RescaleOp op) {
       failed(checkRange(op, "shift", shifts, 2, 62)))
     return failure();
 
-  Value value = widen(b, op.getInput());
-  if (op.getInputUnsigned()) {
-    auto mask = int64_t(llvm::maxUIntN(getWidth(op.getInput())));
-    value = b.binary<tosa::BitwiseAndOp>(value, scalar(b, value, mask));
-    inputZp[0] &= mask;
-  }
+  unsigned width = getWidth(op.getInput());
+  if (op.getInputUnsigned())
+    inputZp[0] &= int64_t(llvm::maxUIntN(width));
   if (op.getOutputUnsigned())
     outputZp[0] &= int64_t(llvm::maxUIntN(getWidth(op)));
-  Shape shape(getShape(value).size(), 1);
+  auto center = [&](Type type) {
+    Value value = b.cast(op.getInput(), type);
+    if (op.getInputUnsigned())
+      value = b.binary<tosa::BitwiseAndOp>(
+          value, scalar(b, value, int64_t(llvm::maxUIntN(width))));
+    return b.sub(value, scalar(b, value, inputZp[0]));
+  };
+  Shape shape(getShape(op).size(), 1);
   if (op.getPerChannel())
     shape.back() = int64_t(shifts.size());
   // Rounding once is also within the bounds of INEXACT_ROUND.
   bool roundsTwice = op.getScale32() &&
                      op.getRoundingMode() == tosa::RoundingMode::DOUBLE_ROUND;
-  value = b.sub(value, scalar(b, value, inputZp[0]));
-  value = applyScale(b, value, shape, multipliers, shifts, roundsTwice);
+
+  Value value;
+  unsigned bits = width + (inputZp[0] != 0 || op.getInputUnsigned());
+  if (!roundsTwice && bits <= 32 && llvm::isInt<24>(outputZp[0]) &&
+      !(getWidth(op) >= 32 && op.getOutputUnsigned()))
+    value = applyScaleInHalves(b, center(b.getI32Type()), bits, shape,
+                               multipliers, shifts);
+  if (!value)
+    value = applyScale(b, center(b.getI64Type()), shape, multipliers, shifts,
+                       roundsTwice);
   value = b.add(value, scalar(b, value, outputZp[0]));
   return replaceBy(saturate(b, value, getWidth(op), op.getOutputUnsigned()));
 }

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Memory/MemoryPlan.h"
+#include "Target/Attributes.h"
 #include "etymon/Codegen/Passes.h"
 #include "etymon/Dialect/Tosa/TosaBuilder.h"
 #include "etymon/Provenance/Locations.h"
@@ -42,6 +43,15 @@ static bool isOnTensors(func::FuncOp function) {
          areStaticTensors(function.getResultTypes());
 }
 
+static void setBufferType(func::FuncOp kernel) {
+  SmallVector<DictionaryAttr> attrs;
+  kernel.getAllArgAttrs(attrs);
+  attrs.push_back(DictionaryAttr::get(kernel.getContext()));
+  kernel.setType(FunctionType::get(kernel.getContext(),
+                                   kernel.front().getArgumentTypes(), {}));
+  kernel.setAllArgAttrs(attrs);
+}
+
 /// Makes `kernel` take buffers, the last of them for its result.
 static void passBuffers(func::FuncOp kernel) {
   Block &body = kernel.front();
@@ -65,7 +75,44 @@ static void passBuffers(func::FuncOp kernel) {
       body.addArgument(buffer, b.getUnknownLoc()), /*restrict=*/true,
       /*writable=*/true);
   terminator->setOperands({});
-  kernel.setType(b.getFunctionType(body.getArgumentTypes(), {}));
+  setBufferType(kernel);
+}
+
+/// The same for a kernel that only calls others. It allocates what lies
+/// between.
+static void passBuffersOn(func::FuncOp kernel) {
+  Block &body = kernel.front();
+  Operation *terminator = body.getTerminator();
+  Value result = terminator->getOperand(0);
+  for (BlockArgument argument : body.getArguments())
+    argument.setType(getBufferType(argument.getType()));
+  Value output =
+      body.addArgument(getBufferType(result.getType()), result.getLoc());
+  terminator->setOperands({});
+  for (Operation &op : llvm::make_early_inc_range(body)) {
+    if (!isa<func::CallOp, tosa::ReshapeOp>(op))
+      continue;
+    ImplicitLocOpBuilder b(op.getLoc(), &op);
+    MemRefType type = getBufferType(op.getResult(0).getType());
+    Value buffer;
+    if (auto call = dyn_cast<func::CallOp>(op)) {
+      buffer =
+          op.getResult(0) == result ? output : memref::AllocOp::create(b, type);
+      SmallVector<Value> operands(call.getOperands());
+      operands.push_back(buffer);
+      func::CallOp::create(b, call.getCallee(), TypeRange(), operands);
+    } else {
+      buffer = memref::ReinterpretCastOp::create(
+          b, type, op.getOperand(0), 0, type.getShape(),
+          computeStrides(type.getShape()));
+    }
+    op.getResult(0).replaceAllUsesWith(buffer);
+    op.erase();
+  }
+  for (auto shape :
+       llvm::make_early_inc_range(body.getOps<tosa::ConstShapeOp>()))
+    shape.erase();
+  setBufferType(kernel);
 }
 
 namespace {
@@ -258,7 +305,7 @@ struct PlanMemory : etymon::impl::PlanMemoryPassBase<PlanMemory> {
       return signalPassFailure();
     for (auto kernel : getOperation().getOps<func::FuncOp>())
       if (kernel != entry && isOnTensors(kernel) && kernel.getNumResults() == 1)
-        passBuffers(kernel);
+        (kernel->hasAttr(kRowsAttr) ? passBuffersOn : passBuffers)(kernel);
     PlanEmitter(entry, *plan).run();
   }
 };

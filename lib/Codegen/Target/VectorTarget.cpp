@@ -57,11 +57,11 @@ int64_t VectorTarget::estimateCost(int64_t rows, int64_t columns,
 }
 
 int64_t VectorTarget::chooseTileHeight(int64_t rows, int64_t columns,
-                                       int64_t width) const {
+                                       int64_t width, bool inPairs) const {
   // Beside the accumulators: one row of weights and one broadcast input.
   int64_t vectors = divideCeilSigned(width, lanes);
-  int64_t limit =
-      std::min({rows, kMaxHeight, (registers - vectors - 1) / vectors});
+  int64_t limit = std::min(
+      {rows, kMaxHeight, (registers - vectors - 1 - inPairs) / vectors});
   int64_t best = 1;
   for (int64_t height = 2; height <= limit; ++height)
     if (estimateCost(rows, columns, height, width) <
@@ -71,12 +71,12 @@ int64_t VectorTarget::chooseTileHeight(int64_t rows, int64_t columns,
 }
 
 int64_t VectorTarget::chooseTileWidth(int64_t rows, int64_t columns,
-                                      int64_t depth) const {
+                                      int64_t depth, bool inPairs) const {
   int64_t best = 0, bestCost = 0;
   for (int64_t vectors = 1; vectors <= kMaxVectors; ++vectors) {
     int64_t width = std::min(vectors * lanes, columns);
-    int64_t cost = estimateCost(rows, columns,
-                                chooseTileHeight(rows, columns, width), width);
+    int64_t cost = estimateCost(
+        rows, columns, chooseTileHeight(rows, columns, width, inPairs), width);
     // A narrower last tile needs more code, and padded weights.
     if (columns % width)
       cost += cost / 16;

@@ -9,7 +9,12 @@
 
 #include <cstdint>
 
+#include <cstdlib>
 namespace etymon {
+inline int64_t knob(const char *n, int64_t d) {
+  const char *v = getenv(n);
+  return v ? atoll(v) : d;
+}
 
 /// The vector registers of a CPU, and the tiles of accumulators that suit them.
 class VectorTarget {
@@ -22,8 +27,11 @@ public:
 
   /// For a product with `rows` x `columns` results of `depth` terms each, the
   /// best width of a tile in elements, and then the best height for a width.
-  int64_t chooseTileWidth(int64_t rows, int64_t columns, int64_t depth) const;
-  int64_t chooseTileHeight(int64_t rows, int64_t columns, int64_t width) const;
+  /// Products of pairs of integers need a register before they are added.
+  int64_t chooseTileWidth(int64_t rows, int64_t columns, int64_t depth,
+                          bool inPairs = false) const;
+  int64_t chooseTileHeight(int64_t rows, int64_t columns, int64_t width,
+                           bool inPairs = false) const;
 
 private:
   int64_t estimateCost(int64_t rows, int64_t columns, int64_t height,

@@ -13,108 +13,6 @@ using namespace mlir;
 using namespace etymon;
 using linalg::GenericOp;
 
-namespace {
-/// Reads the accesses of one op, in terms of its own loops.
-class AccessReader {
-public:
-  explicit AccessReader(GenericOp op) : op(op) {}
-
-  std::optional<Access> read(OpOperand &operand);
-  /// Reads all that the body uses, but for `skipped`.
-  bool readInputs(SmallVectorImpl<Access> &inputs, Value skipped = nullptr);
-
-  /// The loop that packed weights are cut along, and the width of a block.
-  std::optional<std::pair<unsigned, int64_t>> blocked;
-
-private:
-  bool addTerm(Access &access, AffineExpr expr, int64_t factor);
-
-  GenericOp op;
-};
-} // namespace
-
-bool AccessReader::addTerm(Access &access, AffineExpr expr, int64_t factor) {
-  if (auto dim = dyn_cast<AffineDimExpr>(expr)) {
-    access.strides[dim.getPosition()] += factor;
-    return true;
-  }
-  if (auto constant = dyn_cast<AffineConstantExpr>(expr)) {
-    access.offset += factor * constant.getValue();
-    return true;
-  }
-  auto binary = dyn_cast<AffineBinaryOpExpr>(expr);
-  if (binary && expr.getKind() == AffineExprKind::Add)
-    return addTerm(access, binary.getLHS(), factor) &&
-           addTerm(access, binary.getRHS(), factor);
-  auto rhs = binary ? dyn_cast<AffineConstantExpr>(binary.getRHS()) : nullptr;
-  if (!rhs)
-    return false;
-  if (expr.getKind() == AffineExprKind::Mul)
-    return addTerm(access, binary.getLHS(), factor * rhs.getValue());
-
-  auto dim = dyn_cast<AffineDimExpr>(binary.getLHS());
-  if (!dim || expr.getKind() == AffineExprKind::CeilDiv)
-    return false;
-  std::pair block(dim.getPosition(), rhs.getValue());
-  if (blocked.value_or(block) != block)
-    return false;
-  blocked = block;
-  // `d mod w` is `d - w * (d floordiv w)`, which leaves one nonlinear term.
-  int64_t perBlock = factor;
-  if (expr.getKind() == AffineExprKind::Mod) {
-    access.strides[block.first] += factor;
-    perBlock = -factor * block.second;
-  }
-  access.blockStride = access.blockStride.value_or(0) + perBlock;
-  return true;
-}
-
-std::optional<Access> AccessReader::read(OpOperand &operand) {
-  Access access{op.getMatchingBlockArgument(&operand), operand.get()};
-  access.strides.resize(op.getNumLoops());
-  SmallVector<int64_t> strides;
-  auto type = dyn_cast<MemRefType>(access.buffer.getType());
-  if (!type || failed(type.getStridesAndOffset(strides, access.offset)) ||
-      ShapedType::isDynamic(access.offset) ||
-      ShapedType::isDynamicShape(strides))
-    return std::nullopt;
-  // The layout of a view is relative to the buffer that it is a view of.
-  while (isa_and_present<memref::SubViewOp, memref::ExpandShapeOp,
-                         memref::CollapseShapeOp, memref::CastOp>(
-      access.buffer.getDefiningOp()))
-    access.buffer = access.buffer.getDefiningOp()->getOperand(0);
-  auto whole = dyn_cast<MemRefType>(access.buffer.getType());
-  if (!whole || !whole.hasStaticShape() || !whole.getLayout().isIdentity())
-    return std::nullopt;
-
-  for (auto [expr, stride] :
-       llvm::zip(op.getMatchingIndexingMap(&operand).getResults(), strides))
-    if (!addTerm(access, expr, stride))
-      return std::nullopt;
-  if (access.blockStride && blocked)
-    *access.blockStride += access.strides[blocked->first] * blocked->second;
-  return access;
-}
-
-bool AccessReader::readInputs(SmallVectorImpl<Access> &inputs, Value skipped) {
-  for (OpOperand *operand : op.getDpsInputOperands()) {
-    Value name = op.getMatchingBlockArgument(operand);
-    if (name.use_empty() || name == skipped)
-      continue;
-    std::optional<Access> access = read(*operand);
-    if (!access)
-      return false;
-    inputs.push_back(*access);
-  }
-  return !op.walk([&](linalg::IndexOp index) {
-              inputs.push_back({index, nullptr});
-              inputs.back().strides.resize(op.getNumLoops());
-              inputs.back().strides[index.getDim()] = 1;
-              return index->getParentOp() == op ? WalkResult::advance()
-                                                : WalkResult::interrupt();
-            }).wasInterrupted();
-}
-
 static bool isSupported(GenericOp op) {
   return op && op.hasPureBufferSemantics() && op.getNumDpsInits() == 1 &&
          !op.hasDynamicShape() &&
@@ -128,11 +26,16 @@ static SmallVector<Access *> getAccesses(LoopNest &nest) {
   return accesses;
 }
 
+static bool isPassedOver(Operation *op) {
+  return !isa<GenericOp>(op) &&
+         (isPure(op) || isa<memref::AllocOp, memref::AllocaOp>(op));
+}
+
 /// Takes in the op that sets the whole accumulator to one constant.
 static void fuseFill(LoopNest &nest) {
   Value buffer = nest.op.getDpsInits()[0];
   Operation *previous = nest.op->getPrevNode();
-  while (previous && (isPure(previous) || isa<memref::AllocOp>(previous)))
+  while (previous && (isPassedOver(previous)))
     previous = previous->getPrevNode();
   auto fill = dyn_cast_if_present<GenericOp>(previous);
   if (!isSupported(fill) || fill.getDpsInits()[0] != buffer ||
@@ -147,16 +50,14 @@ static void fuseFill(LoopNest &nest) {
   nest.output.name = nullptr;
 }
 
-/// Takes in the elementwise op that is the only reader of the accumulator.
+/// Takes in the elementwise op that reads the accumulator.
 static void fuseEpilogue(LoopNest &nest) {
   Value buffer = nest.op.getDpsInits()[0];
   Operation *next = nest.op->getNextNode();
-  while (next && (isPure(next) || isa<memref::AllocOp>(next)))
+  while (next && (isPassedOver(next)))
     next = next->getNextNode();
   auto epilogue = dyn_cast_if_present<GenericOp>(next);
-  if (!nest.fill || !buffer.getDefiningOp<memref::AllocOp>() ||
-      !buffer.hasNUses(3) || !isSupported(epilogue) ||
-      epilogue.getNumReductionLoops() ||
+  if (!nest.fill || !isSupported(epilogue) || epilogue.getNumReductionLoops() ||
       epilogue.payloadUsesValueFromOperand(epilogue.getDpsInitOperand(0)))
     return;
   SmallVector<OpOperand *> operands = epilogue.getDpsInputOperands();
@@ -169,7 +70,7 @@ static void fuseEpilogue(LoopNest &nest) {
   std::optional<Access> accumulator = reader.read(*operands[position]);
   std::optional<Access> output = reader.read(*epilogue.getDpsInitOperand(0));
   SmallVector<Access, 2> inputs;
-  if (!accumulator || !output || accumulator->offset ||
+  if (!accumulator || !output || accumulator->offset != nest.output.offset ||
       !reader.readInputs(inputs, accumulator->name) || reader.blocked)
     return;
   inputs.push_back(*output);
@@ -285,7 +186,7 @@ static void joinRows(LoopNest &nest) {
   nest.numParallel = first + 2;
 }
 
-std::optional<LoopNest> LoopNest::match(GenericOp op) {
+std::optional<LoopNest> LoopNest::read(GenericOp op, Neighbours wanted) {
   if (!isSupported(op))
     return std::nullopt;
   LoopNest nest;
@@ -298,35 +199,69 @@ std::optional<LoopNest> LoopNest::match(GenericOp op) {
   nest.output = *output;
   if (nest.output.name.use_empty())
     nest.output.name = nullptr;
-  if (op.getNumReductionLoops()) {
-    fuseFill(nest);
-    fuseEpilogue(nest);
-  }
-
-  SmallVector<int> parallel, reduced;
-  for (auto [loop, type] : llvm::enumerate(op.getIteratorTypesArray())) {
-    if (nest.extents[loop] == 1)
-      continue;
-    bool isParallel = type == utils::IteratorType::parallel;
-    if (nest.extents[loop] == 0 || isParallel != (output->strides[loop] != 0))
+  for (auto [loop, type] : llvm::enumerate(op.getIteratorTypesArray()))
+    if (nest.extents[loop] == 0 ||
+        (nest.extents[loop] > 1 && (type == utils::IteratorType::parallel) !=
+                                       (output->strides[loop] != 0)))
       return std::nullopt;
-    (isParallel ? parallel : reduced).push_back(int(loop));
-  }
+  if (reader.blocked)
+    std::tie(nest.blockedLoop, nest.blockWidth) = *reader.blocked;
+  if (wanted.fill && op.getNumReductionLoops())
+    fuseFill(nest);
+  if (wanted.epilogue)
+    fuseEpilogue(nest);
+  return nest;
+}
+
+Neighbours LoopNest::findNeighbours(GenericOp op) {
+  std::optional<LoopNest> nest = read(op, {true, true});
+  if (!nest || !nest->epilogue)
+    return {nest && nest->fill, false};
+  // The accumulator will not be stored, so nothing else may see it.
+  Value sums = getWhole(op.getDpsInits()[0]);
+  bool isPrivate =
+      isa_and_present<memref::AllocOp, memref::AllocaOp>(
+          sums.getDefiningOp()) &&
+      llvm::all_of(getAccessors(sums),
+                   [&](Operation *user) {
+                     return llvm::is_contained({nest->fill, op, nest->epilogue},
+                                               user);
+                   }) &&
+      llvm::none_of(
+          llvm::concat<Access>(nest->epilogueInputs,
+                               MutableArrayRef(nest->output)),
+          [&](const Access &access) { return access.buffer == sums; });
+  return {true, isPrivate};
+}
+
+void LoopNest::erase() {
+  for (GenericOp each : {fill, op, epilogue})
+    if (each)
+      each.erase();
+}
+
+std::optional<LoopNest> LoopNest::match(GenericOp op, Neighbours wanted) {
+  std::optional<LoopNest> plain = read(op, wanted);
+  if (!plain)
+    return std::nullopt;
+  LoopNest &nest = *plain;
+  SmallVector<int> parallel, reduced;
+  for (auto [loop, type] : llvm::enumerate(op.getIteratorTypesArray()))
+    if (nest.extents[loop] > 1)
+      (type == utils::IteratorType::parallel ? parallel : reduced)
+          .push_back(int(loop));
   llvm::sort(parallel, [&](int lhs, int rhs) {
     return std::pair(-nest.output.strides[lhs], lhs) <
            std::pair(-nest.output.strides[rhs], rhs);
   });
   if (parallel.empty())
     parallel.push_back(-1);
-  if (reader.blocked) {
-    if (int(reader.blocked->first) != parallel.back())
-      return std::nullopt;
-    nest.blockWidth = reader.blocked->second;
-  }
+  if (nest.blockWidth && int(nest.blockedLoop) != parallel.back())
+    return std::nullopt;
   nest.numParallel = parallel.size();
   llvm::append_range(parallel, reduced);
   selectLoops(nest, parallel);
   mergeLoops(nest);
   joinRows(nest);
-  return nest;
+  return plain;
 }

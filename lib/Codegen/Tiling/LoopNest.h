@@ -7,27 +7,15 @@
 #ifndef ETYMON_LIB_CODEGEN_TILING_LOOPNEST_H
 #define ETYMON_LIB_CODEGEN_TILING_LOOPNEST_H
 
-#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "Tiling/Access.h"
 
 #include <optional>
 
 namespace etymon {
 
-/// The element that an iteration touches: `offset` plus, for each loop, its
-/// index times its stride.
-struct Access {
-  /// What the body calls it: a block argument, or the result of `linalg.index`.
-  mlir::Value name;
-  /// A dense buffer, or null if the position is itself the value.
-  mlir::Value buffer;
-  int64_t offset = 0;
-  llvm::SmallVector<int64_t> strides = {};
-  /// For packed weights, the distance between blocks of the last parallel loop.
-  /// That loop's stride then holds within a block.
-  std::optional<int64_t> blockStride = std::nullopt;
-  /// If the rows are not evenly spaced, a stride for each of `rowExtents`. The
-  /// stride of their loop is then zero.
-  llvm::SmallVector<int64_t, 3> rowStrides = {};
+/// Which of the ops beside a reduction may join its loops.
+struct Neighbours {
+  bool fill = false, epilogue = false;
 };
 
 /// A `linalg.generic` on buffers with one result, and for a reduction also the
@@ -35,7 +23,16 @@ struct Access {
 /// here, loops of one iteration are dropped, and loops that run on through
 /// memory are merged.
 struct LoopNest {
-  static std::optional<LoopNest> match(mlir::linalg::GenericOp op);
+  static std::optional<LoopNest> match(mlir::linalg::GenericOp op,
+                                       Neighbours wanted);
+  /// The same, but with the loops of `op` as they are.
+  static std::optional<LoopNest> read(mlir::linalg::GenericOp op,
+                                      Neighbours wanted);
+  /// Returns those neighbours that can join `op` without a change of meaning.
+  static Neighbours findNeighbours(mlir::linalg::GenericOp op);
+
+  /// Erases the ops, once their work is done by others.
+  void erase();
 
   bool hasReduction() const { return extents.size() > numParallel; }
   /// The last parallel loop runs over the columns of the result. If the nest is
@@ -56,8 +53,9 @@ struct LoopNest {
   /// There is at least one parallel loop.
   llvm::SmallVector<int64_t> extents;
   unsigned numParallel = 0;
-  /// The width of the blocks of packed weights, or 0.
+  /// The width of the blocks of packed weights, or 0, and their loop in `op`.
   int64_t blockWidth = 0;
+  unsigned blockedLoop = 0;
   /// The loops that were joined into the last parallel loop but one, if any.
   llvm::SmallVector<int64_t, 3> rowExtents;
 

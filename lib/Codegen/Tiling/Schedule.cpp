@@ -5,25 +5,37 @@
 //===----------------------------------------------------------------------===//
 
 #include "Tiling/Schedule.h"
-
+#include "Target/Attributes.h"
+#include "etymon/Support/FieldReader.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 
 using namespace mlir;
 using namespace etymon;
 
-static constexpr int64_t kMaxUnrolled = 7;
-/// So many elements stay in the L2 cache while other data passes through it.
-static constexpr int64_t kMaxCached = 1 << 17;
+/// Larger ones are not a register tile, and would only bloat the code.
+static constexpr int64_t kMaxTileSide = 256;
 
-/// Whether the body of `op` can run on vectors along `loop`.
-static bool isVectorizable(linalg::GenericOp op, ArrayRef<Access> accesses,
-                           unsigned loop) {
-  for (const Access &access : accesses)
-    if (access.buffer ? getElementTypeOrSelf(access.buffer).isInteger(1)
-                      : access.strides[loop] != 0)
-      return false;
+static bool holdsBits(Value buffer) {
+  return getElementTypeOrSelf(buffer).isInteger(1);
+}
+
+bool etymon::isVectorizable(linalg::GenericOp op, ArrayRef<Access> accesses) {
+  if (llvm::any_of(accesses, [](const Access &each) {
+        return each.buffer && holdsBits(each.buffer);
+      }))
+    return false;
   return !op ||
          llvm::all_of(op.getBody()->without_terminator(), [](Operation &inner) {
+           if (auto load = dyn_cast<memref::LoadOp>(inner))
+             return load.getMemRefType().hasStaticShape() &&
+                    load.getMemRefType().getLayout().isIdentity() &&
+                    !holdsBits(load.getMemRef());
+           // That is a guard, which reports a fault and has no other effect.
+           if (auto guard = dyn_cast<scf::IfOp>(inner))
+             return guard.getNumResults() == 0 && guard->hasAttr(kGuardAttr);
            return OpTrait::hasElementwiseMappableTraits(&inner) ||
                   isa<arith::ConstantOp, linalg::IndexOp>(inner);
          });
@@ -32,7 +44,7 @@ static bool isVectorizable(linalg::GenericOp op, ArrayRef<Access> accesses,
 /// Returns how to combine partial results, if the accumulator is only ever
 /// combined with a value that does not depend on it. A product of floats keeps
 /// its order: a part of it may overflow although the whole never does.
-static std::optional<vector::CombiningKind> getCombiner(linalg::GenericOp op) {
+std::optional<vector::CombiningKind> etymon::getCombiner(linalg::GenericOp op) {
   Block *body = op.getBody();
   Value accumulator = body->getArguments().back();
   Operation *combiner = body->getTerminator()->getOperand(0).getDefiningOp();
@@ -42,145 +54,122 @@ static std::optional<vector::CombiningKind> getCombiner(linalg::GenericOp op) {
   return linalg::getCombinerOpKind(combiner);
 }
 
-/// The number of distinct elements that `access` touches, at most.
-static int64_t getFootprint(const LoopNest &nest, const Access &access) {
-  int64_t count = 1, span = 1;
-  auto add = [&](ArrayRef<int64_t> extents, ArrayRef<int64_t> strides) {
-    for (auto [extent, stride] : llvm::zip(extents, strides)) {
-      count *= stride ? extent : 1;
-      span += (extent - 1) * std::abs(stride);
-    }
-  };
-  add(nest.extents, access.strides);
-  add(nest.rowExtents, access.rowStrides);
-  return access.blockStride ? count : std::min(count, span);
-}
-
-/// The number of terms that are combined into one result.
-static int64_t getDepth(const LoopNest &nest) {
-  return ShapedType::getNumElements(
-      ArrayRef(nest.extents).drop_front(nest.numParallel));
-}
-
-/// The first tile to read a block of packed weights would wait for memory. So
-/// the tiles that share one block each fetch an equal part of the next.
-static void fetchNextBlock(Schedule &schedule, const LoopNest &nest,
-                           const Access &weights) {
-  unsigned last = nest.numParallel - 1;
-  int64_t height =
-      last && !weights.strides[last - 1] ? schedule.tile[last - 1] : 0;
-  int64_t tiles =
-      height ? llvm::divideCeilSigned(nest.extents[last - 1], height) : 1;
-  // With so many tiles, one slow one does not matter.
-  if (!weights.blockStride || tiles > nest.blockWidth)
-    return;
-  Access &ahead = schedule.ahead.emplace(weights);
-  ahead.offset += *weights.blockStride;
-  schedule.aheadCount = llvm::divideCeilSigned(nest.blockWidth, tiles);
-  int64_t stride = schedule.aheadCount;
-  for (size_t loop = nest.extents.size(); loop-- > nest.numParallel;) {
-    ahead.strides[loop] = stride;
-    stride *= nest.extents[loop];
-  }
-  if (height)
-    ahead.strides[last - 1] = stride / height;
-}
-
-/// A product reads one input anew for each tile of rows and the other for each
-/// tile of columns. The loop that rereads the smaller one goes inside, unless
-/// that one misses the cache too. A tile is far wider than high, so the rows
-/// are then reread much less often than the columns would be.
-static void orderProduct(Schedule &schedule, const LoopNest &nest,
-                         const Access &rows, const Access &columns) {
-  unsigned last = nest.numParallel - 1;
-  if (getFootprint(nest, columns) <= getFootprint(nest, rows) &&
-      nest.extents[last] * getDepth(nest) <= kMaxCached) {
-    // The groups of a row lie side by side.
-    const Access &output = nest.output;
-    if (last > 1 && output.strides[last - 2] < (output.rowStrides.empty()
-                                                    ? output.strides[last - 1]
-                                                    : output.rowStrides.back()))
-      std::swap(schedule.order[last - 2], schedule.order[last - 1]);
-    return;
-  }
-  auto *place = schedule.order.end() - 1;
-  while (place != schedule.order.begin() && !columns.strides[place[-1]])
-    --place;
-  std::rotate(place, schedule.order.begin() + last, schedule.order.end());
-
-  fetchNextBlock(schedule, nest, columns);
-}
-
-/// A transpose reads one element from each of many cache lines. The loop that
-/// goes on along those lines goes inside.
-static void orderTranspose(Schedule &schedule, const LoopNest &nest) {
-  unsigned last = nest.numParallel - 1;
-  for (const Access &input : nest.inputs) {
-    auto *along = llvm::find_if(schedule.order, [&](unsigned loop) {
-      return input.buffer && input.strides[loop] == 1;
-    });
-    if (input.strides[last] > 1 && along != schedule.order.end()) {
-      std::rotate(along, along + 1, schedule.order.end());
-      return;
-    }
-  }
-}
-
-Schedule Schedule::choose(const LoopNest &nest, const VectorTarget &target) {
-  unsigned last = nest.numParallel - 1, inner = nest.extents.size() - 1;
-  int64_t columns = nest.extents[last], lanes = target.getLanes();
-  int64_t rows = last ? nest.extents[last - 1] : 1;
-  Schedule schedule;
-  schedule.tile.assign(nest.numParallel, 1);
-  schedule.order = llvm::to_vector(llvm::seq(nest.numParallel));
-
-  auto isDenseAlong = [&](unsigned loop) {
-    return llvm::all_of(nest.inputs, [&](const Access &input) {
-      return input.strides[loop] == 0 || input.strides[loop] == 1;
-    });
-  };
-  if (nest.hasReduction() && !nest.blockWidth && nest.extents[inner] >= lanes &&
-      (columns == 1 || !isDenseAlong(last)) && isDenseAlong(inner) &&
-      isVectorizable(nest.op, nest.inputs, inner))
-    schedule.acrossLanes = getCombiner(nest.op);
-  if (schedule.acrossLanes) {
-    // A few independent sums hide the latency of each.
-    schedule.tile[last] = std::min<int64_t>(columns, 4);
-    schedule.reducedLanes = lanes;
-    return schedule;
-  }
-
-  if (nest.output.strides[last] == 1 &&
-      !getElementTypeOrSelf(nest.output.buffer).isInteger(1) &&
-      isVectorizable(nest.op, nest.inputs, last) &&
-      isVectorizable(nest.epilogue, nest.epilogueInputs, last))
-    schedule.lanes = lanes;
-  int64_t &width = schedule.tile[last];
-  if (schedule.lanes == 1 || !nest.hasReduction()) {
-    width =
-        nest.blockWidth ? nest.blockWidth : std::min(columns, schedule.lanes);
-    orderTranspose(schedule, nest);
-    return schedule;
-  }
-
+bool etymon::hasPairs(const LoopNest &nest) {
   auto [byRow, byColumn] = nest.getFactors();
-  // Without a product each accumulator has loads of its own, and a tile only
-  // has to be large enough to hide latency.
-  width = nest.blockWidth ? nest.blockWidth
-          : byRow ? target.chooseTileWidth(rows, columns, getDepth(nest))
-                  : std::min(columns, lanes);
-  if (last)
-    schedule.tile[last - 1] = target.chooseTileHeight(rows, columns, width);
-  // A result that is computed twice must not depend on the output.
-  schedule.overlapsRows =
-      nest.initial && llvm::none_of(llvm::concat<const Access>(
-                                        nest.inputs, nest.epilogueInputs),
-                                    [&](const Access &input) {
-                                      return input.buffer == nest.output.buffer;
-                                    });
-  if (byRow)
-    orderProduct(schedule, nest, *byRow, *byColumn);
-  else
-    schedule.unrollsWindow = nest.extents[inner] <= kMaxUnrolled;
+  if (!byRow || nest.inputs.size() != 2 || nest.extents.back() != 2 ||
+      byRow->strides.back() != 1 || byColumn->strides.back() != 1 ||
+      byColumn->strides[nest.numParallel - 1] != 2)
+    return false;
+  Block *body = linalg::GenericOp(nest.op).getBody();
+  auto sum =
+      body->getTerminator()->getOperand(0).getDefiningOp<arith::AddIOp>();
+  auto product = sum ? sum.getRhs().getDefiningOp<arith::MulIOp>() : nullptr;
+  auto widens = [](Value factor, const Access &access) {
+    auto extension = factor.getDefiningOp<arith::ExtSIOp>();
+    return extension && extension.getIn() == access.name &&
+           access.name.getType().isInteger(16);
+  };
+  return product && sum.getType().isInteger(32) &&
+         sum.getLhs() == body->getArguments().back() &&
+         widens(product.getLhs(), nest.inputs[0]) &&
+         widens(product.getRhs(), nest.inputs[1]);
+}
+
+bool etymon::mayOverlapRows(const LoopNest &nest) {
+  return nest.initial &&
+         llvm::none_of(
+             llvm::concat<const Access>(nest.inputs, nest.epilogueInputs),
+             [&](const Access &input) {
+               return input.buffer == nest.output.buffer;
+             });
+}
+
+/// Calls `visit` with the name of each field.
+template <typename Self, typename Visitor>
+static void visitFields(Self &schedule, Visitor visit) {
+  visit("fill", schedule.neighbours.fill, false);
+  visit("epilogue", schedule.neighbours.epilogue, false);
+  visit("panel", schedule.panel, 0);
+  visit("parallel", schedule.isParallel, false);
+  visit("lanes", schedule.lanes, 1);
+  visit("overlap", schedule.overlapsRows, false);
+  visit("unroll", schedule.unrollsWindow, false);
+  visit("pairs", schedule.multipliesPairs, false);
+  visit("prefetch", schedule.prefetch, 0);
+  visit("reduced_lanes", schedule.reducedLanes, 1);
+}
+
+DictionaryAttr Schedule::toAttribute(MLIRContext *context) const {
+  Builder b(context);
+  NamedAttrList fields;
+  fields.set("tile", b.getI64ArrayAttr(tile));
+  fields.set("order", b.getI64ArrayAttr(order));
+  visitFields(*this, [&](StringRef name, auto value, auto otherwise) {
+    if (value != otherwise)
+      fields.set(name, std::is_same_v<decltype(value), bool>
+                           ? Attribute(b.getUnitAttr())
+                           : b.getI64IntegerAttr(value));
+  });
+  return fields.getDictionary(context);
+}
+
+llvm::Expected<Schedule> Schedule::parse(Attribute attr) {
+  FieldReader reader(attr);
+  Schedule schedule;
+  schedule.tile = reader.require("tile").getIntegers("tile");
+  schedule.order = reader.require("order").getIntegers("order");
+  visitFields(schedule, [&](StringRef name, auto &value, auto otherwise) {
+    if constexpr (std::is_same_v<decltype(otherwise), bool>)
+      value = reader.has(name);
+    else
+      value = reader.getInteger(name).value_or(otherwise);
+  });
+  if (llvm::Error error = reader.takeError())
+    return error;
   return schedule;
+}
+
+llvm::Error Schedule::verify(const LoopNest &nest) const {
+  size_t count = nest.numParallel, last = count - 1;
+  auto fail = [](const Twine &cause) { return llvm::createStringError(cause); };
+  auto isOrdinary = [](int64_t size) {
+    return size >= 1 && size <= kMaxTileSide;
+  };
+  if (tile.size() != count || order.size() != count ||
+      !llvm::all_of(order,
+                    [&](int64_t loop) { return size_t(loop) < count; }) ||
+      !isPermutationVector(order))
+    return fail("'tile' and 'order' must have each of its " + Twine(count) +
+                " parallel loops");
+  for (auto [loop, size] : llvm::enumerate(tile))
+    if (!isOrdinary(size) || size > (loop + 2 < count ? 1 : nest.extents[loop]))
+      return fail("loop " + Twine(loop) + " cannot have a tile of " +
+                  Twine(size));
+  if (!isOrdinary(lanes) || !isOrdinary(reducedLanes) ||
+      !isOrdinary(prefetch + 1) || panel < 0)
+    return fail("a number is out of range");
+  if (nest.blockWidth &&
+      tile[last] != std::min(nest.blockWidth, nest.extents[last]))
+    return fail("a tile must be as wide as a block of the packed weights");
+  if (neighbours.fill != bool(nest.fill) ||
+      neighbours.epilogue != bool(nest.epilogue))
+    return fail("it has no such fill or epilogue");
+  bool hasVectors = isVectorizable(nest.op, nest.inputs);
+  if (lanes > 1 &&
+      (!hasVectors || !isVectorizable(nest.epilogue, nest.epilogueInputs) ||
+       nest.output.strides[last] != 1 || holdsBits(nest.output.buffer)))
+    return fail("its columns cannot be vectors");
+  if (reducedLanes > 1 && (lanes > 1 || !hasVectors || !nest.hasReduction() ||
+                           !getCombiner(nest.op)))
+    return fail("its reduction cannot be split among lanes");
+  const Access *weights = nest.getFactors().second;
+  if ((overlapsRows && !mayOverlapRows(nest)) ||
+      (multipliesPairs && !hasPairs(nest)) ||
+      (unrollsWindow &&
+       (!nest.hasReduction() || !isOrdinary(nest.extents.back()))) ||
+      (prefetch && (!weights || !weights->blockStride)) ||
+      (panel && (count < 2 || size_t(order.back()) != last - 1)))
+    return fail("one of 'overlap', 'pairs', 'unroll', 'prefetch' and 'panel' "
+                "does not apply");
+  return llvm::Error::success();
 }

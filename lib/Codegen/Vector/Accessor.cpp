@@ -34,12 +34,7 @@ Value Accessor::index(int64_t value) {
 }
 
 Value Accessor::advance(Value position, Value count, int64_t stride) {
-  if (stride == 0)
-    return position;
-  auto exact = arith::IntegerOverflowFlags::nsw;
-  if (stride != 1)
-    count = b.createOrFold<arith::MulIOp>(count, index(stride), exact);
-  return b.createOrFold<arith::AddIOp>(position, count, exact);
+  return addProduct(b, position, count, stride);
 }
 
 Value Accessor::advance(Value position, int64_t distance) {
@@ -47,7 +42,8 @@ Value Accessor::advance(Value position, int64_t distance) {
 }
 
 Value Accessor::locate(const Access &access, ValueRange indices) {
-  Value position = index(access.offset);
+  Value position = access.start ? advance(access.start, access.offset)
+                                : index(access.offset);
   for (auto [loop, at] : llvm::enumerate(indices)) {
     int64_t stride = access.strides[loop];
     if (nest.blockWidth && loop + 1 == nest.numParallel)
@@ -83,8 +79,19 @@ int64_t Accessor::limitWidth(int64_t width) const {
 
 Value Accessor::load(const Access &access, Value position, int64_t stride,
                      int64_t width) {
-  if (!access.buffer)
+  if (!access.buffer && (stride == 0 || width == 1))
     return position;
+  if (!access.buffer) {
+    auto type = VectorType::get({width}, b.getIndexType());
+    auto steps = llvm::map_to_vector(
+        llvm::seq(width), [&](int64_t lane) { return lane * stride; });
+    Value ramp = arith::AddIOp::create(
+        b, vector::BroadcastOp::create(b, type, position),
+        arith::ConstantOp::create(b, b.getIndexVectorAttr(steps)));
+    if (stride == 1)
+      rampStarts[ramp] = position;
+    return ramp;
+  }
   Value buffer = getFlat(access);
   if (stride == 0 || width == 1)
     return memref::LoadOp::create(b, buffer, position);
@@ -94,6 +101,40 @@ Value Accessor::load(const Access &access, Value position, int64_t stride,
   SmallVector<Value> lanes;
   for (int64_t lane = 0; lane < width; ++lane)
     lanes.push_back(load(access, advance(position, lane * stride), 0, 1));
+  return vector::FromElementsOp::create(b, type, lanes);
+}
+
+Value Accessor::loadPair(const Access &access, Value position, int64_t width) {
+  Value pair = load(access, position, 1, 2);
+  Value word =
+      vector::BitCastOp::create(b, VectorType::get({1}, b.getI32Type()), pair);
+  word = vector::BroadcastOp::create(
+      b, VectorType::get({width}, b.getI32Type()), word);
+  return vector::BitCastOp::create(
+      b, VectorType::get({2 * width}, b.getI16Type()), word);
+}
+
+Value Accessor::lookUp(Value table, ValueRange indices, int64_t width) {
+  auto tableType = cast<MemRefType>(table.getType());
+  auto type = VectorType::get({width}, tableType.getElementType());
+  auto isVector = [](Value index) { return isa<VectorType>(index.getType()); };
+  if (Value start = rampStarts.lookup(indices.back());
+      start && llvm::none_of(indices.drop_back(), isVector)) {
+    SmallVector<Value> first(indices);
+    first.back() = start;
+    return vector::LoadOp::create(b, type, table, first);
+  }
+  // A gather of the processor's is no faster than this.
+  SmallVector<Value> lanes;
+  for (int64_t lane : llvm::seq(width)) {
+    auto own = llvm::map_to_vector(indices, [&](Value index) -> Value {
+      if (Value start = rampStarts.lookup(index))
+        return advance(start, lane);
+      return isVector(index) ? vector::ExtractOp::create(b, index, lane)
+                             : index;
+    });
+    lanes.push_back(memref::LoadOp::create(b, table, own));
+  }
   return vector::FromElementsOp::create(b, type, lanes);
 }
 

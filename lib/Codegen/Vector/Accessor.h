@@ -34,6 +34,12 @@ public:
   /// Returns a scalar if all lanes would be equal.
   mlir::Value load(const Access &access, mlir::Value position, int64_t stride,
                    int64_t width);
+  /// Returns two neighbouring elements of 16 bits, `width` times over.
+  mlir::Value loadPair(const Access &access, mlir::Value position,
+                       int64_t width);
+  /// Loads from `table` at `indices`, of which some are vectors.
+  mlir::Value lookUp(mlir::Value table, mlir::ValueRange indices,
+                     int64_t width);
   void store(const Access &access, mlir::Value position, mlir::Value value);
   /// Starts to load `count` elements into the L2 cache. They may lie beyond the
   /// buffer.
@@ -47,6 +53,8 @@ private:
   mlir::ImplicitLocOpBuilder &b;
   const LoopNest &nest;
   llvm::DenseMap<mlir::Value, mlir::Value> flatBuffers;
+  /// The first lane of each vector of consecutive indices.
+  llvm::DenseMap<mlir::Value, mlir::Value> rampStarts;
 };
 
 } // namespace etymon

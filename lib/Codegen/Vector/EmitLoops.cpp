@@ -4,12 +4,14 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Target/Attributes.h"
+#include "Tiling/Scratch.h"
 #include "Vector/TileEmitter.h"
 #include "etymon/Codegen/Abi.h"
 #include "etymon/Codegen/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/Dialect/Linalg/Utils/Utils.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -22,12 +24,8 @@ using namespace mlir;
 using namespace etymon;
 using linalg::GenericOp;
 
-/// Below this many iterations, waking a thread costs more than it saves.
-static constexpr int64_t kMinParallelWork = 1 << 15;
 /// With this many tasks from the outer loops, the innermost is kept whole.
 static constexpr int64_t kEnoughTasks = 32;
-/// Wider blocks are not a register tile, and would only bloat the code.
-static constexpr int64_t kMaxBlockWidth = 256;
 
 namespace {
 /// Emits the loops over the tiles of one nest. They are flattened into one loop
@@ -36,46 +34,63 @@ class NestEmitter {
 public:
   NestEmitter(Operation *last, const LoopNest &nest, const Schedule &schedule)
       : b(GenericOp(nest.op).getLoc(), last), nest(nest), schedule(schedule),
-        tiles(b, nest, schedule), indices(nest.numParallel) {}
+        tiles(b, nest, schedule) {}
 
   void run() {
-    ArrayRef<unsigned> flattened = schedule.order;
-    bool keepsInner = countTiles(flattened.drop_back()) >= kEnoughTasks;
-    flattened = flattened.drop_back(keepsInner);
-    scf::ForOp tasks = enterLoop(countTiles(flattened));
-    if (countTiles(flattened) > 1 &&
-        ShapedType::getNumElements(nest.extents) >= kMinParallelWork)
-      tasks->setAttr(kParallelAttr, b.getUnitAttr());
+    // With panels, the rows are two loops: one more after the nest's own.
+    auto order = llvm::to_vector(schedule.order);
+    int64_t rows = int64_t(nest.numParallel) - 2, panels = nest.numParallel;
+    for (auto [extent, size] : llvm::zip(nest.extents, schedule.tile))
+      counts.push_back(llvm::divideCeilSigned(extent, size));
+    if (schedule.panel) {
+      counts.push_back(llvm::divideCeilSigned(counts[rows], schedule.panel));
+      order.insert(llvm::find(order, rows + 1), panels);
+    }
+    indices.resize(counts.size());
 
-    // Each thread needs its own, so it goes inside a loop that they share.
-    tiles.reserveScratch(
-        tasks->hasAttr(kParallelAttr) ? &tasks.getBody()->front() : tasks);
+    ArrayRef<int64_t> flattened = order;
+    bool keepsInner = flattened.size() > 1 &&
+                      (schedule.panel || !schedule.isParallel ||
+                       countTiles(flattened.drop_back()) >= kEnoughTasks);
+    flattened = flattened.drop_back(keepsInner);
+    scf::ForOp tasks = enterLoop(index(0), index(countTiles(flattened)));
+    if (schedule.isParallel && countTiles(flattened) > 1)
+      tasks->setAttr(kParallelAttr, b.getUnitAttr());
+    tiles.reserveScratch(findScratchPlace(tasks));
 
     Value rest = tasks.getInductionVar();
-    for (unsigned loop : llvm::reverse(flattened.drop_front())) {
-      Value count = arith::ConstantIndexOp::create(b, countTiles(loop));
+    for (int64_t loop : llvm::reverse(flattened.drop_front())) {
+      Value count = index(counts[loop]);
       indices[loop] = b.createOrFold<arith::RemUIOp>(rest, count);
       rest = b.createOrFold<arith::DivUIOp>(rest, count);
     }
     indices[flattened.front()] = rest;
-    if (unsigned inner = schedule.order.back(); keepsInner)
-      indices[inner] = enterLoop(countTiles(inner)).getInductionVar();
+    if (keepsInner) {
+      Value first = index(0), end = index(counts[order.back()]);
+      if (schedule.panel) {
+        first = addProduct(b, nullptr, indices.pop_back_val(), schedule.panel);
+        end = arith::MinSIOp::create(
+            b, end, addProduct(b, first, index(schedule.panel), 1));
+      }
+      indices[order.back()] = enterLoop(first, end).getInductionVar();
+    }
     emitVariants(0, schedule.tile);
   }
 
 private:
-  int64_t countTiles(ArrayRef<unsigned> loops) const {
+  Value index(int64_t value) {
+    return arith::ConstantIndexOp::create(b, value);
+  }
+
+  int64_t countTiles(ArrayRef<int64_t> loops) const {
     int64_t count = 1;
-    for (unsigned loop : loops)
-      count *= llvm::divideCeilSigned(nest.extents[loop], schedule.tile[loop]);
+    for (int64_t loop : loops)
+      count *= counts[loop];
     return count;
   }
 
-  scf::ForOp enterLoop(int64_t count) {
-    Value first = arith::ConstantIndexOp::create(b, 0);
-    Value end = arith::ConstantIndexOp::create(b, count);
-    auto loop =
-        scf::ForOp::create(b, first, end, arith::ConstantIndexOp::create(b, 1));
+  scf::ForOp enterLoop(Value first, Value end) {
+    auto loop = scf::ForOp::create(b, first, end, index(1));
     b.setInsertionPointToStart(loop.getBody());
     return loop;
   }
@@ -102,56 +117,50 @@ private:
   const LoopNest &nest;
   const Schedule &schedule;
   TileEmitter tiles;
+  /// For each loop: how many tiles it has, and the present one.
+  SmallVector<int64_t> counts;
   SmallVector<Value> indices;
 };
 } // namespace
 
-/// Lets the body of `op` use its scalar operands directly.
-static void inlineScalars(GenericOp op) {
-  for (OpOperand *operand : op.getDpsInputOperands())
-    if (!isa<ShapedType>(operand->get().getType()))
-      op.getMatchingBlockArgument(operand).replaceAllUsesWith(operand->get());
-}
-
-static void emitLoops(func::FuncOp function, const VectorTarget &target) {
-  function.walk([](memref::CopyOp copy) {
-    OpBuilder b(copy);
-    linalg::makeMemRefCopyOp(b, copy.getLoc(), copy.getSource(),
-                             copy.getTarget());
-    copy.erase();
-  });
-  SmallVector<GenericOp> reductions, others;
-  function.walk([&](GenericOp op) {
-    inlineScalars(op);
-    (op.getNumReductionLoops() ? reductions : others).push_back(op);
-  });
-  // Reductions come first, while the ops that they take in are still there.
-  DenseSet<Operation *> erased;
-  for (GenericOp op : llvm::concat<GenericOp>(reductions, others)) {
-    if (erased.contains(op))
-      continue;
-    std::optional<LoopNest> nest = LoopNest::match(op);
-    if (!nest || nest->blockWidth > kMaxBlockWidth)
-      continue;
-    Schedule schedule = Schedule::choose(*nest, target);
-    NestEmitter(nest->epilogue ? nest->epilogue : op, *nest, schedule).run();
-    for (GenericOp done : {nest->fill, op, nest->epilogue}) {
-      if (done) {
-        erased.insert(done);
-        done.erase();
-      }
-    }
-  }
+static llvm::Error emitLoops(GenericOp op) {
+  llvm::Expected<Schedule> schedule =
+      Schedule::parse(op->getAttr(kScheduleAttr));
+  if (!schedule)
+    return schedule.takeError();
+  std::optional<LoopNest> nest = LoopNest::match(op, schedule->neighbours);
+  if (!nest)
+    return llvm::createStringError("its operands are not strided buffers");
+  if (llvm::Error error = schedule->verify(*nest))
+    return error;
+  NestEmitter(nest->epilogue ? nest->epilogue : op, *nest, *schedule).run();
+  nest->erase();
+  return llvm::Error::success();
 }
 
 namespace {
 struct EmitLoops : etymon::impl::EmitLoopsPassBase<EmitLoops> {
-  using Base::Base;
-
   void runOnOperation() override {
-    VectorTarget target(vectorBits, vectorRegisters);
-    for (auto function : getOperation().getOps<func::FuncOp>())
-      emitLoops(function, target);
+    SmallVector<GenericOp> scheduled;
+    getOperation().walk([&](GenericOp op) {
+      if (!op->hasAttr(kScheduleAttr))
+        return;
+      // It would be gone by its turn.
+      if (auto schedule = op->getAttrOfType<DictionaryAttr>(kScheduleAttr))
+        if (std::optional<LoopNest> nest = LoopNest::read(
+                op, {schedule.contains("fill"), schedule.contains("epilogue")}))
+          for (GenericOp taken : {nest->fill, nest->epilogue})
+            if (taken && taken->removeAttr(kScheduleAttr))
+              llvm::erase(scheduled, taken);
+      scheduled.push_back(op);
+    });
+    for (GenericOp op : scheduled) {
+      if (llvm::Error error = emitLoops(op)) {
+        op.emitError("cannot follow its schedule: " +
+                     toString(std::move(error)));
+        return signalPassFailure();
+      }
+    }
   }
 };
 } // namespace

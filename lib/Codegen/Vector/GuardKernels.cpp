@@ -4,10 +4,12 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Target/Attributes.h"
 #include "etymon/Codegen/Passes.h"
 #include "etymon/Runtime/Runtime.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Matchers.h"
@@ -28,10 +30,27 @@ static Value constant(ImplicitLocOpBuilder &b, Type type, int64_t value) {
 static void reportIf(ImplicitLocOpBuilder &b, Value condition,
                      runtime::Fault fault) {
   auto check = scf::IfOp::create(b, condition, /*withElseRegion=*/false);
+  check->setAttr(kGuardAttr, b.getUnitAttr());
   OpBuilder::InsertionGuard guard(b);
   b.setInsertionPointToStart(check.thenBlock());
   func::CallOp::create(b, runtime::kReportFault, TypeRange(),
                        constant(b, b.getI32Type(), int32_t(fault)));
+}
+
+/// Whether `index` is known to be from 0 to `size - 1`.
+static bool isBelow(Value index, int64_t size) {
+  if (auto loop = index.getDefiningOp<linalg::IndexOp>()) {
+    int64_t extent = loop->getParentOfType<linalg::LinalgOp>()
+                         .getStaticLoopRanges()[loop.getDim()];
+    return extent >= 0 && extent <= size;
+  }
+  // A table has an entry for each byte.
+  auto sum = index.getDefiningOp<arith::AddIOp>();
+  auto cast = sum ? sum.getLhs().getDefiningOp<arith::IndexCastOp>() : nullptr;
+  if (cast && cast.getIn().getType().isInteger(8) &&
+      getConstantIntValue(sum.getRhs()) == 128)
+    return size >= 256;
+  return matchPattern(index, m_Zero());
 }
 
 template <typename AccessOp>
@@ -40,7 +59,7 @@ static void guardAccess(AccessOp op) {
   for (auto [use, size] :
        llvm::zip(op.getIndicesMutable(), op.getMemRefType().getShape())) {
     Value index = use.get();
-    if (ShapedType::isDynamic(size) || matchPattern(index, m_Zero()))
+    if (ShapedType::isDynamic(size) || isBelow(index, size))
       continue;
     Value outside = arith::CmpIOp::create(b, CmpIPredicate::uge, index,
                                           constant(b, index.getType(), size));

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Vector/TileEmitter.h"
+#include "Target/Pairs.h"
 
 #include "etymon/Codegen/Abi.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -18,7 +19,22 @@ using linalg::GenericOp;
 
 TileEmitter::TileEmitter(ImplicitLocOpBuilder &b, const LoopNest &nest,
                          const Schedule &schedule)
-    : Accessor(b, nest), b(b), nest(nest), schedule(schedule) {}
+    : Accessor(b, nest), b(b), nest(nest), schedule(schedule) {
+  if (!schedule.prefetch)
+    return;
+  // The tiles that share a block of weights read through the next between them.
+  unsigned last = nest.numParallel - 1;
+  ahead = *nest.getFactors().second;
+  ahead.offset += *ahead.blockStride;
+  int64_t stride = schedule.prefetch;
+  for (size_t loop = nest.extents.size() - schedule.multipliesPairs;
+       loop-- > nest.numParallel;) {
+    ahead.strides[loop] = stride;
+    stride *= nest.extents[loop];
+  }
+  if (last && !ahead.strides[last - 1])
+    partAhead = stride;
+}
 
 void TileEmitter::reserveScratch(Operation *op) {
   int64_t size = ShapedType::getNumElements(schedule.tile);
@@ -85,6 +101,18 @@ Value TileEmitter::evaluate(GenericOp op, IRMapping &mapping, int64_t width) {
       b.clone(inner, mapping);
       continue;
     }
+    if (isa<memref::LoadOp>(inner)) {
+      mapping.map(
+          inner.getResult(0),
+          lookUp(operands.front(), ArrayRef(operands).drop_front(), width));
+      continue;
+    }
+    if (isa<scf::IfOp>(inner)) {
+      Value any = vector::ReductionOp::create(b, vector::CombiningKind::OR,
+                                              operands.front());
+      b.clone(inner, mapping)->setOperand(0, any);
+      continue;
+    }
     for (Value &operand : operands)
       operand = widen(operand, width);
     Operation *copy = b.clone(inner, mapping);
@@ -128,6 +156,33 @@ TileEmitter::Values TileEmitter::apply(GenericOp op, ArrayRef<Cursor> cursors,
   return results;
 }
 
+TileEmitter::Values TileEmitter::addPairs(const Cursors &cursors,
+                                          ValueRange accumulators) {
+  bool isFirstByRow = cursors[0].access == nest.getFactors().first;
+  const Cursor &byRow = cursors[!isFirstByRow],
+               &byColumn = cursors[isFirstByRow];
+  DenseMap<std::tuple<const Cursor *, Value, int64_t, int64_t>, Value> loaded;
+  auto get = [&](const Cursor &cursor, const Cell &cell) {
+    auto [start, distance] = getPosition(cursor, cell);
+    Value &value = loaded[{&cursor, start, distance, cell.width}];
+    if (!value)
+      value = &cursor == &byRow ? loadPair(*cursor.access,
+                                           advance(start, distance), cell.width)
+                                : load(*cursor.access, advance(start, distance),
+                                       1, 2 * cell.width);
+    return value;
+  };
+  Values results;
+  for (auto [cell, sums] : llvm::zip(cells, accumulators)) {
+    Value weights = get(byColumn, cell);
+    Value products = multiplyPairs(b, get(byRow, cell), weights);
+    if (cell.width == 1)
+      products = vector::ExtractOp::create(b, products, 0);
+    results.push_back(arith::AddIOp::create(b, sums, products));
+  }
+  return results;
+}
+
 TileEmitter::Cursors TileEmitter::move(Cursors cursors, unsigned loop,
                                        Value count) {
   for (Cursor &cursor : cursors)
@@ -156,7 +211,7 @@ TileEmitter::Values TileEmitter::reduceAcrossLanes(const Cursors &cursors,
   Values results(scalars);
   // Combines the lanes of `parts` into the results.
   auto collect = [&](ValueRange parts) {
-    auto kind = schedule.acrossLanes.value_or(vector::CombiningKind::ADD);
+    auto kind = *getCombiner(op);
     auto flags = isa<FloatType>(neutral.getType())
                      ? arith::FastMathFlags::reassoc
                      : arith::FastMathFlags::none;
@@ -190,15 +245,16 @@ TileEmitter::Values TileEmitter::reduceAcrossLanes(const Cursors &cursors,
 /// inputs, and then that of the prefetch, if any.
 TileEmitter::Values TileEmitter::reduce(unsigned loop, const Cursors &cursors,
                                         ValueRange accumulators) {
-  if (loop == nest.extents.size()) {
-    if (schedule.ahead)
-      prefetch(*schedule.ahead, cursors.back().rows.front(),
-               schedule.aheadCount);
+  if (loop == nest.extents.size() - schedule.multipliesPairs) {
+    if (schedule.prefetch)
+      prefetch(ahead, cursors.back().rows.front(), schedule.prefetch);
+    if (schedule.multipliesPairs)
+      return addPairs(cursors, accumulators);
     return apply(nest.op, ArrayRef(cursors).take_front(nest.inputs.size()),
                  accumulators);
   }
   bool isInnermost = loop + 1 == nest.extents.size();
-  if (isInnermost && schedule.acrossLanes)
+  if (isInnermost && schedule.reducedLanes > 1)
     return reduceAcrossLanes(cursors, accumulators);
   if (isInnermost && schedule.unrollsWindow)
     return apply(nest.op, cursors, accumulators, 0, nest.extents[loop]);
@@ -272,7 +328,8 @@ void TileEmitter::emit(ValueRange tileIndices, ArrayRef<int64_t> sizes) {
       starts.back() = arith::MinSIOp::create(b, starts.back(),
                                              index(nest.extents[loop] - size));
   }
-  if (height > 1 && nest.getFactors().first)
+  if (height > 1 && nest.getFactors().first &&
+      !nest.output.buffer.getDefiningOp<memref::AllocaOp>())
     prefetchResults(starts, sizes[last]);
 
   // Unless it is set below, the body does not read its accumulator.
@@ -288,8 +345,16 @@ void TileEmitter::emit(ValueRange tileIndices, ArrayRef<int64_t> sizes) {
     }
   }
   Cursors cursors = place(nest.inputs, starts);
-  if (schedule.ahead)
-    cursors.append(place(*schedule.ahead, starts));
+  if (schedule.prefetch) {
+    cursors.append(place(ahead, starts));
+    if (partAhead) {
+      Value part = tileIndices[last - 1],
+            &position = cursors.back().rows.front();
+      if (schedule.panel)
+        part = arith::RemUIOp::create(b, part, index(schedule.panel));
+      position = advance(position, part, partAhead);
+    }
+  }
   values = reduce(nest.numParallel, cursors, values);
   if (scratch.buffer && height > 1)
     finishByRow(starts, values);

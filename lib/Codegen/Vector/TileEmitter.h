@@ -7,8 +7,8 @@
 #ifndef ETYMON_LIB_CODEGEN_VECTOR_TILEEMITTER_H
 #define ETYMON_LIB_CODEGEN_VECTOR_TILEEMITTER_H
 
-#include "Vector/Accessor.h"
 #include "Tiling/Schedule.h"
+#include "Vector/Accessor.h"
 
 namespace etymon {
 
@@ -49,6 +49,7 @@ private:
   Values apply(mlir::linalg::GenericOp op, llvm::ArrayRef<Cursor> cursors,
                mlir::ValueRange accumulators, int64_t reducedWidth = 0,
                int64_t steps = 1);
+  Values addPairs(const Cursors &cursors, mlir::ValueRange accumulators);
   Cursors move(Cursors cursors, unsigned loop, mlir::Value count);
   Values
   emitLoop(int64_t end, int64_t step, mlir::ValueRange carried,
@@ -67,6 +68,9 @@ private:
   const Schedule &schedule;
   /// Where the accumulators wait for the epilogue. Its buffer may be null.
   Access scratch;
+  /// What is prefetched, and how far apart the parts of two tiles are.
+  Access ahead;
+  int64_t partAhead = 0;
   /// Those of the tile being emitted, row by row.
   llvm::SmallVector<Cell> cells;
 };

@@ -41,6 +41,7 @@ def add_command(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -
     )
     add("--program", metavar="FILE", help="an integer program or a .pte to check against QUANTIZED")
     deployments.add_files(parser)
+    models.add_entry(parser)
     add("--debug-json", metavar="FILE", help="the origins of a .tosa program")
     add("--reproducer", metavar="DIR", help="write a reproducer of the program's first fault")
     add("--worst", type=int, default=5, metavar="N", help="rank N causes; 0 runs no experiments")
@@ -58,9 +59,9 @@ def run(options: argparse.Namespace) -> int:
     samples = Columns(map(_map_array, options.samples))
     program: Program | Deployment | None = None
     if deployments.is_deployment(options.program or ""):
-        program = deployments.load(options.program, options.artifacts, options.etrecord, None)
+        program = deployments.load(options.program, options.artifacts, options.etrecord, options.entry)
     elif options.program is not None:
-        program = models._load(options.program, options.debug_json, None)
+        program = models._load(options.program, options.debug_json, options.entry)
     with redirect_stdout(sys.stderr):
         model = _open_model(options.model)
         result = etymon.compare(model, _open_model(options.quantized), samples, program=program)
@@ -87,8 +88,8 @@ def run(options: argparse.Namespace) -> int:
 def _check_options(options: argparse.Namespace) -> None:
     if options.worst < 0:
         raise EtymonError(f"--worst must be a number of causes, not {options.worst}")
-    for flag, value in (("--debug-json", options.debug_json), ("--reproducer", options.reproducer)):
-        if value is not None and options.program is None:
+    for flag in ("--debug-json", "--reproducer", "--entry"):
+        if getattr(options, flag[2:].replace("-", "_")) is not None and options.program is None:
             raise EtymonError(f"{flag} needs --program")
     is_deployment = deployments.is_deployment(options.program or "")
     if (options.artifacts or options.etrecord) and not is_deployment:

@@ -1,0 +1,269 @@
+//===- Products.cpp - Convolutions and matmuls, with packed weights -------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Tiling/Products.h"
+#include "Fusion/View.h"
+#include "Legalize/Constants.h"
+#include "Target/Attributes.h"
+#include "Tiling/Groups.h"
+#include "Tiling/Winograd.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
+using namespace mlir;
+using namespace etymon;
+
+void ProductBuilder::chooseFactorType(Value lhs, Value rhs) {
+  if (sumType.isInteger(32) && getElementType(lhs).isInteger(8) &&
+      getElementType(rhs).isInteger(8))
+    factorType = getI16Type();
+}
+
+Value ProductBuilder::sumProducts(ArrayRef<Input> inputs,
+                                  unsigned reducedLoops) {
+  return build(inputs, reducedLoops,
+               isa<FloatType>(sumType) ? Combiner::addf : Combiner::addi);
+}
+
+/// Returns the order in which the dimensions of `tensor` lie in memory, and
+/// makes it the tensor that has them so.
+static Shape untranspose(TosaBuilder &b, Value &tensor) {
+  ArrayRef<int64_t> from = getShape(tensor);
+  Shape order = llvm::to_vector(llvm::seq<int64_t>(0, int64_t(from.size())));
+  if (View view = View::of(tensor);
+      countElements(view.source) == countElements(tensor)) {
+    llvm::sort(order, [&](int64_t lhs, int64_t rhs) {
+      return std::pair(-view.strides[lhs], lhs) <
+             std::pair(-view.strides[rhs], rhs);
+    });
+    tensor = b.reshape(view.source, applyPermutation(from, order));
+  }
+  return order;
+}
+
+/// Makes `tensor` a factor of a product. Only integers have zero points.
+Value ProductBuilder::center(Value tensor, Value zeroPoint) {
+  tensor = cast(tensor, factorType);
+  if (isa<FloatType>(sumType))
+    return tensor;
+  return sub(tensor,
+             toRank(cast(zeroPoint, factorType), getShape(tensor).size()));
+}
+
+Value ProductBuilder::addBias(Value result, Value bias) {
+  return add(result, toRank(cast(bias, sumType), getShape(result).size()));
+}
+
+/// Appends zeros along `axis`. A transposed tensor is extended as it lies in
+/// memory, so that its transpose and the packing can be one copy.
+Value ProductBuilder::extend(Value tensor, int64_t axis, int64_t size) {
+  ArrayRef<int64_t> from = getShape(tensor);
+  if (size == from[axis])
+    return tensor;
+  Shape back = invertPermutationVector(untranspose(*this, tensor));
+  return transpose(padAlong(tensor, back[axis], 0, size - from[axis],
+                            zeroPoint(getElementType(tensor))),
+                   back);
+}
+
+/// Makes two dimensions of `axis`: its pairs, and the place `within` one.
+ProductBuilder::Input ProductBuilder::splitPairs(Input input, int64_t axis,
+                                                 AffineExpr within) {
+  Shape sizes(getShape(input.tensor));
+  sizes[axis] = llvm::divideCeilSigned(sizes[axis], 2);
+  Value even = extend(input.tensor, axis, 2 * sizes[axis]);
+  sizes.insert(sizes.begin() + axis + 1, 2);
+  input.subscripts.insert(input.subscripts.begin() + axis + 1, within);
+  return {reshape(even, sizes), input.subscripts};
+}
+
+/// Cuts `axis` into blocks of one register tile. The blocks are numbered at
+/// `position` and their elements come last, so a tile reads memory in order.
+/// Only `pairAxis`, if there is one, comes after them.
+ProductBuilder::Input ProductBuilder::pack(Input input, int64_t axis,
+                                           int64_t position, int64_t rows,
+                                           int64_t pairAxis) {
+  Shape from(getShape(input.tensor));
+  int64_t depth =
+      countElements(input.tensor) /
+      ShapedType::getNumElements(ArrayRef(from).take_front(position)) /
+      from[axis];
+  int64_t width = target.chooseTileWidth(
+      rows, from[axis], pairAxis < 0 ? depth : depth / 2, pairAxis >= 0);
+  int64_t blocks = llvm::divideCeilSigned(from[axis], width);
+  Value padded = extend(input.tensor, axis, blocks * width);
+
+  AffineExpr column = input.subscripts[axis];
+  from[axis] = blocks;
+  from.insert(from.begin() + axis + 1, width);
+  input.subscripts[axis] =
+      blocks == 1 ? getAffineConstantExpr(0) : column.floorDiv(width);
+  input.subscripts.insert(input.subscripts.begin() + axis + 1,
+                          blocks == 1 ? column : column % width);
+
+  Shape order;
+  pairAxis += pairAxis > axis;
+  for (int64_t dim = 0; dim < int64_t(from.size()); ++dim)
+    if (dim != axis && dim != axis + 1 && dim != pairAxis)
+      order.push_back(dim);
+  order.insert(order.begin() + position, axis);
+  order.push_back(axis + 1);
+  if (pairAxis >= 0)
+    order.push_back(pairAxis);
+  return {transpose(reshape(padded, from), order),
+          llvm::map_to_vector(
+              order, [&](int64_t dim) { return input.subscripts[dim]; })};
+}
+
+template <typename ConvOp>
+Value ProductBuilder::lowerConvolution(ConvOp op) {
+  // The reduced loops are those of the window, and then the input's channel.
+  chooseFactorType(op.getInput(), op.getWeight());
+  unsigned rank = shape.size(), channel = 2 * rank - 2;
+  Value image = center(op.getInput(), op.getInputZp());
+  Input weight = {center(op.getWeight(), op.getWeightZp()), {}};
+  for (unsigned dim = 0; dim < rank; ++dim)
+    weight.subscripts.push_back(loop(rank - 1 + dim));
+  AffineExpr along = loop(channel);
+  if (isInPairs()) {
+    image = padAlong(image, rank - 1, 0, getShape(image).back() % 2,
+                     zeroPoint(factorType));
+    weight = splitPairs(weight, rank - 1, loop(channel + 1));
+    along = along * 2 + loop(channel + 1);
+  }
+  Input input = slideWindow(image, op.getPad(), zeroPoint(factorType),
+                            op.getStride(), op.getDilation(), rank, along);
+  int64_t rows = ShapedType::getNumElements(ArrayRef(shape).drop_back());
+  weight = pack(weight, /*axis=*/0, /*position=*/0, rows,
+                isInPairs() ? int64_t(rank) : -1);
+  return addBias(sumProducts({input, weight}, rank - 1 + isInPairs()),
+                 op.getBias());
+}
+
+Value ProductBuilder::lower(tosa::Conv3DOp op) { return lowerConvolution(op); }
+
+/// The op stays a direct convolution, with the transformed weights as a third
+/// input.
+Value ProductBuilder::lowerByWinograd(tosa::Conv2DOp op, int64_t tile) {
+  bool isFloat = isa<FloatType>(sumType);
+  Value weight = isFloat ? cast(op.getWeight(), sumType) : op.getWeight();
+  int64_t outputs = shape.back(), inputs = getShape(weight).back(),
+          points = (tile + 2) * (tile + 2);
+  int64_t tiles = shape[0] * llvm::divideCeilSigned(shape[1], tile) *
+                  llvm::divideCeilSigned(shape[2], tile);
+  int64_t width = target.chooseTileWidth(tiles, outputs, inputs, isInPairs());
+  int64_t blocks = llvm::divideCeilSigned(outputs, width),
+          step = isInPairs() ? 2 : 1;
+
+  // With the taps in front and the rest packed, the transform is one product.
+  Value taps = reshape(extend(weight, 0, blocks * width),
+                       {blocks, width, 9, inputs / step, step});
+  taps =
+      reshape(transpose(taps, {2, 0, 3, 1, 4}), {9, blocks * inputs * width});
+  auto factors = llvm::map_to_vector(
+      Winograd(tile).getWeightMatrix(isFloat), [&](double each) {
+        return isFloat ? Attribute(getF32FloatAttr(float(each)))
+                       : getI16IntegerAttr(int16_t(each));
+      });
+  Value matrix = constant(DenseElementsAttr::get(
+      RankedTensorType::get({points, 9}, factorType), factors));
+  Shape resultShape = std::exchange(shape, {points, getShape(taps).back()});
+  Value transformed =
+      cast(sumProducts(
+               {{matrix, {loop(0), loop(2)}}, {taps, {loop(2), loop(1)}}}, 1),
+           factorType);
+  shape = resultShape;
+
+  Input image = slideWindow(center(op.getInput(), op.getInputZp()), op.getPad(),
+                            zeroPoint(factorType), op.getStride(),
+                            op.getDilation(), 4, loop(6));
+  Input filter = {weight, {loop(3), loop(4), loop(5), loop(6)}};
+  Value stored = weight;
+  if (Shape order = untranspose(*this, stored); order.front() == 0)
+    filter = {stored, applyPermutation(filter.subscripts, order)};
+  AffineExpr zero = getAffineConstantExpr(0);
+  Value sums = sumProducts({image, filter, {transformed, {zero, zero}}}, 3);
+  sums.getDefiningOp()->setAttr(
+      kWinogradAttr, getDictionaryAttr({{"tile", getI64IntegerAttr(tile)},
+                                        {"width", getI64IntegerAttr(width)}}));
+  return addBias(sums, op.getBias());
+}
+
+Value ProductBuilder::lower(tosa::Conv2DOp op, bool areFixed) {
+  chooseFactorType(op.getInput(), op.getWeight());
+  ArrayRef<int64_t> filter = getShape(op.getWeight());
+  auto isOne = [](int64_t number) { return number == 1; };
+  bool isFloat = isa<FloatType>(sumType);
+  bool hasPlainWeights =
+      isFloat ||
+      (isInPairs() && getIntegers(op.getWeightZp()) == SmallVector<int64_t>{0});
+  if (areFixed && hasPlainWeights && filter[1] == 3 && filter[2] == 3 &&
+      llvm::all_of(op.getStride(), isOne) &&
+      llvm::all_of(op.getDilation(), isOne))
+    if (int64_t tile = Winograd::chooseTile(shape, filter[3], isFloat))
+      return lowerByWinograd(op, tile);
+  return lowerConvolution(op);
+}
+
+/// The group is one more parallel loop, before that of its outputs.
+Value ProductBuilder::lowerGroups(ArrayRef<tosa::Conv2DOp> groups) {
+  tosa::Conv2DOp op = groups.front();
+  chooseFactorType(op.getInput(), op.getWeight());
+  Shape resultShape = shape, filter(getShape(op.getWeight()));
+  auto count = int64_t(groups.size());
+  shape.back() = count;
+  shape.push_back(filter.front());
+  filter.insert(filter.begin(), count);
+
+  Value image = center(joinOperands(*this, groups, 0, 3), op.getInputZp());
+  Input input =
+      slideWindow(image, op.getPad(), zeroPoint(factorType), op.getStride(),
+                  op.getDilation(), 5, loop(3) * filter.back() + loop(7));
+  Input weight = {
+      reshape(center(joinOperands(*this, groups, 1, 0), op.getWeightZp()),
+              filter),
+      {loop(3), loop(4), loop(5), loop(6), loop(7)}};
+  weight = pack(weight, /*axis=*/1, /*position=*/1,
+                ShapedType::getNumElements(ArrayRef(shape).take_front(3)));
+  Value sums = sumProducts({input, weight}, 3);
+  Value bias = op.getBias();
+  if (llvm::any_of(groups, [&](auto group) { return group.getBias() != bias; }))
+    bias = reshape(joinOperands(*this, groups, 2, 0),
+                   {count, countElements(bias)});
+  return reshape(addBias(sums, bias), resultShape);
+}
+
+Value ProductBuilder::lower(tosa::DepthwiseConv2DOp op) {
+  chooseFactorType(op.getInput(), op.getWeight());
+  Shape resultShape = shape;
+  Shape filter(getShape(op.getWeight()));
+  // A channel multiplier is one more parallel loop.
+  if (filter[3] == 1)
+    filter.pop_back();
+  shape.pop_back();
+  shape.append(filter.begin() + 2, filter.end());
+  unsigned rank = shape.size();
+
+  Value image = center(op.getInput(), op.getInputZp());
+  Input input = slideWindow(image, op.getPad(), zeroPoint(factorType),
+                            op.getStride(), op.getDilation(), rank, loop(3));
+  Input weight = {reshape(center(op.getWeight(), op.getWeightZp()), filter),
+                  {loop(rank), loop(rank + 1), loop(3), loop(4)}};
+  weight.subscripts.resize(filter.size());
+  return addBias(reshape(sumProducts({input, weight}, 2), resultShape),
+                 op.getBias());
+}
+
+Value ProductBuilder::lower(tosa::MatMulOp op) {
+  chooseFactorType(op.getA(), op.getB());
+  Input lhs = {center(op.getA(), op.getAZp()), {loop(0), loop(1), loop(3)}};
+  Input rhs = {center(op.getB(), op.getBZp()), {loop(0), loop(3), loop(2)}};
+  if (!isInPairs())
+    return sumProducts({lhs, pack(rhs, /*axis=*/2, /*position=*/1, shape[1])},
+                       1);
+  rhs = pack(splitPairs(rhs, 1, loop(4)), /*axis=*/3, /*position=*/1, shape[1],
+             /*pairAxis=*/2);
+  return sumProducts({splitPairs(lhs, 2, loop(4)), rhs}, 2);
+}
