@@ -1,9 +1,11 @@
 """Ways to run a model. Each is set up as its own documentation advises for inference."""
 
 import logging
+import sys
 import tempfile
 import warnings
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -48,13 +50,20 @@ def inductor(model: torch.nn.Module, inputs: Inputs) -> Engine:
     return start
 
 
-def onnx_runtime(model: torch.nn.Module, inputs: Inputs) -> Engine:
+@lru_cache(maxsize=1)
+def export_onnx(model: torch.nn.Module, inputs: Inputs) -> bytes:
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
         path = Path(folder, "model.onnx")
         torch.onnx.export(model, inputs, path, external_data=False, verbose=False)
-        graph = path.read_bytes()
+        return path.read_bytes()
 
+
+def onnx_runtime(model: torch.nn.Module, inputs: Inputs) -> Engine:
+    return run_onnx(export_onnx(model, inputs), inputs)
+
+
+def run_onnx(graph: bytes, inputs: Inputs) -> Engine:
     def start(threads: int) -> Runner:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
@@ -64,6 +73,24 @@ def onnx_runtime(model: torch.nn.Module, inputs: Inputs) -> Engine:
             for argument, tensor in zip(session.get_inputs(), inputs, strict=True)
         }
         return lambda: session.run(None, feeds)
+
+    return start
+
+
+def open_vino(model: torch.nn.Module, inputs: Inputs) -> Engine:
+    # Importing its converter, which is not needed here, would send usage data to its makers.
+    sys.modules["openvino.tools.ovc"] = None  # type: ignore[assignment]
+    import openvino
+
+    core = openvino.Core()
+    graph = core.read_model(export_onnx(model, inputs))
+
+    def start(threads: int) -> Runner:
+        # By default it would compute in bfloat16 where the processor has that.
+        settings = {"INFERENCE_NUM_THREADS": threads, "INFERENCE_PRECISION_HINT": "f32"}
+        compiled = core.compile_model(graph, "CPU", settings | {"PERFORMANCE_HINT": "LATENCY"})
+        request, arrays = compiled.create_infer_request(), [each.numpy() for each in inputs]
+        return lambda: request.infer(arrays, share_inputs=True, share_outputs=True).to_tuple()
 
     return start
 
@@ -78,4 +105,4 @@ def ours(model: torch.nn.Module, inputs: Inputs) -> Engine:
     return start
 
 
-ENGINES = {"eager": eager, "Inductor": inductor, "ORT": onnx_runtime, "Etymon": ours}
+ENGINES = {"eager": eager, "Inductor": inductor, "ORT": onnx_runtime, "OpenVINO": open_vino, "Etymon": ours}

@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 import torch
 import torchvision
-from transformers import BertConfig, BertModel, GPT2Config, GPT2LMHeadModel
+from transformers import BertConfig, BertModel, GPT2Config, GPT2LMHeadModel, WhisperConfig
+from transformers.models.whisper.modeling_whisper import WhisperEncoder
 
 import bert
 import mobilenet_v2
@@ -24,7 +25,7 @@ class Tensors(torch.nn.Module):
 
     def forward(self, *inputs: torch.Tensor) -> Inputs:
         result = self.model(*inputs)
-        return (result,) if isinstance(result, torch.Tensor) else result.to_tuple()
+        return (result,) if isinstance(result, torch.Tensor) else tuple(result.values())
 
 
 def build_classifier(name: str) -> Workload:
@@ -32,9 +33,21 @@ def build_classifier(name: str) -> Workload:
     return calibrate(torchvision.models.get_model(name), image), (image,)
 
 
-def build_distilgpt2() -> Workload:
+def build_distilgpt2(tokens: int) -> Workload:
     config = GPT2Config(n_layer=6, use_cache=False)
-    return GPT2LMHeadModel(config), (torch.randint(0, config.vocab_size, (1, 128)),)
+    return GPT2LMHeadModel(config), (torch.randint(0, config.vocab_size, (1, tokens)),)
+
+
+def build_segmenter() -> Workload:
+    """It ends in bilinear resizes to the size of the image."""
+    image = torch.randn(1, 3, 384, 384)
+    model = torchvision.models.get_model("lraspp_mobilenet_v3_large", weights_backbone=None)
+    return calibrate(model, image), (image,)
+
+
+def build_speech_encoder() -> Workload:
+    """That of Whisper-tiny, which attends over 1,500 positions."""
+    return WhisperEncoder(WhisperConfig(init_std=0.05)), (torch.randn(1, 80, 3000),)
 
 
 def build_encoder(layers: int, width: int) -> Workload:
@@ -53,7 +66,10 @@ BUILDERS: dict[str, Callable[[], Workload]] = {
     "bert": bert.build,
     "resnet50": lambda: build_classifier("resnet50"),
     "efficientnet_b0": lambda: build_classifier("efficientnet_b0"),
-    "distilgpt2": build_distilgpt2,
+    "distilgpt2": lambda: build_distilgpt2(128),
+    "one_token": lambda: build_distilgpt2(1),
+    "lraspp": build_segmenter,
+    "whisper": build_speech_encoder,
 }
 
 

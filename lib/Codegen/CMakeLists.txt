@@ -5,6 +5,7 @@ etymon_add_library(Codegen
   Fusion/RowGroups.cpp
   Fusion/SharePadding.cpp
   Fusion/SinkReshapes.cpp
+  Fusion/SplitBatch.cpp
   Fusion/View.cpp
   LLVM/EmitDebugInfo.cpp
   LLVM/FoldDescriptors.cpp
@@ -21,6 +22,7 @@ etymon_add_library(Codegen
   Legalize/Fourier.cpp
   Legalize/LowerScatter.cpp
   Legalize/OpenRegions.cpp
+  Legalize/RaiseIdioms.cpp
   Legalize/RaiseToTosa.cpp
   Legalize/Resampling.cpp
   Legalize/Runnable.cpp
@@ -46,6 +48,7 @@ etymon_add_library(Codegen
   Tiling/Winograd.cpp
   Vector/Accessor.cpp
   Vector/ApproximateMath.cpp
+  Vector/Elementary.cpp
   Vector/EmitLoops.cpp
   Vector/GuardKernels.cpp
   Vector/TileEmitter.cpp

@@ -50,6 +50,10 @@ void etymon::buildCallPipeline(OpPassManager &pm,
   steps.add(createAssignStorageTypesPass());
   steps.add(createCheckNarrowedPass());
   steps.add(createOpenRegionsPass());
+  steps.add(createRaiseIdiomsPass());
+  // A debugger should stop at each line once.
+  if (!options.debug)
+    steps.add(createSplitBatchPass());
   steps.add(createDecomposeOperatorsPass());
   steps.add(
       createLowerReductionsPass({options.vectorBits, options.vectorRegisters}));

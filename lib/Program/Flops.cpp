@@ -67,10 +67,10 @@ double etymon::countFlops(Operation *op) {
 
 /// The time for one result of `op`, in that of one FLOP of a matrix product.
 static double getResultCost(Operation *op) {
-  // These call the C library for each element.
-  if (isa<tosa::CosOp, tosa::LogOp, tosa::PowOp, tosa::SinOp>(op))
-    return 450;
-  if (isa<tosa::ErfOp, tosa::ExpOp, tosa::SigmoidOp, tosa::TanhOp>(op))
+  if (isa<tosa::PowOp>(op))
+    return 250;
+  if (isa<tosa::CosOp, tosa::ErfOp, tosa::ExpOp, tosa::LogOp, tosa::SigmoidOp,
+          tosa::SinOp, tosa::TanhOp>(op))
     return 60;
   return isa<tosa::ReciprocalOp, tosa::RsqrtOp>(op) ? 20 : 1;
 }

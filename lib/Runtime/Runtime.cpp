@@ -84,6 +84,7 @@ std::vector<std::pair<const char *, void *>> etymon::runtime::getSymbols() {
           {kGetFault, reinterpret_cast<void *>(&getFault)},
           {kGetScratch, reinterpret_cast<void *>(&getScratch)},
           {kParallelFor, reinterpret_cast<void *>(&shareLoop)},
+          {kRank, reinterpret_cast<void *>(&rank)},
           {kStartKernel, reinterpret_cast<void *>(&startKernel)},
           {kStopKernel, reinterpret_cast<void *>(&stopKernel)},
           {"__truncsfbf2", reinterpret_cast<void *>(&truncateToBFloat16)}};

@@ -84,6 +84,44 @@ def OpenRegionsPass : Pass<"etymon-open-regions", "::mlir::ModuleOp"> {
   }];
 }
 
+def RaiseIdiomsPass : Pass<"etymon-raise-idioms", "::mlir::ModuleOp"> {
+  let summary = "Find sorts and accumulating scatters, which TOSA spells at length";
+  let description = [{
+    A count of the lesser elements of a long row becomes a call of the runtime,
+    which sorts. A reduction in which each row selects its own updates becomes a
+    scatter that combines them.
+
+    ```mlir
+    %own = tosa.equal %targets, %row_numbers
+    %sums = tosa.reduce_sum (tosa.select %own, %updates, %zero)
+    // becomes
+    %sums = tosa.scatter %zeros, %targets, %updates {etymon.combiner = addf}
+    ```
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect",
+    "::mlir::bufferization::BufferizationDialect", "::mlir::func::FuncDialect",
+    "::mlir::memref::MemRefDialect"];
+}
+
+def SplitBatchPass : Pass<"etymon-split-batch", "::mlir::ModuleOp"> {
+  let summary = "Run the first, large layers on one part of the batch at a time";
+  let description = [{
+    Their tensors then stay in the cache from one layer to the next. The parts
+    share their kernels and their packed weights.
+
+    ```mlir
+    %y = layers(%x) : tensor<2x...>
+    // becomes
+    %y = tosa.concat layers(tosa.slice %x[0]), layers(tosa.slice %x[1])
+    ```
+  }];
+  let options = [
+    Option<"cacheBytes", "cache-bytes", "int64_t", "3000000",
+           "Larger tensors are split">,
+  ];
+}
+
 def DecomposeOperatorsPass
     : Pass<"etymon-decompose-operators", "::mlir::ModuleOp"> {
   let summary = "Write quantized, resampling and Fourier ops as simpler ones";
@@ -102,7 +140,8 @@ def LowerReductionsPass : TargetPass<"etymon-lower-reductions"> {
     Each becomes one `linalg.generic` that starts from the identity of its
     combiner, and floats accumulate in f32. Padding, bias and the packing of
     weights into blocks of one register tile become TOSA ops around it.
-    Integer factors are widened to the type of the sum, less their zero points.
+    Integer factors are widened, less their zero points: bytes to 16 bits, in
+    pairs. A 3x3 convolution with fixed weights may get `etymon.winograd`.
     A concat of convolutions of a tensor's channels becomes one, with groups.
   }];
   let dependentDialects = [
@@ -146,6 +185,9 @@ def OutlineKernelsPass : Pass<"etymon-outline-kernels", "::mlir::ModuleOp"> {
     reciprocal in a division and a broadcast too large to keep. The call carries
     the origins of all the kernel's ops, the reduction's first. A kernel that is
     not shared is named after the module and the node of that origin.
+
+    Shared kernels that keep to the rows of their tensors, as those of a softmax,
+    a layer norm or attention do, are called from one with `etymon.rows`.
   }];
   let options = [
     Option<"share", "share", "bool", "true",
@@ -264,7 +306,7 @@ def ChooseSchedulesPass : TargetPass<"etymon-choose-schedules"> {
 
     ```mlir
     linalg.generic {...} ins(%a, %b) outs(%sums) attrs = {etymon.schedule = {
-        tile = array<i64: 4, 24>, order = array<i64: 1, 0>, lanes = 8,
+        tile = [4, 24], order = [1, 0], lanes = 8,
         panel = 32, prefetch = 1, fill, epilogue, overlap, parallel}}
     ```
   }];
@@ -289,15 +331,16 @@ def OutlineTasksPass : Pass<"etymon-outline-tasks", "::mlir::ModuleOp"> {
 }
 
 def ApproximateMathPass : Pass<"etymon-approximate-math"> {
-  let summary = "Expand exp, erf and tanh into vector arithmetic";
+  let summary = "Expand elementary functions into vector arithmetic";
   let description = [{
-    So are casts to and from bf16. The other functions stay calls of the C
-    library, since upstream's polynomials for them lose accuracy on large or
-    tiny arguments. The reciprocal of an `rsqrt` becomes an exact `sqrt`, and a
+    These are exp, log, pow, sin, cos, erf and tanh, and casts to and from bf16.
+    Only the last two are upstream's, whose other polynomials lose accuracy on
+    large or tiny arguments. The reciprocal of an `rsqrt` becomes an exact `sqrt`, and a
     product with a reciprocal a division.
   }];
   let dependentDialects = [
-    "::mlir::arith::ArithDialect", "::mlir::vector::VectorDialect"];
+    "::mlir::arith::ArithDialect", "::mlir::scf::SCFDialect",
+    "::mlir::vector::VectorDialect"];
 }
 
 def FoldDescriptorsPass

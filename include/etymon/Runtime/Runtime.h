@@ -32,6 +32,9 @@ constexpr const char *kParallelFor = "etymon_parallel_for";
 /// or 1.
 constexpr const char *kGetScratch = "etymon_get_scratch";
 
+/// The function `rank` below.
+constexpr const char *kRank = "etymon_rank";
+
 using Task = void (*)(int64_t begin, int64_t end, void *data);
 
 /// The functions above and the compiler's helpers, by name, for a JIT to
@@ -74,6 +77,13 @@ int getThreadCount();
 /// the pool is busy with another caller's loop, this thread does all the work.
 /// Each part runs in the caller's floating-point mode.
 void parallelFor(Task task, int64_t begin, int64_t end, void *data);
+
+enum class KeyType : uint8_t { Float32, Int32, Int64 };
+
+/// Gives each element of `rows` rows of `size` the number of those in its row
+/// that are less, or equal with a lesser tag. `keyType` is that of `values`.
+void rank(const void *values, const int32_t *tags, int32_t *places,
+          int64_t rows, int64_t size, int64_t keyType);
 
 /// Compares `size` bytes, on the threads that share loops if they are many.
 bool haveSameBytes(const char *first, const char *second, int64_t size);

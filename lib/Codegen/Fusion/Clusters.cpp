@@ -149,7 +149,8 @@ static bool needsKernel(Operation *op) {
   return op->getNumResults() == 1 && areStaticTensors(op->getResultTypes()) &&
          (op->getNumRegions() == 0 || isa<linalg::GenericOp>(op)) &&
          !op->hasTrait<OpTrait::ConstantLike>() &&
-         !isa<tosa::ReshapeOp, tensor::EmptyOp, linalg::FillOp>(op);
+         !isa<CallOpInterface, tosa::ReshapeOp, tensor::EmptyOp,
+              linalg::FillOp>(op);
 }
 
 /// Whether `user` reads each element of the result of `op` once, in loops into

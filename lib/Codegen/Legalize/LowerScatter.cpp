@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Target/Attributes.h"
 #include "etymon/Codegen/Passes.h"
 #include "etymon/Dialect/Tosa/TosaBuilder.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -31,8 +32,15 @@ static void lower(tosa::ScatterOp op) {
         tensor::ExtractOp::create(inner, loc, op.getIndices(), at.drop_back());
     row = arith::IndexCastOp::create(inner, loc, inner.getIndexType(), row);
     Value element = tensor::ExtractOp::create(inner, loc, op.getInput(), at);
-    return {tensor::InsertOp::create(inner, loc, element, result.front(),
-                                     ValueRange{at[0], row, at[2]})};
+    Value place[] = {at[0], row, at[2]};
+    if (auto combiner =
+            op->getAttrOfType<arith::AtomicRMWKindAttr>(kCombinerAttr))
+      element = arith::getReductionOp(
+          combiner.getValue(), inner, loc,
+          tensor::ExtractOp::create(inner, loc, result.front(), place),
+          element);
+    return {
+        tensor::InsertOp::create(inner, loc, element, result.front(), place)};
   };
   op->replaceAllUsesWith(scf::buildLoopNest(b, op.getLoc(), starts, ends, steps,
                                             op.getValuesIn(), body)

@@ -45,6 +45,13 @@ static Value resizeAlong(TosaBuilder &b, Value input, int64_t axis,
 
   // An integer result is not divided by the unit.
   Type type = getElementType(input);
+  // In the shape of a gather, both taps and their sum are one kernel.
+  Shape resized(getShape(input));
+  int64_t outer =
+      ShapedType::getNumElements(ArrayRef(resized).take_front(axis));
+  input = b.reshape(
+      input, {outer, last + 1, countElements(input) / outer / (last + 1)});
+  resized[axis] = size;
   auto weigh = [&](ArrayRef<int32_t> indices, bool isAbove) {
     SmallVector<Attribute> weights;
     for (int64_t fraction : fractions) {
@@ -54,14 +61,13 @@ static Value resizeAlong(TosaBuilder &b, Value input, int64_t axis,
       else
         weights.push_back(b.getIntegerAttr(type, weight));
     }
-    Shape shape(4, 1);
-    shape[axis] = size;
-    Value picked = b.pick(input, axis, indices);
+    Shape shape = {1, size, 1};
+    Value picked = b.pick(input, 1, indices);
     return b.mul(picked, b.constant(DenseElementsAttr::get(
                              RankedTensorType::get(shape, type), weights)));
   };
   Value lower = weigh(below, /*isAbove=*/false);
-  return b.add(lower, weigh(above, /*isAbove=*/true));
+  return b.reshape(b.add(lower, weigh(above, /*isAbove=*/true)), resized);
 }
 
 /// The positions are known here, so each dimension is a gather or two.
@@ -87,13 +93,62 @@ Replacement etymon::decompose(TosaBuilder &b, tosa::ResizeOp op) {
   Type type = getElementType(op);
   if (interpolates)
     image = b.cast(image, isa<FloatType>(type) ? b.getF32Type() : type);
+  // If the channels go first afterwards, they do so while the image is small.
+  auto user = op->hasOneUse() ? dyn_cast<tosa::TransposeOp>(*op->user_begin())
+                              : nullptr;
+  bool isTurned = user && user.getPerms() == ArrayRef<int32_t>{0, 3, 1, 2} &&
+                  countElements(op) >= 4 * countElements(image);
+  if (isTurned)
+    image = b.transpose(image, {0, 3, 1, 2});
   // Whole rows are the cheaper to move, so they come when there is more data.
   for (int64_t dim : {1, 0})
-    image = resizeAlong(b, image, dim + 1, getShape(op)[dim + 1],
+    image = resizeAlong(b, image, dim + 1 + isTurned, getShape(op)[dim + 1],
                         {scale[2 * dim], scale[2 * dim + 1], offset[dim],
                          op->hasAttr(kTorchTapsAttr)},
                         interpolates);
-  return replaceBy(image);
+  if (!isTurned)
+    return replaceBy(image);
+  user.replaceAllUsesWith(b.cast(image, type));
+  return replaceBy(b.transpose(image, {0, 2, 3, 1}));
+}
+
+/// Adds up `taps`, [batch, row, column, tap down, tap across, channel], in one
+/// kernel. The taps of one stride by one stride are a layer, in which none
+/// overlap, and each layer lies one pixel of the input further on. Returns null
+/// if there are too many layers.
+static Value addLayers(TosaBuilder &b, Value taps, tosa::TransposeConv2DOp op,
+                       Value bias) {
+  constexpr int64_t kMostLayers = 16;
+  ArrayRef<int64_t> stride = op.getStride();
+  Shape shape(getShape(taps)), padding(12, 0), layers;
+  for (int64_t dim : {0, 1}) {
+    layers.push_back(llvm::divideCeilSigned(shape[dim + 3], stride[dim]));
+    padding[2 * dim + 2] = padding[2 * dim + 3] = layers[dim] - 1;
+    padding[2 * dim + 7] = layers[dim] * stride[dim] - shape[dim + 3];
+    shape[dim + 1] += layers[dim] - 1;
+    shape[dim + 3] = stride[dim];
+  }
+  if (layers[0] * layers[1] > kMostLayers)
+    return nullptr;
+  Value zero = b.zeroPoint(getElementType(taps)), sum;
+  taps = b.pad(taps, padding, zero);
+  for (int64_t down : llvm::seq(layers[0])) {
+    for (int64_t across : llvm::seq(layers[1])) {
+      Value start =
+          b.shapeConstant({0, layers[0] - 1 - down, layers[1] - 1 - across,
+                           down * stride[0], across * stride[1], 0});
+      Value layer = b.make<tosa::SliceOp>(shape, getElementType(taps), taps,
+                                          start, b.shapeConstant(shape));
+      sum = sum ? b.add(sum, layer) : layer;
+    }
+  }
+  sum = b.reshape(
+      b.transpose(sum, {0, 1, 3, 2, 4, 5}),
+      {shape[0], shape[1] * stride[0], shape[2] * stride[1], shape[5]});
+  for (int64_t dim : {0, 1})
+    sum = b.spread(sum, dim + 1, 1, op.getOutPad()[2 * dim],
+                   getShape(op)[dim + 1], zero);
+  return b.add(sum, b.toRank(bias, 4));
 }
 
 /// Each element of the input times each tap of the filter is a pointwise
@@ -120,9 +175,12 @@ Replacement etymon::decompose(TosaBuilder &b, tosa::TransposeConv2DOp op) {
       isFloat ? type : op.getAccType());
   sums = b.reshape(sums,
                    {from[0], from[1], from[2], filter[1], filter[2], channels});
+  Value bias = b.cast(op.getBias(), type);
+  if (Value result = addLayers(b, sums, op, bias))
+    return replaceBy(result);
   for (int64_t dim : {1, 0})
     sums = b.overlapAdd(sums, dim + 1, dim + 3,
                         {op.getStride()[dim], /*dilation=*/1,
                          op.getOutPad()[2 * dim], getShape(op)[dim + 1]});
-  return replaceBy(b.add(sums, b.toRank(b.cast(op.getBias(), type), 4)));
+  return replaceBy(b.add(sums, b.toRank(bias, 4)));
 }

@@ -11,6 +11,10 @@
 
 namespace etymon {
 
+/// On a `tosa.scatter`: an `arith::AtomicRMWKind`, with which it combines each
+/// update into its row.
+constexpr llvm::StringLiteral kCombinerAttr = "etymon.combiner";
+
 /// On a kernel that calls others: `{count, tile}`. Each tensor between the
 /// calls has `count` rows, and at most `tile` of them are computed at a time.
 constexpr llvm::StringLiteral kRowsAttr = "etymon.rows";

@@ -13,7 +13,10 @@
 #include "etymon/Codegen/Passes.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
 #include "llvm/ADT/TypeSwitch.h"
+
+#include <unordered_map>
 
 namespace etymon {
 #define GEN_PASS_DEF_LOWERREDUCTIONSPASS
@@ -167,6 +170,39 @@ static Value lowerOp(Operation *op, const VectorTarget &target,
       .Default(Value());
 }
 
+/// The parts of a split batch have each packed the weights of a layer. Unlike
+/// CSE, this merges only ops at the same location, so no origin moves.
+static void shareWeights(Operation *root) {
+  DenseSet<Operation *> fixed;
+  std::unordered_multimap<size_t, Operation *> known;
+  root->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (op == root || isa<FunctionOpInterface>(op))
+      return WalkResult::advance();
+    auto isFixed = [&](Value operand) {
+      return fixed.contains(operand.getDefiningOp());
+    };
+    if (op->getNumResults() != 1 || !isPure(op) ||
+        !llvm::all_of(op->getOperands(), isFixed))
+      return WalkResult::skip();
+    size_t hash = OperationEquivalence::computeHash(
+        op, OperationEquivalence::directHashValue,
+        OperationEquivalence::ignoreHashValue);
+    for (Operation *other :
+         llvm::make_second_range(llvm::make_range(known.equal_range(hash)))) {
+      if (other->getBlock() == op->getBlock() &&
+          OperationEquivalence::isEquivalentTo(op, other,
+                                               OperationEquivalence::None)) {
+        op->replaceAllUsesWith(other);
+        op->erase();
+        return WalkResult::skip();
+      }
+    }
+    known.emplace(hash, op);
+    fixed.insert(op);
+    return WalkResult::skip();
+  });
+}
+
 namespace {
 struct LowerReductions
     : etymon::impl::LowerReductionsPassBase<LowerReductions> {
@@ -205,6 +241,7 @@ struct LowerReductions
       if (Value result = lowerOp(op, target, fixed))
         replace(op, result);
     });
+    shareWeights(getOperation());
     eraseUnusedOps(getOperation());
   }
 };

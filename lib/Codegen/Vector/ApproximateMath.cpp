@@ -1,14 +1,16 @@
-//===- ApproximateMath.cpp - Vector exp, erf and tanh ---------------------===//
+//===- ApproximateMath.cpp - Functions as vector arithmetic ---------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 
+#include "Vector/Elementary.h"
 #include "etymon/Codegen/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Math/Transforms/Passes.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
@@ -147,6 +149,7 @@ struct ApproximateMath
       return isChosen(name) && name != "math.exp";
     });
     patterns.add(expandExponential).add(restoreDivision).add(restoreSquareRoot);
+    etymon::populateElementaryPatterns(patterns);
     arith::populateExpandBFloat16Patterns(patterns);
     if (failed(applyPatternsGreedily(getOperation(), std::move(patterns))))
       signalPassFailure();

@@ -14,7 +14,6 @@ using namespace etymon::aten;
 
 /// `collect` looks at each update for each row, this many updates at a time.
 static constexpr int64_t kBlock = 1024;
-static constexpr double kMaxSteps = 0x1p36;
 
 Layout aten::moveToFront(size_t rank, ArrayRef<int64_t> dims) {
   Layout layout(dims);
@@ -67,10 +66,18 @@ Value Rows::write(Value values, Value updates) {
 /// nothing in it is broadcast again, and the sum is too short to be split.
 Term Rows::collect(Combiner combiner, Value updates,
                    ArrayRef<int64_t> resultShape, Value start) {
-  if (double(rows) * double(countElements(updates)) > kMaxSteps)
+  // Our own code generation knows most of these forms, and takes one step for
+  // each update.
+  Type type = getElementType(updates);
+  bool isKnown =
+      combiner == Combiner::Sum || isa<FloatType>(type) ||
+      (combiner != Combiner::Product && (start || type.isInteger(32)));
+  int most = isKnown ? 52 : 36;
+  if (double(rows) * double(countElements(updates)) > std::ldexp(1.0, most))
     (void)n.refuse("TOSA's scatter cannot accumulate, and selecting from " +
                    Twine(countElements(updates)) + " updates for each of " +
-                   Twine(rows) + " rows takes more than 2^36 steps");
+                   Twine(rows) + " rows takes more than 2^" + Twine(most) +
+                   " steps");
   // The start takes a place of its own, before the updates.
   int64_t before = start ? 1 : 0, places = before + count;
   int64_t blocks = llvm::divideCeilSigned(places, kBlock);

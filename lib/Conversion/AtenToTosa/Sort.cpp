@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 // TOSA cannot branch on data, so an element finds its place by counting those
 // that come before it. That takes few ops, and n * n steps for a row of n.
+// Our own code generation knows this form, and sorts.
 
 #include "Lowerings.h"
 #include "Rows.h"
@@ -15,7 +16,8 @@ using namespace mlir;
 using namespace etymon;
 using namespace etymon::aten;
 
-static constexpr int64_t kLongestRow = 1 << 16, kBlock = 128;
+static constexpr int64_t kBlock = 128;
+static constexpr double kMaxSteps = 0x1p52;
 
 namespace {
 /// Rows to be sorted by `values`, of which none is NaN, and then by `tags`,
@@ -28,10 +30,10 @@ struct Keys {
 /// Sorts each row, and keeps its first `count` elements.
 static Keys sortRows(Node &n, Keys keys, int64_t count) {
   int64_t rows = getShape(keys.values)[0], size = getShape(keys.values)[1];
-  if (size > kLongestRow)
-    (void)n.refuse("TOSA has no sort, and counting takes n * n steps, so rows "
-                   "may have at most " +
-                   Twine(kLongestRow) + " elements");
+  if (double(rows) * double(size) * double(size) > kMaxSteps)
+    (void)n.refuse(
+        "TOSA has no sort, and comparing " + Twine(size) +
+        " elements with each other needs a tensor of more than 2^52");
   auto own = [&](Value x) { return Term(n, n.reshape(x, {rows, 1, size})); };
   auto other = [&](Value x) { return Term(n, n.reshape(x, {rows, size, 1})); };
   Term value = own(keys.values), rival = other(keys.values);

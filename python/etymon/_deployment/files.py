@@ -70,7 +70,7 @@ def _check_last_output(core: _core.Deployment, folder: Path) -> None:
         if shipped and shipped != written and filecmp.cmp(step["file"], copy, shallow=False):
             raise EtymonError(
                 f"'{folder}' is the folder of another export: Vela's output in it is not the "
-                "one in the .pte"
+                "one in the .pte. Each export, and each method, overwrites the files of the last"
             )
 
 
