@@ -31,7 +31,6 @@ etymon_add_library(Codegen
   Memory/DecomposePadding.cpp
   Memory/MemoryPlan.cpp
   Memory/PlanMemory.cpp
-  Target/Pairs.cpp
   Target/VectorTarget.cpp
   Tiling/Access.cpp
   Tiling/ChooseSchedules.cpp
@@ -51,6 +50,7 @@ etymon_add_library(Codegen
   Vector/Elementary.cpp
   Vector/EmitLoops.cpp
   Vector/GuardKernels.cpp
+  Vector/LowerPairs.cpp
   Vector/TileEmitter.cpp
   LINK Provenance TosaBuilder)
 target_include_directories(EtymonCodegen PRIVATE .)

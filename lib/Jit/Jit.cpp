@@ -7,17 +7,24 @@
 #include "etymon/Jit/Jit.h"
 
 #include "Debugging.h"
+#include "etymon/Runtime/Processors.h"
 #include "etymon/Runtime/Runtime.h"
 #include "etymon/Runtime/Snippets.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
 #include "llvm/ExecutionEngine/Orc/CompileUtils.h"
 #include "llvm/ExecutionEngine/Orc/LLJIT.h"
+#include "llvm/Object/Archive.h"
+#include "llvm/Object/ArchiveWriter.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/TargetSelect.h"
+#include "llvm/Support/ThreadPool.h"
+#include "llvm/Transforms/Utils/SplitModule.h"
 
 using namespace llvm;
 using namespace etymon;
@@ -66,6 +73,63 @@ static Expected<orc::JITTargetMachineBuilder> describeHost() {
   return host;
 }
 
+using Object = std::unique_ptr<MemoryBuffer>;
+
+static Expected<std::string> archive(MutableArrayRef<Object> objects) {
+  std::vector<NewArchiveMember> members;
+  for (const Object &object : objects)
+    members.emplace_back(MemoryBufferRef(object->getBuffer(), "part.o"));
+  auto buffer = writeArchiveToBuffer(members, SymtabWritingMode::NoSymtab,
+                                     object::Archive::K_GNU,
+                                     /*Deterministic=*/true, /*Thin=*/false);
+  if (!buffer)
+    return buffer.takeError();
+  return (*buffer)->getBuffer().str();
+}
+
+/// A context serves one thread, so each part gets its own, by way of bitcode.
+static Expected<Object> emitPart(StringRef bitcode,
+                                 orc::JITTargetMachineBuilder host) {
+  LLVMContext context;
+  auto part = parseBitcodeFile(MemoryBufferRef(bitcode, "part"), context);
+  if (!part)
+    return part.takeError();
+  return orc::ConcurrentIRCompiler(std::move(host))(**part);
+}
+
+/// Choosing instructions is most of a first call, so threads share it.
+static Expected<std::string>
+emitInParts(Module &module, unsigned count,
+            const orc::JITTargetMachineBuilder &host) {
+  // The parts may be loaded far from each other.
+  for (GlobalValue &value : module.global_values()) {
+    if (value.hasLocalLinkage()) {
+      value.setLinkage(GlobalValue::ExternalLinkage);
+      value.setDSOLocal(false);
+    }
+  }
+  std::vector<Object> objects(count);
+  std::vector<std::string> problems(count);
+  DefaultThreadPool threads(hardware_concurrency(count));
+  size_t started = 0;
+  auto start = [&](std::unique_ptr<Module> part) {
+    std::string bitcode;
+    raw_string_ostream stream(bitcode);
+    WriteBitcodeToFile(*part, stream);
+    threads.async([&, index = started++, bitcode = std::move(bitcode)] {
+      problems[index] =
+          toString(emitPart(bitcode, host).moveInto(objects[index]));
+    });
+  };
+  SplitModule(module, count, start, /*PreserveLocals=*/false,
+              /*RoundRobin=*/true);
+  threads.wait();
+  for (const std::string &problem : problems)
+    if (!problem.empty())
+      return createStringError(problem);
+  return archive(objects);
+}
+
 Expected<std::string> Jit::compile(mlir::ModuleOp source, Mode mode) {
   // LLVM folds some constants with the host's arithmetic.
   runtime::DefaultFloatMode floatMode;
@@ -87,11 +151,32 @@ Expected<std::string> Jit::compile(mlir::ModuleOp source, Mode mode) {
   module->setTargetTriple(machine->getTargetTriple());
   if (Error error = optimize(*module, *machine, mode))
     return error;
+  constexpr unsigned kMostParts = 4, kInstructionsInPart = 3000;
+  unsigned parts =
+      std::min({kMostParts, unsigned(runtime::getDefaultThreadCount()),
+                module->getInstructionCount() / kInstructionsInPart});
+  if (mode == Mode::Tiled && parts > 1)
+    return emitInParts(*module, parts, *host);
   auto object = mode == Mode::Debug ? emitDebuggableObject(*module, *machine)
                                     : orc::SimpleCompiler(*machine)(*module);
   if (!object)
     return object.takeError();
-  return (*object)->getBuffer().str();
+  return archive(*object);
+}
+
+static Error addObjects(orc::LLJIT &session, StringRef code) {
+  Error error = Error::success();
+  object::Archive objects(MemoryBufferRef(code, "code"), error);
+  if (error)
+    return error;
+  for (const object::Archive::Child &member : objects.children(error)) {
+    Expected<StringRef> object = member.getBuffer();
+    if (Error inner = object ? session.addObjectFile(
+                                   MemoryBuffer::getMemBufferCopy(*object))
+                             : object.takeError())
+      return joinErrors(std::move(error), std::move(inner));
+  }
+  return error;
 }
 
 static Error defineRuntime(orc::LLJIT &session) {
@@ -105,7 +190,7 @@ static Error defineRuntime(orc::LLJIT &session) {
       orc::absoluteSymbols(std::move(symbols)));
 }
 
-Expected<std::unique_ptr<Jit>> Jit::load(StringRef object, bool debug) {
+Expected<std::unique_ptr<Jit>> Jit::load(StringRef code, bool debug) {
   auto host = describeHost();
   if (!host)
     return host.takeError();
@@ -121,8 +206,7 @@ Expected<std::unique_ptr<Jit>> Jit::load(StringRef object, bool debug) {
     return session.takeError();
   if (Error error = defineRuntime(**session))
     return error;
-  if (Error error =
-          (*session)->addObjectFile(MemoryBuffer::getMemBufferCopy(object)))
+  if (Error error = addObjects(**session, code))
     return error;
   return std::unique_ptr<Jit>(new Jit(std::move(*session)));
 }

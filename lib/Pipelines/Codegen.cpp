@@ -99,6 +99,7 @@ static void addLoops(const Steps &steps, const CodegenOptions &options) {
   steps.addToEachFunction(
       bufferization::createBufferDeallocationSimplificationPass());
   steps.add(bufferization::createLowerDeallocationsPass());
+  steps.addToEachFunction(createLowerPairsPass());
   steps.addToEachFunction(createCanonicalizerPass());
   steps.add(createOutlineTasksPass());
 }

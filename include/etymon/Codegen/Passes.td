@@ -89,7 +89,8 @@ def RaiseIdiomsPass : Pass<"etymon-raise-idioms", "::mlir::ModuleOp"> {
   let description = [{
     A count of the lesser elements of a long row becomes a call of the runtime,
     which sorts. A reduction in which each row selects its own updates becomes a
-    scatter that combines them.
+    scatter that combines them. A test of whether a row of scores is all masked
+    looks at the maximum that its softmax has found.
 
     ```mlir
     %own = tosa.equal %targets, %row_numbers
@@ -322,8 +323,22 @@ def EmitLoopsPass : Pass<"etymon-emit-loops", "::mlir::ModuleOp"> {
   }];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::linalg::LinalgDialect",
-    "::mlir::LLVM::LLVMDialect", "::mlir::memref::MemRefDialect",
-    "::mlir::scf::SCFDialect", "::mlir::vector::VectorDialect"];
+    "::mlir::memref::MemRefDialect", "::mlir::scf::SCFDialect",
+    "::mlir::vector::VectorDialect"];
+}
+
+def LowerPairsPass : Pass<"etymon-lower-pairs"> {
+  let summary = "Sum products of 16-bit integers two at a time";
+  let description = [{
+    Lowers a `vector.contract` of two `vector<Nx2xi16>` into `vector<Nxi32>`. On
+    x86 that is `pmaddwd`, which LLVM joins with the sum into VNNI's `vpdpwssd`
+    where the processor has that. Neither saturates, so the sums are exact.
+
+    The high halves of products of i32, which a rescale needs, are computed for
+    the even and the odd lanes apart.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::LLVM::LLVMDialect"];
 }
 
 def OutlineTasksPass : Pass<"etymon-outline-tasks", "::mlir::ModuleOp"> {
@@ -334,9 +349,9 @@ def ApproximateMathPass : Pass<"etymon-approximate-math"> {
   let summary = "Expand elementary functions into vector arithmetic";
   let description = [{
     These are exp, log, pow, sin, cos, erf and tanh, and casts to and from bf16.
-    Only the last two are upstream's, whose other polynomials lose accuracy on
-    large or tiny arguments. The reciprocal of an `rsqrt` becomes an exact `sqrt`, and a
-    product with a reciprocal a division.
+    Only erf and tanh are upstream's, whose other polynomials lose accuracy on
+    large or tiny arguments. The reciprocal of an `rsqrt` becomes an exact
+    `sqrt`, and a product with a reciprocal a division.
   }];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::scf::SCFDialect",

@@ -36,10 +36,11 @@ public:
     Scalar,
   };
 
-  /// Returns the object file for `module`, which holds only the LLVM dialect.
+  /// Returns an archive of object files for `module`, which holds only the LLVM
+  /// dialect.
   static llvm::Expected<std::string> compile(mlir::ModuleOp module, Mode mode);
-  /// Links a copy of `object`. With `debug`, gdb and perf are told of the code.
-  static llvm::Expected<std::unique_ptr<Jit>> load(llvm::StringRef object,
+  /// Links a copy of `code`. With `debug`, gdb and perf are told of the code.
+  static llvm::Expected<std::unique_ptr<Jit>> load(llvm::StringRef code,
                                                    bool debug);
   ~Jit();
 

@@ -154,8 +154,7 @@ bool Grouper::finish(RowGroup &group) const {
     return false;
   // A product rereads its other factor for each tile, so its tiles fill the L2
   // cache. Otherwise they stay in L1.
-  group.tile = hasProduct ? std::clamp<int64_t>(knob("ATT", 150000) / rowBytes,
-                                                knob("ATTMIN", 24), 96)
+  group.tile = hasProduct ? std::clamp<int64_t>(150'000 / rowBytes, 24, 96)
                           : std::clamp<int64_t>(8192 / rowBytes, 4, 256);
   if (group.rows * rowBytes > kSmall)
     group.tile = std::min(group.tile, group.rows / kFewestTiles);

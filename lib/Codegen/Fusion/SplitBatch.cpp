@@ -150,7 +150,7 @@ struct SplitBatch : etymon::impl::SplitBatchPassBase<SplitBatch> {
   void runOnOperation() override {
     for (auto function : getOperation().getOps<func::FuncOp>())
       if (function.getBody().hasOneBlock())
-        splitBatch(function.front(), knob("SPLIT", cacheBytes));
+        splitBatch(function.front(), cacheBytes);
     eraseUnusedOps(getOperation());
   }
 };

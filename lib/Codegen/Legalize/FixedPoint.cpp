@@ -99,11 +99,11 @@ static Value applyScale(TosaBuilder &b, Value value, ArrayRef<int64_t> shape,
 /// The same with one rounding, for a `value` in i32 that needs `bits` with its
 /// sign. If each shift can be raised above 32, the rounding reaches only the
 /// high half of the product, and vectors of i32 do the rest. Otherwise returns
-/// null.
+/// null. An `offset` that has room before the shift is added, and set to zero.
 static Value applyScaleInHalves(TosaBuilder &b, Value value, unsigned bits,
                                 ArrayRef<int64_t> shape,
                                 ArrayRef<int64_t> multipliers,
-                                ArrayRef<int64_t> shifts) {
+                                ArrayRef<int64_t> shifts, int64_t &offset) {
   int64_t raise = std::max<int64_t>(33 - *llvm::min_element(shifts), 0);
   if (bits + raise > 32 || *llvm::max_element(shifts) + raise > 62)
     return nullptr;
@@ -123,8 +123,12 @@ static Value applyScaleInHalves(TosaBuilder &b, Value value, unsigned bits,
   Value high = b.cast(
       b.binary<tosa::LogicalRightShiftOp>(product, scalar(b, product, 32)),
       b.getI32Type());
+  int64_t early = 0;
+  if (llvm::isInt<30>(
+          offset * (int64_t(1) << (*llvm::max_element(shifts) + raise - 32))))
+    std::swap(early, offset);
   high = b.add(high, constant(shifts, [&](int64_t shift) {
-                 return 1 << (shift + raise - 33);
+                 return (2 * early + 1) * (int64_t(1) << (shift + raise - 33));
                }));
   return shiftRight(b, high, constant(shifts, [&](int64_t shift) {
                       return shift + raise - 32;
@@ -165,7 +169,7 @@ Replacement etymon::decompose(TosaBuilder &b, tosa::RescaleOp op) {
   if (!roundsTwice && bits <= 32 && llvm::isInt<24>(outputZp[0]) &&
       !(getWidth(op) >= 32 && op.getOutputUnsigned()))
     value = applyScaleInHalves(b, center(b.getI32Type()), bits, shape,
-                               multipliers, shifts);
+                               multipliers, shifts, outputZp[0]);
   if (!value)
     value = applyScale(b, center(b.getI64Type()), shape, multipliers, shifts,
                        roundsTwice);

@@ -256,6 +256,31 @@ static Value raiseAccumulation(Operation *op) {
   return b.reshape(b.slice(scatter, 1, 0, rows), shape);
 }
 
+/// A row has an element other than minus infinity if its maximum is one.
+static void reuseMaximum(tosa::ReduceAnyOp op) {
+  auto differs = op.getInput().getDefiningOp<tosa::LogicalNotOp>();
+  auto equal =
+      differs ? differs.getInput1().getDefiningOp<tosa::EqualOp>() : nullptr;
+  if (!equal || !hasStaticTensors(equal) ||
+      getShape(equal.getInput1()) != getShape(equal) ||
+      !matchPattern(equal.getInput2(), m_NegInfFloat()))
+    return;
+  for (Operation *user : equal.getInput1().getUsers()) {
+    auto maximum = dyn_cast<tosa::ReduceMaxOp>(user);
+    if (!maximum ||
+        maximum.getType().clone(op.getType().getElementType()) !=
+            op.getType() ||
+        maximum.getAxis() != op.getAxis() ||
+        maximum.getNanMode() != tosa::NanPropagationMode::PROPAGATE ||
+        maximum->getBlock() != op->getBlock() || !maximum->isBeforeInBlock(op))
+      continue;
+    TosaBuilder b(op);
+    op.replaceAllUsesWith(b.unary<tosa::LogicalNotOp>(
+        b.compare<tosa::EqualOp>(maximum, b.scalarLike(maximum, -HUGE_VAL))));
+    return;
+  }
+}
+
 namespace {
 struct RaiseIdioms : etymon::impl::RaiseIdiomsPassBase<RaiseIdioms> {
   void runOnOperation() override {
@@ -277,6 +302,7 @@ struct RaiseIdioms : etymon::impl::RaiseIdiomsPassBase<RaiseIdioms> {
       op->getResult(0).replaceAllUsesWith(raised);
       op->erase();
     }
+    getOperation().walk(reuseMaximum);
     eraseUnusedOps(getOperation());
   }
 };

@@ -9,12 +9,7 @@
 
 #include <cstdint>
 
-#include <cstdlib>
 namespace etymon {
-inline int64_t knob(const char *n, int64_t d) {
-  const char *v = getenv(n);
-  return v ? atoll(v) : d;
-}
 
 /// The vector registers of a CPU, and the tiles of accumulators that suit them.
 class VectorTarget {

@@ -104,12 +104,12 @@ private:
 int64_t Expander::chooseBlock(int64_t count) const {
   int64_t inputs = nest.extents[Input], outputs = nest.extents[Output];
   int64_t weightBytes = getByteSize(weights.getType());
-  int64_t most = std::clamp<int64_t>(knob("WB", 60000) /
-                                         (span * span * (inputs + outputs)),
-                                     weightBytes > (4 << 20)   ? knob("WL", 48)
-                                     : weightBytes > (1 << 20) ? knob("WM", 24)
-                                                               : knob("WS", 12),
-                                     96);
+  constexpr int64_t kCachedElements = 60'000, kMostTiles = 96;
+  int64_t fewest = weightBytes > (4 << 20)   ? 48
+                   : weightBytes > (1 << 20) ? 24
+                                             : 12;
+  int64_t most = std::clamp(
+      kCachedElements / (span * span * (inputs + outputs)), fewest, kMostTiles);
   // With too few blocks for threads to share, they share each step of one.
   constexpr int64_t kFewestBlocks = 4;
   if (count < kFewestBlocks * most)

@@ -256,10 +256,31 @@ Value ProductBuilder::lower(tosa::DepthwiseConv2DOp op) {
                  op.getBias());
 }
 
+/// With few rows, a product waits for its matrix to come from memory. A core
+/// fetches more if it reads in several places at once.
+static int64_t countStreams(int64_t rows, ArrayRef<int64_t> matrix) {
+  constexpr int64_t kFewRows = 2, kLarge = 1 << 16, kShortest = 64;
+  if (rows <= kFewRows && matrix[1] * matrix[2] >= kLarge)
+    for (int64_t streams : {3, 2})
+      if (matrix[1] % streams == 0 && matrix[1] / streams >= kShortest)
+        return streams;
+  return 1;
+}
+
 Value ProductBuilder::lower(tosa::MatMulOp op) {
   chooseFactorType(op.getA(), op.getB());
   Input lhs = {center(op.getA(), op.getAZp()), {loop(0), loop(1), loop(3)}};
   Input rhs = {center(op.getB(), op.getBZp()), {loop(0), loop(3), loop(2)}};
+  if (int64_t streams = countStreams(shape[1], getShape(rhs.tensor));
+      streams > 1 && !isInPairs()) {
+    Shape sizes(getShape(rhs.tensor));
+    sizes[1] /= streams;
+    lhs.subscripts.back() = loop(4) * sizes[1] + loop(3);
+    sizes.insert(sizes.begin() + 1, streams);
+    rhs = {reshape(rhs.tensor, sizes), {loop(0), loop(4), loop(3), loop(2)}};
+    return sumProducts({lhs, pack(rhs, /*axis=*/3, /*position=*/1, shape[1])},
+                       2);
+  }
   if (!isInPairs())
     return sumProducts({lhs, pack(rhs, /*axis=*/2, /*position=*/1, shape[1])},
                        1);

@@ -14,6 +14,8 @@ using namespace etymon;
 static constexpr int64_t kMaxUnrolled = 7;
 /// So many elements stay in the L2 cache while other data passes through it.
 static constexpr int64_t kMaxCached = 1 << 17;
+/// Each panel of rows reads all weights, which is worth it for so many.
+static constexpr int64_t kFewestInPanel = 96;
 
 /// The number of distinct elements that `access` touches, at most.
 static int64_t getFootprint(const LoopNest &nest, const Access &access) {
@@ -46,6 +48,10 @@ static void fetchNextBlock(Schedule &schedule, const LoopNest &nest,
         llvm::divideCeilSigned(nest.extents[last - 1], schedule.tile[last - 1]);
   if (schedule.panel)
     tiles = schedule.panel;
+  // A matrix that meets only a row or two comes faster without any.
+  if (tiles == 1 &&
+      (!last || weights.strides[last - 1] || nest.extents[last - 1] <= 2))
+    return;
   // With so many tiles, one slow one does not matter.
   int64_t step = nest.blockWidth * (schedule.multipliesPairs ? 2 : 1);
   if (weights.blockStride && tiles <= nest.blockWidth)
@@ -65,7 +71,7 @@ static void choosePanel(Schedule &schedule, const LoopNest &nest,
       ShapedType::getNumElements(ArrayRef(nest.extents).take_front(last - 1));
   int64_t each =
       getFootprint(nest, rows) / groups / count + 2 * schedule.tile[last];
-  int64_t fitting = std::max(knob("PANEL", 65536) / each, knob("MINROWS", 96));
+  int64_t fitting = std::max(kMaxCached / 2 / each, kFewestInPanel);
   int64_t panels = llvm::divideCeilSigned(count, fitting);
   if (count >= 2 * fitting)
     schedule.panel =
@@ -151,7 +157,7 @@ Schedule Schedule::choose(const LoopNest &nest, const VectorTarget &target) {
     // The steps of a long computation wait for each other, so several go at
     // once.
     if (schedule.lanes > 1 && hasLongChain(nest.op) && columns >= 8 * lanes)
-      schedule.lanes *= knob("WIDE", 4);
+      schedule.lanes *= 4;
     width =
         std::min(columns, nest.blockWidth ? nest.blockWidth : schedule.lanes);
     orderTranspose(schedule, nest);
@@ -162,9 +168,10 @@ Schedule Schedule::choose(const LoopNest &nest, const VectorTarget &target) {
   // Without a product each accumulator has loads of its own, and a tile only
   // has to be large enough to hide latency.
   schedule.multipliesPairs = hasPairs(nest);
+  bool isNarrow = isa<IntegerType>(getElementTypeOrSelf(nest.output.buffer));
   width = nest.blockWidth ? std::min(columns, nest.blockWidth)
           : byRow ? target.chooseTileWidth(rows, columns, getDepth(nest))
-                  : std::min(columns, lanes);
+                  : std::min(columns, lanes * (isNarrow ? 2 : 1));
   if (last)
     schedule.tile[last - 1] =
         target.chooseTileHeight(rows, columns, width, schedule.multipliesPairs);

@@ -301,8 +301,6 @@ struct TileRows : etymon::impl::TileRowsPassBase<TileRows> {
       // Otherwise the steps run one after another, on whole buffers.
       if (RowTiler tiler(kernel, rows); succeeded(tiler.analyze()))
         tiler.tile(most);
-      else if (getenv("ROWS_DEBUG"))
-        kernel.dump();
     }
     getOperation().walk([&](func::CallOp call) {
       callees.remove(symbols.lookup(call.getCallee()));

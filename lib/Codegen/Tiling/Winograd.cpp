@@ -52,7 +52,7 @@ int64_t Winograd::chooseTile(ArrayRef<int64_t> resultShape, int64_t inputs,
   for (int64_t tile : {2, 4}) {
     double cost = estimate(tile, double((tile + 2) * (tile + 2)));
     if (tile <= std::min(height, width) && (isFloat || tile == 2) &&
-        cost < least && tile <= knob("WINO", 4))
+        cost < least)
       std::tie(best, least) = std::pair(tile, cost);
   }
   return best;

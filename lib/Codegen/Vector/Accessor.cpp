@@ -108,8 +108,7 @@ Value Accessor::loadPair(const Access &access, Value position, int64_t width) {
   Value pair = load(access, position, 1, 2);
   Value word =
       vector::BitCastOp::create(b, VectorType::get({1}, b.getI32Type()), pair);
-  word = vector::BroadcastOp::create(
-      b, VectorType::get({width}, b.getI32Type()), word);
+  word = vector::ShuffleOp::create(b, word, word, SmallVector<int64_t>(width));
   return vector::BitCastOp::create(
       b, VectorType::get({2 * width}, b.getI16Type()), word);
 }

@@ -5,7 +5,6 @@
 //===----------------------------------------------------------------------===//
 
 #include "Vector/TileEmitter.h"
-#include "Target/Pairs.h"
 
 #include "etymon/Codegen/Abi.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -47,12 +46,13 @@ void TileEmitter::reserveScratch(Operation *op) {
       b.getI64IntegerAttr(kBufferAlignment));
 }
 
-void TileEmitter::setCells(int64_t height, int64_t width) {
+void TileEmitter::setCells(int64_t height, int64_t width, int64_t joined) {
   cells.clear();
   for (int64_t row = 0; row < height; ++row)
     for (int64_t column = 0; column < width; column += cells.back().width)
       cells.push_back(
-          {row, column, limitWidth(std::min(schedule.lanes, width - column))});
+          {row, column,
+           limitWidth(std::min(joined * schedule.lanes, width - column))});
 }
 
 TileEmitter::Cursors TileEmitter::place(ArrayRef<Access> accesses,
@@ -165,20 +165,30 @@ TileEmitter::Values TileEmitter::addPairs(const Cursors &cursors,
   auto get = [&](const Cursor &cursor, const Cell &cell) {
     auto [start, distance] = getPosition(cursor, cell);
     Value &value = loaded[{&cursor, start, distance, cell.width}];
-    if (!value)
-      value = &cursor == &byRow ? loadPair(*cursor.access,
-                                           advance(start, distance), cell.width)
-                                : load(*cursor.access, advance(start, distance),
-                                       1, 2 * cell.width);
+    if (value)
+      return value;
+    Value at = advance(start, distance);
+    Value flat = &cursor == &byRow
+                     ? loadPair(*cursor.access, at, cell.width)
+                     : load(*cursor.access, at, 1, 2 * cell.width);
+    value = vector::ShapeCastOp::create(
+        b, VectorType::get({cell.width, 2}, b.getI16Type()), flat);
     return value;
   };
+  AffineExpr lane = b.getAffineDimExpr(0), within = b.getAffineDimExpr(1);
   Values results;
-  for (auto [cell, sums] : llvm::zip(cells, accumulators)) {
-    Value weights = get(byColumn, cell);
-    Value products = multiplyPairs(b, get(byRow, cell), weights);
+  for (auto [cell, before] : llvm::zip(cells, accumulators)) {
+    Value weights = get(byColumn, cell), inputs = get(byRow, cell);
+    Value sums = b.createOrFold<vector::BroadcastOp>(
+        VectorType::get({cell.width}, b.getI32Type()), before);
+    sums = vector::ContractionOp::create(
+        b, inputs, weights, sums,
+        ArrayRef<ArrayRef<AffineExpr>>{{lane, within}, {lane, within}, {lane}},
+        ArrayRef{vector::IteratorType::parallel,
+                 vector::IteratorType::reduction});
     if (cell.width == 1)
-      products = vector::ExtractOp::create(b, products, 0);
-    results.push_back(arith::AddIOp::create(b, sums, products));
+      sums = vector::ExtractOp::create(b, sums, 0);
+    results.push_back(sums);
   }
   return results;
 }
@@ -309,6 +319,8 @@ void TileEmitter::finishByRow(ValueRange starts, ValueRange values) {
   for (auto [cell, value] : llvm::zip(cells, values))
     store(scratch, index(cell.row * width + cell.column), value);
   forEachRow(starts, [&](Value row, ValueRange moved) {
+    // The steps of neighbouring vectors alternate, and narrow results fill one.
+    setCells(1, cells.back().column + cells.back().width, /*joined=*/2);
     finish(moved, llvm::map_to_vector(cells, [&](const Cell &cell) {
              return load(scratch, advance(index(cell.column), row, width), 1,
                          cell.width);

@@ -39,7 +39,7 @@ private:
   };
   using Cursors = llvm::SmallVector<Cursor, 3>;
 
-  void setCells(int64_t height, int64_t width);
+  void setCells(int64_t height, int64_t width, int64_t joined = 1);
   Cursors place(llvm::ArrayRef<Access> accesses, mlir::ValueRange starts);
   std::pair<mlir::Value, int64_t> getPosition(const Cursor &cursor,
                                               const Cell &cell) const;
