@@ -1,6 +1,7 @@
 etymon_add_library(Codegen
   Fusion/Clusters.cpp
   Fusion/FoldViews.cpp
+  Fusion/Masks.cpp
   Fusion/OutlineKernels.cpp
   Fusion/RowGroups.cpp
   Fusion/SharePadding.cpp

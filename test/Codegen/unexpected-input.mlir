@@ -20,7 +20,10 @@
 // RUN: etymon-opt %t/dynamic --etymon-lower-reductions %{check}
 // RUN: etymon-opt %t/dynamic --etymon-sink-reshapes %{check}
 // RUN: etymon-opt %t/vectors --etymon-guard-kernels %{check}
-// RUN: etymon-opt %t/scalars --etymon-emit-loops %{check}
+// RUN: etymon-opt %t/dynamic --etymon-raise-idioms --etymon-split-batch %{check}
+// RUN: etymon-opt %t/blocks --etymon-raise-idioms --etymon-split-batch %{check}
+// RUN: etymon-opt %t/scalars --etymon-split-batch --etymon-tile-rows --etymon-expand-winograd %{check}
+// RUN: etymon-opt %t/scalars --etymon-choose-schedules --etymon-emit-loops --etymon-lower-pairs %{check}
 // RUN: etymon-opt %t/loose-loop --etymon-outline-tasks %{check}
 // RUN: etymon-opt %t/loose-calls --etymon-link-runtime %{check}
 // RUN: etymon-opt %t/scalars --etymon-emit-debug-info %{check}

@@ -85,3 +85,26 @@ def test_padding_and_strides_need_no_kernel_of_their_own():
     main = text[text.index("func.func @main") :].split("return")[0]
     # One for each layer, and two that change the layout.
     assert main.count("call @") == len(model) + 2
+
+
+@pytest.mark.parametrize("registers", [(512, 32), (256, 16), (128, 32)], ids=str)
+@pytest.mark.parametrize(("rows", "depth"), [(1, 519), (2, 514), (1, 521)])
+def test_a_matrix_that_meets_few_rows(registers, rows, depth):
+    torch.manual_seed(0)
+    weight = small_numbers(263, depth)
+    inputs = small_numbers(3, rows, depth), small_numbers(3, depth, 269)
+    check(lambda x, y: (F.linear(x[0], weight), x @ y), *inputs, registers=registers, rtol=0, atol=0)
+
+
+@pytest.mark.parametrize("batch", [2, 9, 11])
+def test_large_batches_run_in_parts(batch):
+    torch.manual_seed(0)
+    shapes = [(37, 3, 1, 1), (37, 1, 3, 3), (5, 37, 1, 1)]
+    first, second, third = (small_numbers(*shape) for shape in shapes)
+
+    def call(x):
+        y = F.conv2d(x, first).clamp(-3, 3)
+        z = F.conv2d(y, second, stride=2, padding=1, groups=37).clamp(-3, 3)
+        return F.conv2d(z + y[..., ::2, ::2], third) + y.sum(0)[:5, ::2, ::2]
+
+    check(call, small_numbers(batch, 3, 131, 97), rtol=0, atol=0)

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Fusion/Clusters.h"
+#include "Fusion/Masks.h"
 
 #include "etymon/Dialect/Tosa/TosaBuilder.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -164,18 +165,8 @@ static bool readsOnce(Operation *user, Operation *op) {
     return pad.getPadConst() != op->getResult(0);
   return isa<tosa::TransposeOp>(user) ||
          (isElementwise(user) &&
-          getShape(user->getResult(0)) == getShape(op->getResult(0)));
-}
-
-/// Whether `op` broadcasts its operands to a result that is better computed
-/// where it is read than kept.
-static bool isVastBroadcast(Operation *op) {
-  constexpr int64_t kMaxKept = int64_t(1) << 22;
-  return isElementwise(op) && hasStaticTensors(op) &&
-         llvm::all_of(op->getOperands(), [&](Value operand) {
-           return countElements(op->getResult(0)) >
-                  std::max(countElements(operand), kMaxKept);
-         });
+          (getShape(user->getResult(0)) == getShape(op->getResult(0)) ||
+           isImplied(op->getResult(0))));
 }
 
 /// Whether `op` widens a constant for a product, which is cheaper to compute if

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Fusion/Clusters.h"
+#include "Fusion/Masks.h"
 #include "Fusion/RowGroups.h"
 #include "Target/Attributes.h"
 #include "etymon/Codegen/Abi.h"
@@ -179,6 +180,7 @@ struct OutlineKernels : etymon::impl::OutlineKernelsPassBase<OutlineKernels> {
     llvm::StringMap<func::FuncOp> kernels;
     splitLongConcats(entry);
     hoistWorkOnWeights(entry.front());
+    copyImpliedTensors(entry);
     pairDivisions(entry);
     SmallVector<func::CallOp> inner;
     std::vector<Cluster> clusters;

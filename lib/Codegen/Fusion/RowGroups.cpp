@@ -52,7 +52,7 @@ static bool keepsRows(OpOperand &use, int64_t rows, bool isLast) {
                     getAffineDimExpr(dim, op->getContext());
            });
   }
-  return isElementwise(op) || isa<tosa::PadOp>(op);
+  return isElementwise(op) || isa<tosa::PadOp, tosa::SliceOp>(op);
 }
 
 namespace {

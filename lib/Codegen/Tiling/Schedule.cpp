@@ -118,12 +118,21 @@ llvm::Expected<Schedule> Schedule::parse(Attribute attr) {
   Schedule schedule;
   schedule.tile = reader.require("tile").getIntegers("tile");
   schedule.order = reader.require("order").getIntegers("order");
+  SmallVector<StringRef> names = {"tile", "order"};
   visitFields(schedule, [&](StringRef name, auto &value, auto otherwise) {
+    names.push_back(name);
     if constexpr (std::is_same_v<decltype(otherwise), bool>)
       value = reader.has(name);
     else
       value = reader.getInteger(name).value_or(otherwise);
   });
+  if (auto fields = dyn_cast<DictionaryAttr>(attr))
+    for (NamedAttribute field : fields)
+      if (!llvm::is_contained(names, field.getName().strref()))
+        return llvm::joinErrors(
+            reader.takeError(),
+            llvm::createStringError("it has no field '" +
+                                    field.getName().strref() + "'"));
   if (llvm::Error error = reader.takeError())
     return error;
   return schedule;

@@ -278,6 +278,24 @@ static void inlineCalls(func::FuncOp kernel, SymbolTable &symbols,
   }
 }
 
+/// Tiles may overlap only if each writes its results once. So sums that are
+/// added up in the result get a buffer of their own, and are copied.
+static void separateSums(func::FuncOp kernel) {
+  Value result = kernel.getArguments().back();
+  auto type = dyn_cast<MemRefType>(result.getType());
+  if (!type || !type.hasStaticShape() || !type.getLayout().isIdentity() ||
+      llvm::none_of(kernel.getOps<GenericOp>(), [&](GenericOp op) {
+        return op.getNumReductionLoops() && op->getOperands().back() == result;
+      }))
+    return;
+  auto b = ImplicitLocOpBuilder::atBlockBegin(result.user_begin()->getLoc(),
+                                              &kernel.front());
+  Value sums = memref::AllocOp::create(b, type);
+  result.replaceAllUsesWith(sums);
+  b.setInsertionPoint(kernel.front().getTerminator());
+  linalg::makeMemRefCopyOp(b, b.getLoc(), sums, result);
+}
+
 namespace {
 struct TileRows : etymon::impl::TileRowsPassBase<TileRows> {
   void runOnOperation() override {
@@ -298,6 +316,7 @@ struct TileRows : etymon::impl::TileRowsPassBase<TileRows> {
       }
       inlineCalls(kernel, symbols, callees);
       normalizeGenerics(kernel);
+      separateSums(kernel);
       // Otherwise the steps run one after another, on whole buffers.
       if (RowTiler tiler(kernel, rows); succeeded(tiler.analyze()))
         tiler.tile(most);

@@ -236,7 +236,11 @@ static LogicalResult expandPower(math::PowFOp op, PatternRewriter &rewriter) {
       b.test(CmpFPredicate::OLT, math::AbsFOp::create(b, y), HUGE_VAL);
   Value ordinary = b.apply<arith::AndIOp>(
       b.apply<arith::OrIOp>(isPositive, isZero), isFinite);
-  rewriter.replaceOp(op, b.orLibrary(ordinary, b.select(isZero, x, result)));
+  result = b.orLibrary(ordinary, b.select(isZero, x, result));
+  // For a signalling NaN, the library does not give 1.
+  Value isOne = b.apply<arith::OrIOp>(b.test(CmpFPredicate::OEQ, x, 1),
+                                      b.test(CmpFPredicate::OEQ, y, 0));
+  rewriter.replaceOp(op, b.select(isOne, b.like(result, 1), result));
   return success();
 }
 

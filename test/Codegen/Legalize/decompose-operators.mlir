@@ -35,7 +35,8 @@ func.func @resize(%x: tensor<1x2x2x1xi8>) -> tensor<1x4x4x1xi8> {
 // Each tap is an output channel. The third overlaps the next window's first.
 // CHECK-LABEL: func @transposed
 // CHECK: tosa.conv2d %arg0, {{.*}}, %arg3, %arg3 {{.*}} -> tensor<1x2x1x3xi32> loc("up")
-// CHECK: tosa.reduce_sum {{.*}} : (tensor<1x2x3x2xi32>) {{.*}} loc("up")
+// CHECK-COUNT-2: tosa.slice {{.*}} loc("up")
+// CHECK-NEXT: tosa.add {{.*}} loc("up")
 // CHECK: tosa.add {{.*}} -> tensor<1x4x1x1xi32> loc("up")
 func.func @transposed(%x: tensor<1x2x1x1xi8>, %w: tensor<1x3x1x1xi8>, %bias: tensor<1xi32>, %zp: tensor<1xi8>) -> tensor<1x4x1x1xi32> {
   %0 = tosa.transpose_conv2d %x, %w, %bias, %zp, %zp {acc_type = i32, out_pad = array<i64: -1, 0, 0, 0>, stride = array<i64: 2, 1>}

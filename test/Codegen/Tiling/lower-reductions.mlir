@@ -80,9 +80,9 @@ func.func @integers(%x: tensor<8xi32>, %y: tensor<8xi1>) -> (tensor<1xi32>, tens
   return %0, %1 : tensor<1xi32>, tensor<1xi1>
 }
 
-// Integers are widened and lose their zero points. A dynamic shape is left.
+// Bytes are widened to 16 bits and lose their zero points. A dynamic shape is left.
 // CHECK-LABEL: func @quantized
-// CHECK: tosa.cast %arg0 {{.*}} -> tensor<1x2x2xi32>
+// CHECK: tosa.cast %arg0 {{.*}} -> tensor<1x2x2xi16>
 // CHECK: tosa.sub
 // CHECK: linalg.generic
 // CHECK: arith.muli
@@ -129,4 +129,12 @@ func.func @groups(%x: tensor<1x4x4x6xf32>, %v: !filter, %w: !filter) -> tensor<1
       : (!half, !filter, !one, !one, !one) -> !group
   %4 = tosa.concat %2, %3 {axis = 3 : i32} : (!group, !group) -> tensor<1x4x4x10xf32>
   return %4 : tensor<1x4x4x10xf32>
+}
+
+// One row reads its matrix in three places at once.
+// CHECK-LABEL: func @streams
+// CHECK: linalg.generic {{.*}} : tensor<1x1x384xf32>, tensor<1x{{[0-9]+}}x3x128x{{[0-9]+}}xf32>)
+func.func @streams(%x: tensor<1x1x384xf32>, %w: tensor<1x384x512xf32>, %z: tensor<1xf32>) -> tensor<1x1x512xf32> {
+  %0 = tosa.matmul %x, %w, %z, %z : (tensor<1x1x384xf32>, tensor<1x384x512xf32>, tensor<1xf32>, tensor<1xf32>) -> tensor<1x1x512xf32>
+  return %0 : tensor<1x1x512xf32>
 }

@@ -21,13 +21,17 @@ func.func @half(%x: f16) -> f16 {
   return %0 : f16
 }
 
-// CHECK-LABEL: func @kept
-// CHECK-NEXT: math.sin
-// CHECK-NEXT: math.log
-// CHECK-NEXT: math.rsqrt
-func.func @kept(%x: vector<8xf32>) -> vector<8xf32> {
-  %0 = math.sin %x : vector<8xf32>
-  %1 = math.log %0 : vector<8xf32>
+// Rare arguments, such as a huge angle, take a branch to the C library.
+// CHECK-LABEL: func @elementary
+// CHECK: math.fma {{.*}} loc("sin")
+// CHECK: } else {
+// CHECK-NEXT: math.sin %arg0 {etymon.library}
+// CHECK: math.fma {{.*}} loc("log")
+// CHECK-NOT: math.log
+// CHECK: math.rsqrt
+func.func @elementary(%x: vector<8xf32>) -> vector<8xf32> {
+  %0 = math.sin %x : vector<8xf32> loc("sin")
+  %1 = math.log %0 : vector<8xf32> loc("log")
   %2 = math.rsqrt %1 : vector<8xf32>
   return %2 : vector<8xf32>
 }

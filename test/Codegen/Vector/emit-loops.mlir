@@ -1,7 +1,7 @@
-// RUN: etymon-opt %s --linalg-generalize-named-ops --canonicalize --etymon-emit-loops='vector-bits=128 vector-registers=16' \
-// RUN:     --mlir-print-debuginfo --mlir-print-local-scope | FileCheck %s
-// RUN: etymon-opt %s --linalg-generalize-named-ops --etymon-emit-loops='vector-bits=256 vector-registers=16' \
-// RUN:   | FileCheck %s --check-prefix=WIDE
+// RUN: etymon-opt %s --linalg-generalize-named-ops --canonicalize --etymon-choose-schedules='vector-bits=128 vector-registers=16' \
+// RUN:     --etymon-emit-loops --mlir-print-debuginfo --mlir-print-local-scope | FileCheck %s
+// RUN: etymon-opt %s --linalg-generalize-named-ops --etymon-choose-schedules='vector-bits=256 vector-registers=16' \
+// RUN:     --etymon-emit-loops | FileCheck %s --check-prefix=WIDE
 
 // A small loop is not worth a thread.
 // CHECK-LABEL: func @divides(
@@ -51,7 +51,7 @@ func.func @large_copy(%x: memref<1024x1024xf32>, %y: memref<1024x1024xf32>) {
 // CHECK: scf.yield {{.*}} vector<4xf32>
 // CHECK-COUNT-8: vector.store {{.*}}, %[[SCRATCH]]
 // CHECK: scf.for
-// CHECK-COUNT-2: math.absf {{.*}} vector<4xf32>
+// CHECK: math.absf {{.*}} vector<8xf32>
 // CHECK-NOT: math.absf
 // CHECK: vector.store
 // CHECK-NOT: linalg.
@@ -87,25 +87,6 @@ func.func @joins_rows(%image: memref<1x9x9x4xf32>, %filter: memref<3x3x4x8xf32>,
   %zero = arith.constant 0.0 : f32
   linalg.fill ins(%zero : f32) outs(%y : memref<1x7x7x8xf32>)
   linalg.conv_2d_nhwc_hwcf ins(%image, %filter : memref<1x9x9x4xf32>, memref<3x3x4x8xf32>) outs(%y : memref<1x7x7x8xf32>)
-  return
-}
-
-// There are 100 tiles of rows and 64 of columns. Small weights are reread for
-// each tile of rows.
-// CHECK-LABEL: func @cached_weights(
-// CHECK: scf.for {{.*}} to %c100{{[ _]}}
-// CHECK: scf.for {{.*}} to %c64{{[ _]}}
-func.func @cached_weights(%a: memref<600x32xf32>, %b: memref<32x512xf32>, %c: memref<600x512xf32>) {
-  linalg.matmul ins(%a, %b : memref<600x32xf32>, memref<32x512xf32>) outs(%c : memref<600x512xf32>)
-  return
-}
-
-// Weights that outgrow the cache are read once, even if the rows are larger.
-// CHECK-LABEL: func @uncached_weights(
-// CHECK: scf.for {{.*}} to %c64{{[ _]}}
-// CHECK: scf.for {{.*}} to %c100{{[ _]}}
-func.func @uncached_weights(%a: memref<600x512xf32>, %b: memref<512x512xf32>, %c: memref<600x512xf32>) {
-  linalg.matmul ins(%a, %b : memref<600x512xf32>, memref<512x512xf32>) outs(%c : memref<600x512xf32>)
   return
 }
 

@@ -35,16 +35,16 @@ func.func @parameter() -> tensor<f64> {
 // -----
 
 // Variants of supported operators that have no lowering.
-func.func @variants(%image: tensor<1x1x4x4xui8>, %long: tensor<300000xf32>, %at: tensor<300000xi64>, %t4xf32: tensor<4xf32>, %t4xi1: tensor<4xi1>) {
+func.func @variants(%image: tensor<1x1x4x4xui8>, %vast: tensor<100000000xf32>, %long: tensor<300000xi32>, %at: tensor<300000xi64>, %t4xf32: tensor<4xf32>, %t4xi1: tensor<4xi1>) {
   // expected-error @+1 {{PyTorch interpolates integers in a fixed point of its own}}
   %0 = aten.op "aten.upsample_bilinear2d.vec"(%image) {input = #aten.operand<0>, align_corners = false}
       : (tensor<1x1x4x4xui8>) -> tensor<1x1x8x8xui8>
-  // expected-error @+1 {{rows may have at most 65536 elements}}
-  %1 = aten.op "aten.sort.default"(%long) {self = #aten.operand<0>, dim = 0, descending = false}
-      : (tensor<300000xf32>) -> tensor<300000xf32>
+  // expected-error @+1 {{comparing 100000000 elements with each other needs a tensor of more than 2^52}}
+  %1 = aten.op "aten.sort.default"(%vast) {self = #aten.operand<0>, dim = 0, descending = false}
+      : (tensor<100000000xf32>) -> tensor<100000000xf32>
   // expected-error @+1 {{selecting from 300000 updates for each of 300000 rows takes more than 2^36 steps}}
-  %2 = aten.op "aten.scatter_add.default"(%long, %at) {self = #aten.operand<0>, dim = 0, index = #aten.operand<1>, src = #aten.operand<0>}
-      : (tensor<300000xf32>, tensor<300000xi64>) -> tensor<300000xf32>
+  %2 = aten.op "aten.scatter_reduce.two"(%long, %at) {self = #aten.operand<0>, dim = 0, index = #aten.operand<1>, src = #aten.operand<0>, reduce = "prod", include_self = true}
+      : (tensor<300000xi32>, tensor<300000xi64>) -> tensor<300000xi32>
   // expected-error @+1 {{it reaches storage that is no element of its operand}}
   %3 = aten.op "aten.as_strided.default"(%t4xf32) {self = #aten.operand<0>, size = [2], stride = [1], self_stride = [2]}
       : (tensor<4xf32>) -> tensor<2xf32>

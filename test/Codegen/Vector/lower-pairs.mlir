@@ -1,0 +1,34 @@
+// RUN: etymon-opt %s --etymon-lower-pairs --canonicalize --mlir-print-debuginfo --mlir-print-local-scope | FileCheck %s
+
+#both = affine_map<(lane, within) -> (lane, within)>
+#lane = affine_map<(lane, within) -> (lane)>
+#pairs = {indexing_maps = [#both, #both, #lane], iterator_types = ["parallel", "reduction"]}
+
+// CHECK-LABEL: func @pairs(
+// CHECK-NOT: vector.contract
+// CHECK: {{pmadd.wd|arith.muli}}{{.*}} loc("dot")
+// CHECK: arith.addi %arg2, {{.*}} : vector<3xi32> loc("dot")
+func.func @pairs(%a: vector<3x2xi16>, %b: vector<3x2xi16>, %sums: vector<3xi32>) -> vector<3xi32> {
+  %0 = vector.contract #pairs %a, %b, %sums : vector<3x2xi16>, vector<3x2xi16> into vector<3xi32> loc("dot")
+  return %0 : vector<3xi32>
+}
+
+// CHECK-LABEL: func @triples(
+// CHECK-NEXT: vector.contract
+func.func @triples(%a: vector<4x3xi16>, %b: vector<4x3xi16>, %sums: vector<4xi32>) -> vector<4xi32> {
+  %0 = vector.contract #pairs %a, %b, %sums : vector<4x3xi16>, vector<4x3xi16> into vector<4xi32>
+  return %0 : vector<4xi32>
+}
+
+// CHECK-LABEL: func @high_halves(
+// CHECK-COUNT-2: arith.muli {{.*}} : vector<2xi64> loc("high")
+// CHECK: vector.shuffle {{.*}} [1, 5, 3, 7] {{.*}} loc("high")
+func.func @high_halves(%a: vector<4xi32>, %b: vector<4xi32>) -> vector<4xi32> {
+  %half = arith.constant dense<32> : vector<4xi64>
+  %0 = arith.extsi %a : vector<4xi32> to vector<4xi64>
+  %1 = arith.extsi %b : vector<4xi32> to vector<4xi64>
+  %2 = arith.muli %0, %1 : vector<4xi64>
+  %3 = arith.shrui %2, %half : vector<4xi64>
+  %4 = arith.trunci %3 : vector<4xi64> to vector<4xi32> loc("high")
+  return %4 : vector<4xi32>
+}
