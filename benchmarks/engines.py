@@ -105,4 +105,10 @@ def ours(model: torch.nn.Module, inputs: Inputs) -> Engine:
     return start
 
 
-ENGINES = {"eager": eager, "Inductor": inductor, "ORT": onnx_runtime, "OpenVINO": open_vino, "Etymon": ours}
+ENGINES = {
+    "eager": eager,
+    "Inductor": inductor,
+    "ORT": onnx_runtime,
+    "OpenVINO": open_vino,
+    "Etymon": ours,
+}

@@ -1,13 +1,13 @@
-"""Times models in Etymon, eager PyTorch, Inductor and ONNX Runtime, interleaved in one run."""
+"""Times models in Etymon, eager PyTorch, Inductor, ONNX Runtime and OpenVINO, taking turns."""
 
 import argparse
 import statistics
 import sys
 import time
 from collections.abc import Mapping, Sequence
+from importlib.metadata import version
 from typing import Any
 
-import onnxruntime
 import torch
 
 import workloads
@@ -16,6 +16,7 @@ from engines import ENGINES, Runner
 TOLERANCE = 1e-4
 # An engine's turn lasts for one call that is not timed, and then about this long.
 TURN_SECONDS = 0.15
+PACKAGES = ["torch", "onnxruntime", "openvino"]
 PEERS = [name for name in ENGINES if name != "Etymon"]
 
 
@@ -47,8 +48,8 @@ def relative_error(actual: Sequence[Any], expected: Sequence[torch.Tensor]) -> f
 
 def compare(models: list[str], batch: int, thread_counts: list[int], rounds: int) -> bool:
     """Prints a table, and returns whether every engine's outputs were right."""
-    print(f"\nbatch {batch:<17}{'ms a call':>36}{'our speed over':>27}")
-    titles = "".join(f"{name:>9}" for name in [*ENGINES, *PEERS, "error"])
+    print(f"\nbatch {batch:<17}{'ms a call':>45}{'our speed over':>45}")
+    titles = "".join(f"{name:>9}" for name in [*ENGINES, *PEERS, "fastest", "error"])
     print(f"model           threads{titles}")
     speeds: dict[int, list[list[float]]] = {threads: [] for threads in thread_counts}
     is_right = True
@@ -64,13 +65,14 @@ def compare(models: list[str], batch: int, thread_counts: list[int], rounds: int
                     print(f"{engine} misses eager on {name} by {error:.0e}.", file=sys.stderr)
                     is_right = False
             times = median_times(runners, rounds)
-            speeds[threads].append([times[peer] / times["Etymon"] for peer in PEERS])
+            ratios = [times[peer] / times["Etymon"] for peer in PEERS]
+            speeds[threads].append([*ratios, min(ratios)])
             cells = [f"{seconds * 1e3:>9.1f}" for seconds in times.values()]
             cells += [f"{speed:>9.2f}" for speed in speeds[threads][-1]]
             print(f"{name:<16}{threads:>7}{''.join(cells)}{errors['Etymon']:>9.0e}", flush=True)
     for threads, rows in speeds.items():
         means = (statistics.geometric_mean(column) for column in zip(*rows, strict=True))
-        print(f"geometric mean  {threads:>7}{'':>36}" + "".join(f"{mean:>9.2f}" for mean in means))
+        print(f"geometric mean  {threads:>7}{'':>45}" + "".join(f"{mean:>9.2f}" for mean in means))
     return is_right
 
 
@@ -84,7 +86,7 @@ def main() -> int:
     options = parser.parse_args()
 
     capability = torch.backends.cpu.get_cpu_capability()
-    print(f"torch {torch.__version__}, ONNX Runtime {onnxruntime.__version__}, {capability}")
+    print(*(f"{name} {version(name)}" for name in PACKAGES), capability, sep=", ")
     verdicts = [
         compare(options.models, batch, options.threads, max(1, options.rounds // min(batch, 2)))
         for batch in options.batches

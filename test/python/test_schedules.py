@@ -93,7 +93,9 @@ def test_a_matrix_that_meets_few_rows(registers, rows, depth):
     torch.manual_seed(0)
     weight = small_numbers(263, depth)
     inputs = small_numbers(3, rows, depth), small_numbers(3, depth, 269)
-    check(lambda x, y: (F.linear(x[0], weight), x @ y), *inputs, registers=registers, rtol=0, atol=0)
+    check(
+        lambda x, y: (F.linear(x[0], weight), x @ y), *inputs, registers=registers, rtol=0, atol=0
+    )
 
 
 @pytest.mark.parametrize("batch", [2, 9, 11])

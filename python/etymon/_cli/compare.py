@@ -59,7 +59,9 @@ def run(options: argparse.Namespace) -> int:
     samples = Columns(map(_map_array, options.samples))
     program: Program | Deployment | None = None
     if deployments.is_deployment(options.program or ""):
-        program = deployments.load(options.program, options.artifacts, options.etrecord, options.entry)
+        program = deployments.load(
+            options.program, options.artifacts, options.etrecord, options.entry
+        )
     elif options.program is not None:
         program = models._load(options.program, options.debug_json, options.entry)
     with redirect_stdout(sys.stderr):

@@ -8,12 +8,12 @@
 // MARKED-NOT: etymon.winograd
 
 // There is a product for each of the 36 points, and a direct one on a branch.
+// CHECK: call @kernel{{.*}}"fixed"
 // CHECK-NOT: etymon.winograd
 // CHECK: linalg.generic {{.*}} ins({{.*}} : memref<36x
 // CHECK: vector.reduction <maxsi>
 // CHECK: scf.if
 // CHECK: linalg.generic {{.*}} ins({{.*}} : memref<4x576xf32
-// CHECK: call @kernel{{.*}}"fixed"
 func.func @main(%x: tensor<1x30x30x64xf32>, %given: tensor<64x3x3x64xf32>) -> tensor<1x26x26x64xf32> {
   %w = "tosa.const"() <{values = dense<0.5> : tensor<64x3x3x64xf32>}> : () -> tensor<64x3x3x64xf32>
   %z = "tosa.const"() <{values = dense<0.0> : tensor<1xf32>}> : () -> tensor<1xf32>
