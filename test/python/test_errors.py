@@ -209,7 +209,7 @@ def test_files_that_hold_no_program(tmp_path, suffix, content):
 
 
 def test_unknown_formats_and_stages(sample, tmp_path):
-    with pytest.raises(EtymonError, match=r"expected a \.mlir, \.mlirbc, \.tosa or \.pt2 file"):
+    with pytest.raises(EtymonError, match=r"expected a \.mlir, \.mlirbc, \.tosa, \.pt2 or \.pte"):
         etymon.load(tmp_path / "net.onnx")
     with pytest.raises(EtymonError, match=r"expected a \.mlir, \.mlirbc or \.tosa file"):
         sample.save(tmp_path / "net.pt2")
