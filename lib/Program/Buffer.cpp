@@ -14,6 +14,15 @@ using namespace etymon;
 
 static constexpr size_t kHugePage = size_t(2) << 20;
 
+void etymon::adviseHugePages(void *start, size_t size) {
+#ifdef MADV_HUGEPAGE
+  size_t skipped = llvm::offsetToAlignedAddr(start, llvm::Align(kHugePage));
+  if (size >= skipped + kHugePage)
+    madvise(static_cast<char *>(start) + skipped,
+            llvm::alignDown(size - skipped, kHugePage), MADV_HUGEPAGE);
+#endif
+}
+
 /// Maps `size` bytes, a multiple of a huge page, at the start of one.
 static char *mapHugePages(size_t size) {
   void *region = mmap(nullptr, size + kHugePage, PROT_READ | PROT_WRITE,
@@ -25,9 +34,7 @@ static char *mapHugePages(size_t size) {
   if (skipped)
     munmap(region, skipped);
   munmap(start + size, kHugePage - skipped);
-#ifdef MADV_HUGEPAGE
-  madvise(start, size, MADV_HUGEPAGE);
-#endif
+  adviseHugePages(start, size);
   return start;
 }
 

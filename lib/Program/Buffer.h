@@ -32,6 +32,10 @@ private:
   std::unique_ptr<char, Free> memory{nullptr, Free{0}};
 };
 
+/// The same advice for memory of the caller. A large result is new at each
+/// call, and each of its small pages would be a fault.
+void adviseHugePages(void *start, size_t size);
+
 } // namespace etymon
 
 #endif // ETYMON_LIB_PROGRAM_BUFFER_H

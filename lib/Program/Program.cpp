@@ -6,6 +6,7 @@
 
 #include "etymon/Program/Program.h"
 
+#include "Buffer.h"
 #include "Executable.h"
 #include "Reader.h"
 #include "WeightStore.h"
@@ -17,6 +18,7 @@
 #include "etymon/Provenance/ShortLocations.h"
 #include "etymon/Runtime/Runtime.h"
 #include "etymon/Support/Bytecode.h"
+#include "etymon/Support/Dtypes.h"
 #include "etymon/Support/OutputFile.h"
 #include "etymon/Target/DebugJson.h"
 #include "etymon/Target/TosaFlatbuffer.h"
@@ -476,6 +478,10 @@ Error Program::execute(ArrayRef<TensorView> inputs,
       return error;
   if (Error error = compile())
     return error;
+  for (const TensorView &output : outputs)
+    if (const Dtype *dtype = Dtype::find(output.dtype))
+      adviseHugePages(output.data,
+                      ShapedType::getNumElements(output.shape) * dtype->bytes);
   SmallVector<void *> tensors;
   for (const TensorView &tensor :
        llvm::concat<const TensorView>(inputs, outputs))
