@@ -28,7 +28,7 @@ class Call(torch.nn.Module):
 
 
 def attend(length: int) -> tuple[Call, Inputs]:
-    model = Call(lambda *parts: (F.scaled_dot_product_attention(*parts, is_causal=True),))
+    model = Call(lambda q, k, v: (F.scaled_dot_product_attention(q, k, v, is_causal=True),))
     return model, tuple(torch.randn(3, 1, 8, length, 64))
 
 

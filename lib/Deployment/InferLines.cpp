@@ -63,7 +63,10 @@ private:
   ArrayRef<StringRef> getLines(const Frame &frame);
   bool claim(StringRef file, unsigned line, StringRef text) {
     size_t &count = claims[{file, line}];
-    return count < countProducts(text) && ++count;
+    if (count >= countProducts(text))
+      return false;
+    ++count;
+    return true;
   }
 
   struct Source {

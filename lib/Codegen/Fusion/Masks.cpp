@@ -44,7 +44,8 @@ static bool isSmall(Value tensor) {
 
 static bool isImplied(Value tensor, int &budget) {
   Operation *op = skipRank(tensor).getDefiningOp();
-  return op && !isSmall(tensor) && budget-- > 0 && isElementwise(op) &&
+  --budget;
+  return op && !isSmall(tensor) && budget >= 0 && isElementwise(op) &&
          hasStaticTensors(op) && !mayFault(op) &&
          llvm::all_of(op->getOperands(), [&](Value operand) {
            return isSmall(operand) || isImplied(operand, budget);
