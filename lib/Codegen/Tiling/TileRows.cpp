@@ -288,6 +288,12 @@ static void separateSums(func::FuncOp kernel) {
         return op.getNumReductionLoops() && op->getOperands().back() == result;
       }))
     return;
+  // Without a fill, they start from what the result holds.
+  if (llvm::none_of(kernel.getOps<GenericOp>(), [&](GenericOp op) {
+        return op->getOperands().back() == result &&
+               op.getRegionOutputArgs().back().use_empty();
+      }))
+    return;
   auto b = ImplicitLocOpBuilder::atBlockBegin(result.user_begin()->getLoc(),
                                               &kernel.front());
   Value sums = memref::AllocOp::create(b, type);

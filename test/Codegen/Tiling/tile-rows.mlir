@@ -27,6 +27,8 @@ func.func @rows(%x: memref<19x8xf32>, %y: memref<19x8xf32>) attributes {etymon.r
 // A sum down the columns needs all rows, so the steps stay whole.
 // CHECK-LABEL: func @columns(
 // CHECK-NOT: scf.for
+// CHECK: outs(%arg1
+// CHECK-NOT: linalg.generic
 // CHECK: return
 func.func @columns(%x: memref<8x8xf32>, %y: memref<8xf32>) attributes {etymon.rows = {count = 8, tile = 4}} {
   %between = memref.alloc() : memref<8x8xf32>
