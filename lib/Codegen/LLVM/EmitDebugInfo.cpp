@@ -4,11 +4,11 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Stops.h"
 #include "etymon/Codegen/Abi.h"
 #include "etymon/Codegen/Passes.h"
 #include "etymon/Provenance/Locations.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
-#include "LLVM/Stops.h"
 #include "llvm/BinaryFormat/Dwarf.h"
 
 namespace etymon {
