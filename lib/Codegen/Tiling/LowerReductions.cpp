@@ -170,8 +170,8 @@ static Value lowerOp(Operation *op, const VectorTarget &target,
       .Default(Value());
 }
 
-/// The parts of a split batch have each packed the weights of a layer. Unlike
-/// CSE, this merges only ops at the same location, so no origin moves.
+/// The parts of a split batch have each packed the weights of a layer. This is
+/// CSE on the work on weights alone.
 static void shareWeights(Operation *root) {
   DenseSet<Operation *> fixed;
   std::unordered_multimap<size_t, Operation *> known;
@@ -186,12 +186,13 @@ static void shareWeights(Operation *root) {
       return WalkResult::skip();
     size_t hash = OperationEquivalence::computeHash(
         op, OperationEquivalence::directHashValue,
-        OperationEquivalence::ignoreHashValue);
+        OperationEquivalence::ignoreHashValue,
+        OperationEquivalence::IgnoreLocations);
     for (Operation *other :
          llvm::make_second_range(llvm::make_range(known.equal_range(hash)))) {
       if (other->getBlock() == op->getBlock() &&
-          OperationEquivalence::isEquivalentTo(op, other,
-                                               OperationEquivalence::None)) {
+          OperationEquivalence::isEquivalentTo(
+              op, other, OperationEquivalence::IgnoreLocations)) {
         op->replaceAllUsesWith(other);
         op->erase();
         return WalkResult::skip();
