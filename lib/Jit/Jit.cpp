@@ -29,7 +29,15 @@
 using namespace llvm;
 using namespace etymon;
 
-static Error optimize(Module &module, TargetMachine &machine, Jit::Mode mode) {
+static constexpr StringLiteral kInlining = "always-inline,globaldce";
+/// On tiled code the standard pipelines would spend most of their time trying
+/// to vectorise it again.
+static constexpr StringLiteral kCleanup =
+    "function(early-cse,instcombine<no-verify-fixpoint>,simplifycfg,"
+    "loop-mssa(loop-rotate,licm),simplifycfg)";
+
+static Error optimize(Module &module, TargetMachine &machine,
+                      StringRef pipeline) {
   LoopAnalysisManager loops;
   FunctionAnalysisManager functions;
   CGSCCAnalysisManager components;
@@ -43,15 +51,8 @@ static Error optimize(Module &module, TargetMachine &machine, Jit::Mode mode) {
   builder.registerLoopAnalyses(loops);
   builder.crossRegisterProxies(loops, functions, components, modules);
 
-  // On tiled code the standard pipelines would spend most of their time trying
-  // to vectorise it again.
   ModulePassManager passes;
-  if (mode == Jit::Mode::Scalar)
-    passes = builder.buildPerModuleDefaultPipeline(OptimizationLevel::O3);
-  else if (Error error = builder.parsePassPipeline(
-               passes, "always-inline,function(early-cse,instcombine<no-verify-"
-                       "fixpoint>,simplifycfg,loop-mssa(loop-rotate,licm),"
-                       "simplifycfg),globaldce"))
+  if (Error error = builder.parsePassPipeline(passes, pipeline))
     return error;
   passes.run(module, modules);
   return Error::success();
@@ -94,7 +95,12 @@ static Expected<Object> emitPart(StringRef bitcode,
   auto part = parseBitcodeFile(MemoryBufferRef(bitcode, "part"), context);
   if (!part)
     return part.takeError();
-  return orc::ConcurrentIRCompiler(std::move(host))(**part);
+  auto machine = host.createTargetMachine();
+  if (!machine)
+    return machine.takeError();
+  if (Error error = optimize(**part, **machine, kCleanup))
+    return error;
+  return orc::SimpleCompiler(**machine)(**part);
 }
 
 /// Choosing instructions is most of a first call, so threads share it.
@@ -149,7 +155,8 @@ Expected<std::string> Jit::compile(mlir::ModuleOp source, Mode mode) {
     return createStringError("cannot translate the program to LLVM IR");
   module->setDataLayout(machine->createDataLayout());
   module->setTargetTriple(machine->getTargetTriple());
-  if (Error error = optimize(*module, *machine, mode))
+  if (Error error = optimize(*module, *machine,
+                             mode == Mode::Scalar ? "default<O3>" : kInlining))
     return error;
   constexpr unsigned kMostParts = 4, kInstructionsInPart = 3000;
   unsigned parts =
@@ -157,6 +164,9 @@ Expected<std::string> Jit::compile(mlir::ModuleOp source, Mode mode) {
                 module->getInstructionCount() / kInstructionsInPart});
   if (mode == Mode::Tiled && parts > 1)
     return emitInParts(*module, parts, *host);
+  if (mode != Mode::Scalar)
+    if (Error error = optimize(*module, *machine, kCleanup))
+      return error;
   auto object = mode == Mode::Debug ? emitDebuggableObject(*module, *machine)
                                     : orc::SimpleCompiler(*machine)(*module);
   if (!object)

@@ -148,9 +148,12 @@ void etymon::buildCodegenPipeline(OpPassManager &pm,
   buildLoopPipeline(pm, options);
 }
 
+void etymon::buildLinalgPipeline(OpPassManager &pm,
+                                 const CodegenOptions &options) {
+  addLinalgConversion({pm, /*isTracked=*/options.debugInfo});
+}
+
 void etymon::buildBodyPipeline(OpPassManager &pm,
                                const CodegenOptions &options) {
-  Steps steps{pm, /*isTracked=*/options.debugInfo};
-  addLinalgConversion(steps);
-  addLoopPipeline(steps, options);
+  addLoopPipeline({pm, /*isTracked=*/options.debugInfo}, options);
 }

@@ -16,6 +16,7 @@
 #include "etymon/Provenance/Dumps/Scanner.h"
 #include "etymon/Provenance/Passes.h"
 #include "etymon/Provenance/ShortLocations.h"
+#include "etymon/Runtime/Processors.h"
 #include "etymon/Runtime/Runtime.h"
 #include "etymon/Support/Bytecode.h"
 #include "etymon/Support/Dtypes.h"
@@ -23,9 +24,12 @@
 #include "etymon/Target/DebugJson.h"
 #include "etymon/Target/TosaFlatbuffer.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/Verifier.h"
 #include "mlir/Pass/PassManager.h"
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/ThreadPool.h"
 
 using namespace mlir;
 using namespace etymon;
@@ -385,6 +389,28 @@ void Program::tileFor(unsigned vectorBits, unsigned vectorRegisters) {
   options.vectorRegisters = vectorRegisters;
 }
 
+/// These passes are half of a first call. So threads share the kernels, and the
+/// IR is verified only as linalg and at the end.
+static Error lowerBodies(ModuleOp module, const CodegenOptions &options) {
+  runtime::DefaultFloatMode floatMode;
+  MLIRContext &context = *module.getContext();
+  constexpr int kMostThreads = 4;
+  int count = std::min(kMostThreads, runtime::getDefaultThreadCount());
+  llvm::DefaultThreadPool threads(llvm::hardware_concurrency(count));
+  if (count > 1)
+    context.setThreadPool(threads);
+  llvm::scope_exit restore([&] { context.disableMultithreading(); });
+  return collectErrors(context, [&] {
+    return success(llvm::all_of(
+        std::array{buildLinalgPipeline, buildBodyPipeline}, [&](auto build) {
+          PassManager pm(module->getName());
+          pm.enableVerifier(false);
+          build(pm, options);
+          return succeeded(pm.run(module)) && succeeded(verify(module));
+        }));
+  });
+}
+
 Error Program::compile(const cache::Options &caching) {
   std::lock_guard lock(mutex);
   if (executable)
@@ -398,8 +424,7 @@ Error Program::compile(const cache::Options &caching) {
   if (!module)
     return module.takeError();
   auto lower = [&]() -> Error {
-    Error error = runPasses(
-        **module, [&](OpPassManager &pm) { buildBodyPipeline(pm, options); });
+    Error error = lowerBodies(**module, options);
     if (!error)
       return error;
     // A run from the start finds the place of an error in a shared kernel.

@@ -51,8 +51,11 @@ void buildCodegenPipeline(mlir::OpPassManager &pm,
 /// The JIT cuts the same passes in another place. First, TOSA in, calls of
 /// kernels out, each with its origins and its buffers.
 void buildCallPipeline(mlir::OpPassManager &pm, const CodegenOptions &options);
-/// Then the rest. Only debug info would take locations on to machine code, so
-/// without it these passes are not tracked.
+/// Then the kernels become linalg, and then the LLVM dialect. Only debug info
+/// would take locations on to machine code, so without it these passes are not
+/// tracked.
+void buildLinalgPipeline(mlir::OpPassManager &pm,
+                         const CodegenOptions &options);
 void buildBodyPipeline(mlir::OpPassManager &pm, const CodegenOptions &options);
 
 /// The snippet dialect, with func, arith and cf, in; the LLVM dialect out.

@@ -1,5 +1,7 @@
 // RUN: etymon-opt %s --etymon-split-batch=cache-bytes=100 --mlir-print-debuginfo --mlir-print-local-scope | FileCheck %s
 // RUN: etymon-opt %s --etymon-split-batch | FileCheck %s --check-prefix=SMALL
+// RUN: etymon-opt %s --etymon-attach-provenance --etymon-track --etymon-split-batch=cache-bytes=100 \
+// RUN:   --etymon-lower-reductions | FileCheck %s --check-prefix=PACKED
 
 !whole = tensor<2x4x4x2xf32>
 
@@ -12,6 +14,8 @@
 // CHECK-NEXT: tosa.reduce_sum
 // SMALL-NOT: tosa.concat
 // SMALL: tosa.reduce_sum
+// PACKED: tosa.const{{.*}} -> tensor<1x1x1x2x2xf32>
+// PACKED-NOT: tosa.const{{.*}} -> tensor<1x1x1x2x2xf32>
 func.func @main(%x: !whole) -> tensor<1x4x4x2xf32> {
   %w = "tosa.const"() <{values = dense<0.5> : tensor<2x1x1x2xf32>}> : () -> tensor<2x1x1x2xf32>
   %z = "tosa.const"() <{values = dense<0.0> : tensor<1xf32>}> : () -> tensor<1xf32>
