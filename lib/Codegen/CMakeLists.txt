@@ -19,22 +19,29 @@ etymon_add_library(Codegen
   Legalize/Constants.cpp
   Legalize/ConvertTosa.cpp
   Legalize/DecomposeOperators.cpp
+  Legalize/ExpandFloat8.cpp
   Legalize/FixedPoint.cpp
   Legalize/Fourier.cpp
   Legalize/LowerScatter.cpp
+  Legalize/LowerVariables.cpp
   Legalize/OpenRegions.cpp
   Legalize/RaiseIdioms.cpp
   Legalize/RaiseToTosa.cpp
+  Legalize/RefineShapes.cpp
   Legalize/Resampling.cpp
   Legalize/Runnable.cpp
   Legalize/SelectEntry.cpp
+  Legalize/ShapeOps.cpp
   Memory/Abi.cpp
   Memory/DecomposePadding.cpp
   Memory/MemoryPlan.cpp
   Memory/PlanMemory.cpp
+  Memory/SharePrepared.cpp
+  Memory/UpdateInPlace.cpp
   Target/VectorTarget.cpp
   Tiling/Access.cpp
   Tiling/ChooseSchedules.cpp
+  Tiling/ComputedFactor.cpp
   Tiling/ExpandWinograd.cpp
   Tiling/Groups.cpp
   Tiling/LoopNest.cpp

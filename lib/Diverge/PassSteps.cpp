@@ -57,7 +57,7 @@ llvm::Error etymon::loadPassPlugin(StringRef path) {
 }
 
 namespace {
-struct State {
+struct Copy {
   std::string pass;
   size_t number;
   OwningOpRef<ModuleOp> module;
@@ -66,7 +66,7 @@ struct State {
 /// Copies the module after each pass that changes it.
 class Recorder : public PassInstrumentation {
 public:
-  Recorder(ModuleOp module, std::vector<State> &states)
+  Recorder(ModuleOp module, std::vector<Copy> &states)
       : module(module), states(states), last(module) {}
 
   void runBeforePass(Pass *pass, Operation *) override {
@@ -92,7 +92,7 @@ public:
 
 private:
   ModuleOp module;
-  std::vector<State> &states;
+  std::vector<Copy> &states;
   OperationFingerPrint last;
   Pass *running = nullptr;
   size_t count = 0;
@@ -153,7 +153,7 @@ static LogicalResult parse(StringRef pipeline, PassManager &pm) {
 
 llvm::Expected<PassSteps> etymon::runPassSteps(Program &program,
                                                StringRef pipeline) {
-  std::vector<State> states;
+  std::vector<Copy> states;
   bool isParsed = false;
   llvm::Error error = program.inspect([&](func::FuncOp entry) {
     OwningOpRef<ModuleOp> module = entry->getParentOfType<ModuleOp>().clone();
@@ -169,7 +169,7 @@ llvm::Expected<PassSteps> etymon::runPassSteps(Program &program,
     return error;
 
   PassSteps result = {{}, toString(std::move(error))};
-  for (State &state : states) {
+  for (Copy &state : states) {
     auto derived = program.derive(std::move(state.module));
     if (!derived) {
       result.failure = "after the pass '" + state.pass +

@@ -89,7 +89,19 @@ LogicalResult Taps::read(func::FuncOp entry) {
   for (Value output : entry.front().getTerminator()->getOperands())
     outputs.push_back(ids.at(output));
 
-  for (Operation *op : trace(outputs, [](ValueId) { return false; }).ops) {
+  if (failed(followVariables(entry)))
+    return failure();
+
+  std::vector<ValueId> ends = outputs;
+  SmallVector<Operation *> live;
+  for (const Variable &variable : llvm::make_second_range(variables)) {
+    if (variable.before)
+      live.push_back(values[*variable.before].getDefiningOp());
+    if (variable.after)
+      ends.push_back(*variable.after);
+  }
+  llvm::append_range(live, trace(ends, [](ValueId) { return false; }).ops);
+  for (Operation *op : live) {
     for (auto &[origin, mark] : getMarkedOrigins(op->getLoc())) {
       if (!mark || !fits(*mark, op))
         continue;
@@ -99,6 +111,31 @@ LogicalResult Taps::read(func::FuncOp entry) {
     }
   }
   return success();
+}
+
+LogicalResult Taps::followVariables(func::FuncOp entry) {
+  WalkResult walked = entry.walk([&](Operation *op) {
+    if (!isa<tosa::VariableReadOp, tosa::VariableWriteOp>(op))
+      return WalkResult::advance();
+    if (op->getParentOp() != entry)
+      return WalkResult(emitUnsupported(getSourceLocation(op->getLoc()))
+                        << "cannot look inside a program that uses a variable "
+                           "in a branch or a loop");
+    Variable &variable = variables[op->getAttrOfType<StringAttr>("name")];
+    if (isa<tosa::VariableWriteOp>(op))
+      variable.after = ids.at(op->getOperand(0));
+    else if (std::optional<ValueId> last =
+                 variable.after ? variable.after : variable.before)
+      rereads[op] = *last;
+    else
+      variable.before = ids.at(op->getResult(0));
+    return WalkResult::advance();
+  });
+  return failure(walked.wasInterrupted());
+}
+
+bool Taps::isInput(Operation *op) const {
+  return !op || (isa<tosa::VariableReadOp>(op) && !rereads.contains(op));
 }
 
 std::optional<size_t> Taps::getIndex(Operation *op) const {
@@ -114,11 +151,13 @@ Slice Taps::trace(ArrayRef<ValueId> wanted,
   for (size_t next = 0; next < reached.size(); ++next) {
     Operation *op = values[reached[next]].getDefiningOp();
     // Some operands must be constants, and a weight is compiled as one.
-    if (!op || (isKnown(reached[next]) && !isConstant(op))) {
+    if (isInput(op) || (isKnown(reached[next]) && !isConstant(op))) {
       slice.inputs.push_back(reached[next]);
       continue;
     }
     slice.ops.push_back(op);
+    if (rereads.contains(op))
+      reached.insert(rereads.at(op));
     op->walk([&](Operation *inner) {
       for (Value operand : inner->getOperands())
         if (auto found = ids.find(operand); found != ids.end())
@@ -142,9 +181,9 @@ Slice Taps::getSlice(ValueId value) const {
 Slice Taps::getWhole(ArrayRef<ValueId> wanted) const {
   Slice slice = trace(wanted, [](ValueId) { return false; });
   slice.inputs.clear();
-  for (ValueId id = 0; id < values.size() && isa<BlockArgument>(values[id]);
-       ++id)
-    slice.inputs.push_back(id);
+  for (auto [id, value] : llvm::enumerate(values))
+    if (isInput(value.getDefiningOp()))
+      slice.inputs.push_back(id);
   return slice;
 }
 
@@ -204,6 +243,10 @@ Taps::extract(const Slice &slice) const {
       mapping.map(values[id],
                   body->addArgument(values[id].getType(), b.getLoc()));
     for (Operation *op : slice.ops) {
+      if (rereads.contains(op)) {
+        mapping.map(op->getResult(0), mapping.lookup(values[rereads.at(op)]));
+        continue;
+      }
       Operation *copy = b.clone(*op, mapping);
       // A constant may have the origins of every layer.
       if (std::optional<Origin> origin = getPrimaryOrigin(op->getLoc());

@@ -25,8 +25,11 @@ void etymon::buildCapturePipeline(OpPassManager &pm,
           {(dumpDir + "/0" + Twine(stage++) + "-" + name + ".mlir").str()}));
   };
   dump("input");
+  pm.addPass(createSpecializeSizesPass());
   pm.addPass(createAttachProvenancePass());
   dump("attach-provenance");
+  pm.addPass(createTrackedPass(createExpandComplexPass()));
+  pm.addPass(createTrackedPass(createNarrowScalarsPass()));
   pm.addPass(createTrackedPass(createFoldQuantizationPass()));
   pm.addPass(createTrackedPass(createConvertAtenToTosaPass()));
   dump("convert-aten-to-tosa");
@@ -36,17 +39,16 @@ void etymon::buildCapturePipeline(OpPassManager &pm,
   pm.addPass(createTrackedPass(createCSEPass()));
   dump("cse");
   pm.addPass(createTrackedPass(createHoldOutputsPass({/*release=*/true})));
+  pm.addPass(createTrackedPass(createIsolateRegionsPass()));
 
   // Token ids and indices are int64, which TOSA 1.0 lacks.
   tosa::TosaAttachTargetOptions target;
   target.specificationVersion = tosa::SpecificationVersion::V_1_1_DRAFT;
   target.level = tosa::Level::none;
   target.profiles = {"pro_int", "pro_fp"};
-  target.extensions = {"int16", "int64", "bf16"};
+  target.extensions = {"int16", "int64", "bf16", "variable", "controlflow"};
   pm.addPass(tosa::createTosaAttachTarget(target));
-  tosa::TosaValidationOptions validation;
-  validation.strictOpSpecAlignment = true;
-  pm.addPass(tosa::createTosaValidation(validation));
+  pm.addPass(createValidateTosaPass());
   pm.addPass(createVerifyProvenancePass());
   dump("output");
 }

@@ -46,21 +46,26 @@ void etymon::buildCallPipeline(OpPassManager &pm,
 
   Steps steps{pm};
   steps.add(createRaiseToTosaPass());
-  steps.add(createSelectEntryPass({options.entry}));
+  steps.add(createSelectEntryPass({options.entry, {}}));
+  steps.add(createOpenRegionsPass());
+  steps.add(createLowerVariablesPass());
+  steps.add(createExpandFloat8Pass());
   steps.add(createAssignStorageTypesPass());
   steps.add(createCheckNarrowedPass());
-  steps.add(createOpenRegionsPass());
   steps.add(createRaiseIdiomsPass());
   // A debugger should stop at each line once.
   if (!options.debug)
     steps.add(createSplitBatchPass());
   steps.add(createDecomposeOperatorsPass());
-  steps.add(
-      createLowerReductionsPass({options.vectorBits, options.vectorRegisters}));
+  steps.add(createLowerReductionsPass(
+      {options.vectorBits, options.vectorRegisters, options.sharesWeights}));
   steps.add(createSinkReshapesPass());
   steps.add(createSharePaddingPass());
   steps.add(createFoldViewsPass());
   steps.add(createOutlineKernelsPass({/*share=*/!options.debug}));
+  steps.add(createUpdateInPlacePass());
+  if (options.sharesWeights)
+    steps.add(createSharePreparedPass({llvm::to_vector(options.known)}));
   steps.add(createPlanMemoryPass());
 }
 

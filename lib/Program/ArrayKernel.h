@@ -9,7 +9,7 @@
 
 #include "etymon/Program/Program.h"
 
-#include <map>
+#include <set>
 
 namespace etymon {
 
@@ -27,12 +27,12 @@ public:
   llvm::Expected<bool> run(const int64_t *operands);
 
 private:
-  llvm::Expected<Program *> getProgram(llvm::ArrayRef<TensorView> inputs);
-
   std::string text;
   cache::Options options;
   std::mutex mutex;
-  std::map<llvm::SmallVector<int64_t>, std::unique_ptr<Program>> programs;
+  /// Parsed at the first run.
+  std::unique_ptr<Program> general;
+  std::set<Shape> seen;
 };
 
 } // namespace etymon

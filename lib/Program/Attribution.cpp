@@ -9,6 +9,7 @@
 #include "etymon/Program/Flops.h"
 #include "etymon/Provenance/Locations.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Tosa/IR/TosaOps.h"
 
 using namespace mlir;
 using namespace etymon;
@@ -48,7 +49,7 @@ void Attribution::estimate(Operation *entry, ArrayRef<Operation *> ops) {
   // Work on weights alone is done once, and is no part of a call.
   DenseSet<Operation *> fixed;
   for (Operation *op : ops) {
-    bool isFixed = op->getNumRegions() == 0 &&
+    bool isFixed = op->getNumRegions() == 0 && !isa<tosa::VariableReadOp>(op) &&
                    llvm::all_of(op->getOperands(), [&](Value operand) {
                      return fixed.contains(operand.getDefiningOp());
                    });

@@ -60,3 +60,29 @@ void Buffer::Free::operator()(char *start) const {
   else
     std::free(start);
 }
+
+void etymon::copyElements(mlir::ElementsAttr elements, char *out) {
+  auto dense = llvm::dyn_cast<mlir::DenseElementsAttr>(elements);
+  if (!dense) {
+    llvm::copy(llvm::cast<mlir::DenseResourceElementsAttr>(elements).getData(),
+               out);
+    return;
+  }
+  mlir::Type type = dense.getElementType();
+  if (type.isInteger(1)) {
+    llvm::copy(dense.getValues<bool>(), out);
+    return;
+  }
+  if (mlir::Type stored = getStorageType(type);
+      type.isInteger() && stored != type)
+    dense = dense.mapValues(stored, [&](const llvm::APInt &value) {
+      return value.sext(stored.getIntOrFloatBitWidth());
+    });
+  llvm::ArrayRef<char> data = dense.getRawData();
+  if (dense.isSplat() && llvm::all_equal(data))
+    std::fill_n(out, dense.size() * data.size(), data.front());
+  else
+    for (int64_t copies = dense.isSplat() ? dense.size() : 1; copies > 0;
+         --copies)
+      out = llvm::copy(data, out);
+}

@@ -7,6 +7,7 @@
 #ifndef ETYMON_LIB_PROGRAM_BUFFER_H
 #define ETYMON_LIB_PROGRAM_BUFFER_H
 
+#include "mlir/IR/BuiltinAttributeInterfaces.h"
 #include "llvm/Support/Error.h"
 
 #include <memory>
@@ -35,6 +36,9 @@ private:
 /// The same advice for memory of the caller. A large result is new at each
 /// call, and each of its small pages would be a fault.
 void adviseHugePages(void *start, size_t size);
+
+/// Writes dense or resource `elements` as a buffer holds them.
+void copyElements(mlir::ElementsAttr elements, char *out);
 
 } // namespace etymon
 

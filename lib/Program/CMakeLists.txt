@@ -8,12 +8,17 @@ etymon_add_library(Program
   Flops.cpp
   Foreign.cpp
   Listing.cpp
+  Lowering.cpp
   Obstacles.cpp
   Profile.cpp
   Program.cpp
   Reader.cpp
+  Run.cpp
   Signature.cpp
   Snippet.cpp
+  Specialize.cpp
+  State.cpp
   WeightStore.cpp
   Weights.cpp
+  Workspace.cpp
   LINK Cache Jit Pipelines Profiler)

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Executable.h"
+#include "ShapeCache.h"
 #include "WeightStore.h"
 #include "etymon/Program/Diagnostics.h"
 #include "etymon/Program/Program.h"
@@ -30,7 +31,8 @@ Program::derive(OwningOpRef<ModuleOp> module) {
   std::lock_guard lock(mutex);
   derived->store = store;
   derived->options = options;
-  derived->options.debug = derived->options.debugInfo = false;
+  derived->options.sharesWeights = derived->options.debug =
+      derived->options.debugInfo = false;
   if (llvm::Error error = derived->adopt(std::move(module)))
     return error;
   return derived;

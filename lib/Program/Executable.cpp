@@ -9,6 +9,8 @@
 #include "WeightStore.h"
 #include "etymon/Provenance/Locations.h"
 #include "etymon/Runtime/Runtime.h"
+#include "mlir/IR/BuiltinDialect.h"
+#include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 
 using namespace mlir;
@@ -31,12 +33,7 @@ llvm::Error Executable::addWeight(ElementsAttr weight) {
       Buffer::allocate(getByteSize(dense.getType()));
   if (!buffer)
     return buffer.takeError();
-  char *out = buffer->data();
-  if (isBits)
-    llvm::copy(dense.getValues<bool>(), out);
-  else
-    for (int64_t index = 0; index < dense.size(); ++index)
-      out = llvm::copy(data, out);
+  copyElements(dense, buffer->data());
   weights.push_back(buffer->data());
   expanded.push_back(std::move(*buffer));
   return llvm::Error::success();
@@ -54,6 +51,7 @@ static cache::Key computeKey(ModuleOp module, const CodegenOptions &options) {
      << ' ' << options.vectorRegisters << '\n';
   Abi abi = Abi::read(module), weightless = abi;
   weightless.weights.clear();
+  weightless.preparedParts.clear();
   weightless.attachTo(module);
   module.print(os, flags);
   abi.attachTo(module);
@@ -63,10 +61,12 @@ static cache::Key computeKey(ModuleOp module, const CodegenOptions &options) {
 llvm::Expected<std::unique_ptr<Executable>>
 Executable::create(ModuleOp module, const CodegenOptions &options,
                    const cache::Options &caching,
-                   function_ref<llvm::Error()> lower,
-                   const WeightStore *store) {
+                   function_ref<llvm::Error()> lower, const WeightStore *store,
+                   std::shared_ptr<Workspace> workspace,
+                   const Workspace::Tensors &borrowed) {
   auto self = std::make_unique<Executable>();
   self->store = store;
+  self->workspace = std::move(workspace);
   module.walk([&](Operation *op) {
     if (auto site = op->getAttrOfType<IntegerAttr>(kSiteAttr)) {
       self->sites[site.getInt()] = op->getLoc();
@@ -77,12 +77,19 @@ Executable::create(ModuleOp module, const CodegenOptions &options,
   Abi abi = Abi::read(module);
   self->arenaBytes = abi.arenaBytes;
   self->prepareArenaBytes = abi.prepareArenaBytes;
-  for (ElementsAttr weight : abi.weights)
-    if (llvm::Error error = self->addWeight(weight))
+  for (ElementsAttr weight : abi.weights) {
+    auto resource = dyn_cast<DenseResourceElementsAttr>(weight);
+    if (auto tensor = resource
+                          ? borrowed.lookup(resource.getRawHandle().getKey())
+                          : nullptr)
+      self->weights.push_back(
+          self->borrowed.emplace_back(std::move(tensor)).get());
+    else if (llvm::Error error = self->addWeight(weight))
       return error;
+  }
 
   if (llvm::Error error =
-          Buffer::allocate(abi.preparedBytes).moveInto(self->prepared))
+          Buffer::allocate(abi.preparedBytes).moveInto(*self->prepared))
     return error;
   auto code = cache::getOrCompile(
       computeKey(module, options), caching,
@@ -104,6 +111,9 @@ Executable::create(ModuleOp module, const CodegenOptions &options,
     return error;
   if (llvm::Error error = self->prepare())
     return error;
+  for (auto [key, offset] : abi.preparedParts)
+    self->workspace->offer(key,
+                           {self->prepared, self->prepared->data() + offset});
   return self;
 }
 
@@ -160,7 +170,7 @@ llvm::Error Executable::call(Jit::EntryPoint function, ArrayRef<void *> tensors,
                              const std::function<void()> &beforeKernel) const {
   SmallVector<void *> arguments(tensors);
   llvm::append_range(arguments, weights);
-  arguments.append({prepared.data(), arena.data()});
+  arguments.append({prepared->data(), arena.data()});
   auto [fault, site] = runtime::run(function, arguments.data(), beforeKernel);
   if (fault == runtime::Fault::None)
     return llvm::Error::success();
@@ -168,14 +178,7 @@ llvm::Error Executable::call(Jit::EntryPoint function, ArrayRef<void *> tensors,
 }
 
 llvm::Error Executable::run(ArrayRef<void *> tensors) {
-  Buffer arena;
-  if (std::lock_guard lock(mutex); !idleArenas.empty())
-    arena = idleArenas.pop_back_val();
-  if (!arena.data())
-    if (llvm::Error error = Buffer::allocate(arenaBytes).moveInto(arena))
-      return error;
-  llvm::Error error = call(entry, tensors, arena);
-  std::lock_guard lock(mutex);
-  idleArenas.push_back(std::move(arena));
-  return error;
+  return workspace->withArena(arenaBytes, [&](const Buffer &arena) {
+    return call(entry, tensors, arena);
+  });
 }

@@ -7,13 +7,11 @@
 #ifndef ETYMON_LIB_PROGRAM_EXECUTABLE_H
 #define ETYMON_LIB_PROGRAM_EXECUTABLE_H
 
-#include "Buffer.h"
+#include "Workspace.h"
 #include "etymon/Cache/Cache.h"
 #include "etymon/Codegen/Abi.h"
 #include "etymon/Jit/Jit.h"
 #include "etymon/Pipelines/Pipelines.h"
-
-#include <mutex>
 
 namespace etymon {
 
@@ -24,14 +22,15 @@ class WeightStore;
 class Executable {
 public:
   /// `module` came out of the call pipeline. Unless the cache has its code,
-  /// `lower` takes it on to the LLVM dialect. `store` may be null.
+  /// `lower` takes it on to the LLVM dialect. `store` may be null. `borrowed`
+  /// has the prepared tensors that the module takes as weights.
   static llvm::Expected<std::unique_ptr<Executable>>
   create(mlir::ModuleOp module, const CodegenOptions &options,
          const cache::Options &caching, llvm::function_ref<llvm::Error()> lower,
-         const WeightStore *store);
+         const WeightStore *store, std::shared_ptr<Workspace> workspace,
+         const Workspace::Tensors &borrowed);
 
-  /// `tensors` are the inputs and then the outputs. Each concurrent run gets an
-  /// arena of its own, which is kept for later runs.
+  /// `tensors` are the inputs, the variables and the outputs.
   llvm::Error run(llvm::ArrayRef<void *> tensors);
   /// Does the work on the weights alone, as `create` does, for their present
   /// values. No run may be under way.
@@ -56,11 +55,11 @@ private:
   llvm::SmallVector<void *> weights;
   /// Weights that MLIR keeps in a more compact form.
   llvm::SmallVector<Buffer> expanded;
-  Buffer prepared;
+  llvm::SmallVector<std::shared_ptr<char>> borrowed;
+  std::shared_ptr<Buffer> prepared = std::make_shared<Buffer>();
   int64_t arenaBytes = 0;
   int64_t prepareArenaBytes = 0;
-  std::mutex mutex;
-  llvm::SmallVector<Buffer> idleArenas;
+  std::shared_ptr<Workspace> workspace;
 };
 
 } // namespace etymon

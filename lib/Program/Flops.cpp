@@ -77,7 +77,8 @@ static double getResultCost(Operation *op) {
 
 double etymon::estimateWork(Operation *op) {
   if (op->getNumResults() == 0 || op->getNumRegions() > 0 ||
-      op->hasTrait<OpTrait::ConstantLike>() || isa<tosa::ReshapeOp>(op))
+      op->hasTrait<OpTrait::ConstantLike>() ||
+      isa<tosa::ReshapeOp, tosa::VariableReadOp>(op))
     return 0;
   return std::max(countFlops(op),
                   getResultCost(op) * multiplySizes(op->getResult(0)));

@@ -40,10 +40,11 @@ Error Program::launch(ArrayRef<void *> tensors, KernelTimes *wanted) {
 }
 
 Error Program::runTimed(ArrayRef<TensorView> inputs,
-                        ArrayRef<TensorView> outputs, KernelTimes &times) {
+                        ArrayRef<TensorView> outputs, KernelTimes &times,
+                        State *state) {
   int64_t begin = runtime::readClock();
   std::shared_lock lock(weightsMutex);
-  Error error = execute(inputs, outputs, &times);
+  Error error = execute(inputs, outputs, state, &times);
   times.elapsed += runtime::readClock() - begin;
   return error;
 }

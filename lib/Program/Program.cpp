@@ -6,44 +6,32 @@
 
 #include "etymon/Program/Program.h"
 
-#include "Buffer.h"
 #include "Executable.h"
+#include "Lowering.h"
 #include "Reader.h"
+#include "ShapeCache.h"
 #include "WeightStore.h"
+#include "etymon/Codegen/Passes.h"
+#include "etymon/Conversion/Passes.h"
 #include "etymon/Dialect/Aten/Aten.h"
 #include "etymon/Pipelines/Pipelines.h"
 #include "etymon/Program/Diagnostics.h"
 #include "etymon/Provenance/Dumps/Scanner.h"
 #include "etymon/Provenance/Passes.h"
 #include "etymon/Provenance/ShortLocations.h"
-#include "etymon/Runtime/Processors.h"
-#include "etymon/Runtime/Runtime.h"
 #include "etymon/Support/Bytecode.h"
-#include "etymon/Support/Dtypes.h"
 #include "etymon/Support/OutputFile.h"
 #include "etymon/Target/DebugJson.h"
 #include "etymon/Target/TosaFlatbuffer.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/IR/Verifier.h"
 #include "mlir/Pass/PassManager.h"
-#include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/ThreadPool.h"
 
 using namespace mlir;
 using namespace etymon;
 using llvm::Error;
 using llvm::Expected;
-
-static Error runPasses(ModuleOp module,
-                       function_ref<void(OpPassManager &)> build) {
-  // Folders compute with the host's arithmetic.
-  runtime::DefaultFloatMode floatMode;
-  PassManager pm(module->getName());
-  build(pm);
-  return collectErrors(*module.getContext(), [&] { return pm.run(module); });
-}
 
 Program::Program(bool debug) : options{debug, /*debugInfo=*/debug} {
   DialectRegistry registry;
@@ -157,7 +145,8 @@ Expected<std::unique_ptr<Program>> Program::load(StringRef path,
                                  "': " + toString(std::move(error)));
 }
 
-Error Program::adopt(OwningOpRef<ModuleOp> module) {
+Error Program::adopt(OwningOpRef<ModuleOp> module,
+                     std::optional<ArrayRef<Shape>> shapes) {
   auto mayBeFunction = [](Operation *op) {
     return isa<FunctionOpInterface>(op) || !op->isRegistered()
                ? WalkResult::interrupt()
@@ -169,9 +158,21 @@ Error Program::adopt(OwningOpRef<ModuleOp> module) {
     return error;
   bool isAten = false;
   module->walk([&](Operation *op) {
-    isAten |= isa<aten::OperatorOp, aten::ParameterOp>(op) ||
-              op->hasAttr("fx.libraries");
+    isAten |= isa_and_present<aten::AtenDialect>(op->getDialect()) ||
+              op->hasAttr("fx.libraries") || op->hasAttr(aten::kSymbolsAttr);
   });
+  if (shapes) {
+    auto spelled = llvm::map_to_vector<1>(
+        *shapes, [](const Shape &shape) { return spellShape(shape); });
+    if (Error error = runPasses(*module, [&](OpPassManager &pm) {
+          if (isAten)
+            return pm.addPass(createSpecializeSizesPass({spelled}));
+          pm.addPass(createTrackedPass(createRaiseToTosaPass()));
+          pm.addPass(createTrackedPass(createSelectEntryPass(
+              {std::exchange(options.entry, ""), spelled})));
+        }))
+      return error;
+  }
   if (isAten)
     aten = module->clone();
   tosa = std::move(module);
@@ -196,7 +197,23 @@ Error Program::adopt(OwningOpRef<ModuleOp> module) {
     return missing;
   // A module without an entry can still be queried.
   consumeError(std::move(missing));
-  return entry ? Signature::read(entry).moveInto(signature) : Error::success();
+  if (!entry)
+    return Error::success();
+  Signature read;
+  if (Error error = Signature::read(entry).moveInto(read))
+    return error;
+  if (auto symbolic =
+          aten ? aten->lookupSymbol<func::FuncOp>(entry.getName()) : nullptr;
+      symbolic && symbolic->hasAttr(aten::kSymbolsAttr))
+    read.generalize(symbolic);
+  if (read.varies)
+    specializations = std::make_unique<ShapeCache>();
+  signature = std::move(read);
+  return Error::success();
+}
+
+ModuleOp Program::getGeneralModule() const {
+  return varies() && aten ? aten.get() : tosa.get();
 }
 
 std::vector<size_t> Program::find(const OriginQuery &query) const {
@@ -249,32 +266,11 @@ Error Program::checkWhole() const {
 Expected<const Signature &> Program::getSignature() const {
   if (Error error = checkWhole())
     return error;
-  if (signature && !signature->obstacle.empty())
-    return llvm::make_error<UnsupportedError>(signature->obstacle);
   if (!signature)
     return llvm::createStringError(
         "the program has no entry function: one named 'main', exactly one "
         "public one, or one that is named as the entry when it is loaded");
   return *signature;
-}
-
-static Expected<OwningOpRef<ModuleOp>>
-lowerCopy(ModuleOp tosa, void (*build)(OpPassManager &, const CodegenOptions &),
-          CodegenOptions options) {
-  OwningOpRef<ModuleOp> module = tosa.clone();
-  Error error =
-      runPasses(*module, [&](OpPassManager &pm) { build(pm, options); });
-  if (!error)
-    return module;
-  if (options.debug || error.isA<UnsupportedError>())
-    return error;
-  // An error in a shared kernel has no place. Unshared, it has the op's.
-  options.debug = true;
-  Expected<OwningOpRef<ModuleOp>> again = lowerCopy(tosa, build, options);
-  if (again)
-    return error;
-  consumeError(std::move(error));
-  return again;
 }
 
 Expected<std::string> Program::print(Stage stage, bool weights) {
@@ -310,6 +306,7 @@ Expected<std::vector<ListingRow>> Program::list(bool atenStage) {
     return std::vector<ListingRow>();
   OwningOpRef<ModuleOp> module = aten->clone();
   if (Error error = runPasses(*module, [](OpPassManager &pm) {
+        pm.addPass(createSpecializeSizesPass());
         pm.addPass(createAttachProvenancePass());
       }))
     return error;
@@ -344,7 +341,8 @@ Error Program::save(StringRef path, const SaveOptions &saving) {
     });
   };
   if (!saving.shortLocations)
-    return writeFile(path, [&](raw_ostream &os) { return write(*tosa, os); });
+    return writeFile(
+        path, [&](raw_ostream &os) { return write(getGeneralModule(), os); });
 
   if (ShortLocations::areIn(*tosa))
     return llvm::createStringError("the locations are short already, and "
@@ -381,135 +379,4 @@ Program::saveFlatbuffer(StringRef path, StringRef debugJson, bool narrowInt64) {
   if (Error error = writeFiles(files))
     return error;
   return doubts;
-}
-
-void Program::tileFor(unsigned vectorBits, unsigned vectorRegisters) {
-  std::lock_guard lock(mutex);
-  options.vectorBits = vectorBits;
-  options.vectorRegisters = vectorRegisters;
-}
-
-/// These passes are half of a first call. So threads share the kernels, and the
-/// IR is verified only as linalg and at the end.
-static Error lowerBodies(ModuleOp module, const CodegenOptions &options) {
-  runtime::DefaultFloatMode floatMode;
-  MLIRContext &context = *module.getContext();
-  constexpr int kMostThreads = 4;
-  int count = std::min(kMostThreads, runtime::getDefaultThreadCount());
-  llvm::DefaultThreadPool threads(llvm::hardware_concurrency(count));
-  if (count > 1)
-    context.setThreadPool(threads);
-  llvm::scope_exit restore([&] { context.disableMultithreading(); });
-  return collectErrors(context, [&] {
-    return success(llvm::all_of(
-        std::array{buildLinalgPipeline, buildBodyPipeline}, [&](auto build) {
-          PassManager pm(module->getName());
-          pm.enableVerifier(false);
-          build(pm, options);
-          return succeeded(pm.run(module)) && succeeded(verify(module));
-        }));
-  });
-}
-
-Error Program::compile(const cache::Options &caching) {
-  std::lock_guard lock(mutex);
-  if (executable)
-    return Error::success();
-  if (Error error = checkWhole())
-    return error;
-  if (Error error = checkWeights(*tosa, /*requireData=*/true))
-    return error;
-  Expected<OwningOpRef<ModuleOp>> module =
-      lowerCopy(*tosa, buildCallPipeline, options);
-  if (!module)
-    return module.takeError();
-  auto lower = [&]() -> Error {
-    Error error = lowerBodies(**module, options);
-    if (!error)
-      return error;
-    // A run from the start finds the place of an error in a shared kernel.
-    Error placed = lowerCopy(*tosa, buildCodegenPipeline, options).takeError();
-    if (!placed)
-      return error;
-    consumeError(std::move(error));
-    return placed;
-  };
-  return Executable::create(**module, options, caching, lower, store.get())
-      .moveInto(executable);
-}
-
-static std::string formatShape(ArrayRef<int64_t> shape) {
-  auto sizes = llvm::map_range(shape, llvm::itostr);
-  return "[" + llvm::join(sizes, ", ") + "]";
-}
-
-static Error checkTensors(StringRef role, ArrayRef<TensorSpec> specs,
-                          ArrayRef<TensorView> tensors) {
-  if (specs.size() != tensors.size())
-    return llvm::createStringError("expected " + Twine(specs.size()) + " " +
-                                   role + (specs.size() == 1 ? "" : "s") +
-                                   ", but got " + Twine(tensors.size()));
-  for (auto [spec, tensor] : llvm::zip(specs, tensors)) {
-    if (spec.dtype != tensor.dtype)
-      return llvm::createStringError(role + " '" + spec.name +
-                                     "' must have dtype " + spec.dtype +
-                                     ", but has " + tensor.dtype);
-    if (spec.shape != tensor.shape)
-      return llvm::createStringError(
-          role + " '" + spec.name + "' must have shape " +
-          formatShape(spec.shape) + ", but has " + formatShape(tensor.shape) +
-          "; a program's shapes are fixed when it is captured");
-  }
-  return Error::success();
-}
-
-/// An i4 is passed in a byte, and an i48 in eight.
-static Error checkRange(const TensorSpec &spec, const TensorView &input) {
-  if (!spec.bits)
-    return Error::success();
-  for (int64_t at : llvm::seq(ShapedType::getNumElements(input.shape))) {
-    int64_t value = spec.bits < 8
-                        ? static_cast<const int8_t *>(input.data)[at]
-                        : static_cast<const int64_t *>(input.data)[at];
-    if (!llvm::isIntN(spec.bits, value))
-      return llvm::createStringError("input '" + spec.name + "' is of i" +
-                                     Twine(spec.bits) + ", but holds " +
-                                     Twine(value));
-  }
-  return Error::success();
-}
-
-Error Program::run(ArrayRef<TensorView> inputs, ArrayRef<TensorView> outputs) {
-  return runWith({}, inputs, outputs);
-}
-
-Error Program::execute(ArrayRef<TensorView> inputs,
-                       ArrayRef<TensorView> outputs,
-                       runtime::KernelTimes *times) {
-  Expected<const Signature &> expected = getSignature();
-  if (!expected)
-    return expected.takeError();
-  // The compiler says what is wrong with a type that has no name.
-  if (llvm::any_of(expected->inputs,
-                   [](const TensorSpec &spec) { return spec.dtype.empty(); }))
-    if (Error error = compile())
-      return error;
-  if (Error error = checkTensors("input", expected->inputs, inputs))
-    return error;
-  if (Error error = checkTensors("output", expected->outputs, outputs))
-    return error;
-  for (auto [spec, input] : llvm::zip(expected->inputs, inputs))
-    if (Error error = checkRange(spec, input))
-      return error;
-  if (Error error = compile())
-    return error;
-  for (const TensorView &output : outputs)
-    if (const Dtype *dtype = Dtype::find(output.dtype))
-      adviseHugePages(output.data,
-                      ShapedType::getNumElements(output.shape) * dtype->bytes);
-  SmallVector<void *> tensors;
-  for (const TensorView &tensor :
-       llvm::concat<const TensorView>(inputs, outputs))
-    tensors.push_back(tensor.data);
-  return launch(tensors, times);
 }

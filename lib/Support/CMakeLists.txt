@@ -5,6 +5,7 @@ set(sources
   MlirLexer.cpp
   Opaque.cpp
   OutputFile.cpp
+  Shapes.cpp
   Text.cpp)
 if(NOT ETYMON_PROVENANCE_ONLY)
   list(APPEND sources

@@ -12,6 +12,10 @@
 
 #include <nanobind/nanobind.h>
 
+namespace etymon {
+class Program;
+} // namespace etymon
+
 namespace etymon::bindings {
 
 namespace nb = nanobind;
@@ -50,6 +54,15 @@ void bindDiverge(nb::module_ &module);
 void bindDeployment(nb::module_ &module);
 void bindDumps(nb::module_ &module);
 void bindQuantization(nb::module_ &module);
+void bindRunning(nb::module_ &module, nb::class_<Program> &program);
+
+template <typename Range, typename Convert>
+nb::tuple toTuple(Range &&range, Convert convert) {
+  nb::list items;
+  for (auto &&item : range)
+    items.append(convert(item));
+  return nb::tuple(items);
+}
 
 } // namespace etymon::bindings
 

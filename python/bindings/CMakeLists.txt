@@ -15,6 +15,7 @@ nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOMINSIZE NOSTRIP NB_DOMAIN etymo
   Module.cpp
   Profiler.cpp
   Quantization.cpp
+  Running.cpp
   Schemas.cpp
   Support.cpp
   Tasks.cpp

@@ -135,6 +135,14 @@ void bindings::bindDiverge(nb::module_ &module) {
           nb::keep_alive<1, 2>())
       .def("marks", listMarks)
       .def("outputs", [](const Taps &self) { return self.getOutputs().vec(); })
+      .def("variables",
+           [](const Taps &self) {
+             nb::dict variables;
+             for (const auto &[name, variable] : self.getVariables())
+               variables[toPython(name)] =
+                   nb::make_tuple(variable.before, variable.after);
+             return variables;
+           })
       .def("select",
            [](Taps &self, const std::vector<ValueId> &order) {
              return self.select(order);

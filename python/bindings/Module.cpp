@@ -5,14 +5,11 @@
 //===----------------------------------------------------------------------===//
 
 #include "Bindings.h"
-#include "Tasks.h"
 #include "etymon/Program/Program.h"
 #include "etymon/Runtime/Runtime.h"
-#include "etymon/Support/Dtypes.h"
 #include "etymon/Support/Opaque.h"
 
 #include <nanobind/nanobind.h>
-#include <nanobind/ndarray.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
@@ -23,9 +20,6 @@ namespace nb = nanobind;
 using namespace etymon;
 using namespace etymon::bindings;
 using llvm::StringRef;
-
-using InputArray = nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>;
-using OutputArray = nb::ndarray<nb::c_contig, nb::device::cpu>;
 
 nb::object bindings::toPython(StringRef text) {
   PyObject *object = PyUnicode_DecodeUTF8(
@@ -64,35 +58,6 @@ void bindings::check(llvm::Error error) {
 
 static nb::object orNone(StringRef text) {
   return text.empty() ? nb::none() : toPython(text);
-}
-
-template <typename Range, typename Convert>
-static nb::tuple toTuple(Range &&range, Convert convert) {
-  nb::list items;
-  for (auto &&item : range)
-    items.append(convert(item));
-  return nb::tuple(items);
-}
-
-static nb::object toPython(mlir::Attribute attr) {
-  auto recurse = [](mlir::Attribute item) { return toPython(item); };
-  if (auto dict = llvm::dyn_cast_if_present<mlir::DictionaryAttr>(attr)) {
-    nb::dict fields;
-    for (mlir::NamedAttribute field : dict)
-      fields[toPython(field.getName().getValue())] = recurse(field.getValue());
-    return fields;
-  }
-  if (auto array = llvm::dyn_cast_if_present<mlir::ArrayAttr>(attr))
-    return toTuple(array, recurse);
-  if (auto flag = llvm::dyn_cast_if_present<mlir::BoolAttr>(attr))
-    return nb::bool_(flag.getValue());
-  if (auto integer = llvm::dyn_cast_if_present<mlir::IntegerAttr>(attr))
-    return nb::int_(integer.getValue().sextOrTrunc(64).getSExtValue());
-  if (auto real = llvm::dyn_cast_if_present<mlir::FloatAttr>(attr))
-    return nb::float_(real.getValueAsDouble());
-  if (auto string = llvm::dyn_cast_if_present<mlir::StringAttr>(attr))
-    return toPython(string.getValue());
-  return nb::none();
 }
 
 /// Returns the fields of an `etymon.Origin`.
@@ -202,90 +167,6 @@ static OriginQuery makeQuery(nb::handle line, nb::handle module,
   return query;
 }
 
-static nb::tuple describeSignature(const Program &program) {
-  const Signature &signature = check(program.getSignature());
-  auto describeTensor = [](const TensorSpec &spec) {
-    return nb::make_tuple(
-        toPython(spec.name), toPython(spec.dtype),
-        toTuple(spec.shape, [](int64_t size) { return size; }),
-        spec.writesInput);
-  };
-  return nb::make_tuple(toTuple(signature.inputs, describeTensor),
-                        toTuple(signature.outputs, describeTensor),
-                        toPython(signature.arguments),
-                        toPython(signature.result));
-}
-
-static std::string getDtypeName(nb::dlpack::dtype dtype) {
-  using Code = nb::dlpack::dtype_code;
-  using Kind = Dtype::Kind;
-  static constexpr std::pair<Code, Kind> kKinds[] = {
-      {Code::Bool, Kind::Bool},     {Code::Int, Kind::Signed},
-      {Code::UInt, Kind::Unsigned}, {Code::Float, Kind::Float},
-      {Code::Bfloat, Kind::BFloat}, {Code::Complex, Kind::Complex}};
-  for (auto [code, kind] : kKinds)
-    if (code == static_cast<Code>(dtype.code))
-      if (const Dtype *known = Dtype::find(kind, dtype.bits / 8))
-        return known->name.str();
-  return "another one";
-}
-
-template <typename Array>
-static std::vector<TensorView> toViews(const std::vector<Array> &arrays) {
-  std::vector<TensorView> views;
-  views.reserve(arrays.size());
-  for (const Array &array : arrays)
-    views.push_back(
-        {const_cast<void *>(static_cast<const void *>(array.data())),
-         getDtypeName(array.dtype()),
-         {array.shape_ptr(), array.shape_ptr() + array.ndim()}});
-  return views;
-}
-
-using NamedArrays = std::vector<std::pair<nb::str, InputArray>>;
-
-static std::vector<Program::Weight> toWeights(const NamedArrays &arrays) {
-  std::vector<Program::Weight> weights;
-  weights.reserve(arrays.size());
-  for (const auto &[name, array] : arrays)
-    weights.push_back(
-        {fromPython(name),
-         {static_cast<const char *>(array.data()), array.nbytes()}});
-  return weights;
-}
-
-static void runWith(Program &program, const NamedArrays &arrays,
-                    const std::vector<InputArray> &inputs,
-                    const std::vector<OutputArray> &outputs) {
-  std::vector<Program::Weight> weights = toWeights(arrays);
-  std::vector<TensorView> in = toViews(inputs), out = toViews(outputs);
-  followTask();
-  check(withoutGil([&] { return program.runWith(weights, in, out); }));
-}
-
-static void runTimed(Program &program, runtime::KernelTimes &times,
-                     const std::vector<InputArray> &inputs,
-                     const std::vector<OutputArray> &outputs) {
-  std::vector<TensorView> in = toViews(inputs), out = toViews(outputs);
-  followTask();
-  check(withoutGil([&] { return program.runTimed(in, out, times); }));
-}
-
-/// Returns the seconds and the FLOPs of each op.
-static nb::tuple shareOut(Program &program, const runtime::KernelTimes &times) {
-  return toTuple(
-      withoutGil([&] { return program.shareOut(times); }),
-      [](OpCost cost) { return nb::make_tuple(cost.seconds, cost.flops); });
-}
-
-static std::unique_ptr<Program> parse(nb::handle text,
-                                      const NamedArrays &arrays, bool debug) {
-  std::string source = fromPython(text);
-  std::vector<Program::Weight> weights = toWeights(arrays);
-  return check(
-      withoutGil([&] { return Program::parse(source, weights, debug); }));
-}
-
 NB_MODULE(_core, m) {
   bindSupport(m);
   bindSchemas(m);
@@ -300,7 +181,6 @@ NB_MODULE(_core, m) {
   m.attr("MAX_THREADS") = runtime::kMaxThreads;
   m.def("set_num_threads", runtime::setThreadCount);
   m.def("get_num_threads", runtime::getThreadCount);
-  m.def("parse", parse);
   m.def("load", [](const nb::bytes &path, bool debug,
                    const nb::bytes &debugJson, nb::handle entry,
                    const nb::bytes &origins, bool listsAnyOp) {
@@ -315,8 +195,8 @@ NB_MODULE(_core, m) {
            nb::arg("module").none(), nb::arg("node").none(),
            nb::arg("symbol").none());
 
-  nb::class_<Program>(m, "Program")
-      .def("ops", listOps)
+  nb::class_<Program> program(m, "Program");
+  program.def("ops", listOps)
       .def("dead",
            [](const Program &self) {
              return toTuple(self.getDead(), [](const DeadOrigin &dead) {
@@ -341,7 +221,6 @@ NB_MODULE(_core, m) {
       .def("rows", listRows)
       .def("chosen_entry",
            [](const Program &self) { return toPython(self.getChosenEntry()); })
-      .def("signature", describeSignature)
       .def("mlir",
            [](Program &self, int stage, bool weights) {
              return toPython(check(withoutGil([&] {
@@ -371,22 +250,8 @@ NB_MODULE(_core, m) {
                             })),
                             orNone);
            })
-      .def("warnings",
-           [](const Program &self) {
-             return toTuple(self.getWarnings(), orNone);
-           })
-      .def("run_with", runWith)
-      .def("run_timed", runTimed)
-      .def("share_out", shareOut)
-      .def("tile_for", &Program::tileFor)
-      .def("compile",
-           [](Program &self) {
-             check(withoutGil([&] { return self.compile(); }));
-           })
-      .def("run", [](Program &self, const std::vector<InputArray> &inputs,
-                     const std::vector<OutputArray> &outputs) {
-        std::vector<TensorView> in = toViews(inputs), out = toViews(outputs);
-        followTask();
-        check(withoutGil([&] { return self.run(in, out); }));
+      .def("warnings", [](const Program &self) {
+        return toTuple(self.getWarnings(), orNone);
       });
+  bindRunning(m, program);
 }

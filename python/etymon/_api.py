@@ -27,13 +27,15 @@ def capture(
     kwargs: Mapping[str, Any] | None = None,
     *,
     debug: bool = False,
+    dynamic_shapes: Any = None,
 ) -> Program:
     """Lowers a model to TOSA, for inputs with the shapes and dtypes of the examples.
 
-    An exported program needs no examples. The weights are copied. With ``debug``, no
-    kernels are shared and gdb and perf see the Python lines in the machine code.
+    An exported program needs no examples. Its dynamic sizes stay dynamic, as do those of a module
+    that ``dynamic_shapes`` names in the manner of ``torch.export``. The weights are copied. With
+    ``debug``, no kernels are shared and gdb and perf see the Python lines in the machine code.
     """
-    program: Program = _import_frontend().capture(model, args, kwargs, debug)
+    program: Program = _import_frontend().capture(model, args, kwargs, debug, dynamic_shapes)
     return program
 
 

@@ -35,51 +35,77 @@ class Caller:
             self._result = items[0] if len(items) == 1 else {"kind": "tuple", "items": items}
         self._positions = sum(not tree.get("keyword") for tree in self._arguments)
         self._laid_out = [leaf for leaf in _list_leaves(self._arguments) if "strides" in leaf]
-        if not all(dtype and min(shape, default=0) >= 0 for _, dtype, shape, _ in self._outputs):
+        self._written = {
+            at: spec[3] for at, spec in enumerate(self._outputs) if spec[3] is not None
+        }
+        self._formats, self._output_formats = core.formats()
+        self._varies = core.varies()
+        if not all(dtype for _, dtype, _, _ in self._outputs):
             core.compile()  # It says what is wrong with such an output.
 
     def call(
         self,
         args: tuple[Any, ...],
         kwargs: dict[str, Any],
+        state: _core.State | None = None,
         rehearse: Callable[[list[Any], list[Any]], None] | None = None,
     ) -> Any:
         """If ``rehearse`` is given, it runs the program, and no input is written back."""
-        given: dict[int, tuple[Any, str]] = {}
-        for tree, value in self._bind(args, kwargs):
-            _match(tree, value, tree["name"], given)
-        originals = [given[index] for index in range(len(self._inputs))]
-        inputs = [_tensors.make_dense(value, where) for value, where in originals]
+        originals, inputs = self._flatten(args, kwargs)
+        if self._varies or self._laid_out or self._written:
+            # This checks the shapes, and a wrong one is likelier than a wrong layout.
+            special = self._core.specialize(_tensors.lend(inputs))
+            if special is not None:
+                return Caller(special, self._unflatten).call(args, kwargs, state, rehearse)
+        written = self._written if rehearse is None else {}
+        # Whatever may be refused is refused before the state changes.
+        for leaf in self._laid_out if rehearse is None else ():
+            value, where = originals[leaf["tensor"]]
+            _tensors.check_layout(value, leaf["strides"], leaf.get("offset"), where)
+        for index in written.values():
+            _tensors.check_writable(*originals[index])
+            _check_unshared(index, originals)
 
-        use_torch = any(map(_tensors.is_torch, inputs)) or (
-            not inputs and self._is_ours and "torch" in sys.modules
-        )
+        use_torch = any(map(_tensors.is_torch, inputs)) or (not inputs and self.prefers_torch())
         if use_torch and _tensors.is_transforming():
             raise EtymonError("cannot call a program inside a torch.func transform or a trace")
         outputs = [
             _tensors.allocate(shape, dtype, use_torch) for _, dtype, shape, _ in self._outputs
         ]
-        (rehearse or self._core.run)(_tensors.lend(inputs), _tensors.lend(outputs))
+        if rehearse:
+            rehearse(_tensors.lend(inputs), _tensors.lend(outputs))
+        else:
+            self._core.run(_tensors.lend(inputs), _tensors.lend(outputs), state)
         for message in _core.take_cache_warnings():
             warnings.warn(message, RuntimeWarning, stacklevel=3)
 
-        # The run has checked the shapes, and a wrong one is the likelier mistake.
-        for leaf in self._laid_out if rehearse is None else ():
-            value, where = originals[leaf["tensor"]]
-            _tensors.check_layout(value, leaf["strides"], leaf.get("offset"), where)
-        updates = [
-            (spec[3], output)
-            for spec, output in zip(self._outputs, outputs, strict=True)
-            if spec[3] is not None and rehearse is None
-        ]
-        for index, _ in updates:
-            _tensors.check_writable(*originals[index])
-            _check_unshared(index, originals)
-        for index, output in updates:
-            _tensors.write_back(originals[index][0], output)
+        for output, index in written.items():
+            _tensors.write_back(originals[index][0], outputs[output])
+        for index, name in self._output_formats.items() if use_torch else ():
+            outputs[index] = outputs[index].view(getattr(sys.modules["torch"], name))
         if self._unflatten is not None:
             return self._unflatten([_nest(leaf, outputs) for leaf in _list_leaves([self._result])])
         return _nest(self._result, outputs)
+
+    def specialize(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> _core.Program | None:
+        """Checks a call, and returns the program for its shapes, if they vary."""
+        return self._core.specialize(_tensors.lend(self._flatten(args, kwargs)[1]))
+
+    def prefers_torch(self) -> bool:
+        """Whether to answer with tensors where no input tells."""
+        return self._is_ours and "torch" in sys.modules
+
+    def _flatten(
+        self, args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> tuple[list[tuple[Any, str]], list[Any]]:
+        """Returns each input with its name for messages, and each as dense memory."""
+        given: dict[int, tuple[Any, str]] = {}
+        for tree, value in self._bind(args, kwargs):
+            _match(tree, value, tree["name"], given)
+        originals = [given[index] for index in range(len(self._inputs))]
+        for index, name in self._formats.items():
+            originals[index] = (_tensors.view_bits(originals[index][0], name), originals[index][1])
+        return originals, [_tensors.make_dense(value, where) for value, where in originals]
 
     def nest_inputs(self, tensors: list[Any]) -> Arguments:
         """Returns the arguments of the call that has these input tensors."""

@@ -22,6 +22,7 @@ class Profile:
 
     def __init__(self, figures: Figures, total: float, overhead: float, calls: int) -> None:
         self._figures = figures
+        self._program: Timed | None = None
         self._ops = [op for op, _ in figures.entries]
         self.total = total
         """The wall time of the program: its checks, its kernels and what lies between them."""
@@ -94,16 +95,22 @@ class Timed(Protocol):
     def _caller(self) -> Caller: ...
     @property
     def _ops(self) -> tuple[Op, ...]: ...
+    @property
+    def _stream(self) -> _core.State | None: ...
+    def specialize(self, /, *args: Any, **kwargs: Any) -> Timed: ...
 
 
 def measure(
     program: Timed, args: tuple[Any, ...], kwargs: dict[str, Any], calls: int | None = None
 ) -> Profile:
     """Averages the middle half of the calls, by their time, after one that warms up."""
+    program = program.specialize(*args, **kwargs)
+    stream = program._stream
 
     def call() -> tuple[float, _core.KernelTimes]:
         times = _core.KernelTimes()
-        run = partial(program._core.run_timed, times)
+        # Each call starts from the same state.
+        run = partial(program._core.run_timed, times, state=stream and stream.fork())
         start = time.perf_counter()
         program._caller.call(args, kwargs, rehearse=run)
         return time.perf_counter() - start, times
@@ -128,4 +135,6 @@ def measure(
     ]
     total = kernels.elapsed * 1e-9 / len(kept)
     overhead = sum(seconds for seconds, _ in kept) / len(kept) - total
-    return Profile(Figures(("seconds", "flops"), costs), total, overhead, len(samples))
+    profile = Profile(Figures(("seconds", "flops"), costs), total, overhead, len(samples))
+    profile._program = program
+    return profile

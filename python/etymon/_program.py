@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import copy
 import os
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import starmap
 from pathlib import Path
@@ -19,6 +20,7 @@ from etymon._npu.estimate import Estimate
 from etymon._origin import Op, Origin, make_origin
 from etymon._paths import encode_path
 from etymon._profile import Profile, measure
+from etymon._state import read_state, write_state
 from etymon._values import read_values
 
 if TYPE_CHECKING:
@@ -34,17 +36,22 @@ class Program:
     __module__ = "etymon"
 
     def __init__(
-        self, core: _core.Program, unflatten: Callable[[list[Any]], Any] | None = None
+        self,
+        core: _core.Program,
+        unflatten: Callable[[list[Any]], Any] | None = None,
     ) -> None:
         self._core = core
         self._unflatten = unflatten
+        # The state of a fork, and the program that this one is a shape of.
+        self._forked: _core.State | None = None
+        self._general: _core.Program | None = None
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         """Runs the program, compiling it first if this is the first call.
 
         It is called like the model, with tensors or NumPy arrays, and answers in kind.
         """
-        return self._caller.call(args, kwargs)
+        return self._caller.call(args, kwargs, self._forked)
 
     def __repr__(self) -> str:
         return f"<etymon.Program of {len(self.ops)} ops>"
@@ -58,6 +65,33 @@ class Program:
     def dead(self) -> list[Origin]:
         """The origins that have no path to an output."""
         return list(map(make_origin, self._core.dead()))
+
+    @property
+    def state(self) -> dict[str, Any]:
+        """A copy of each buffer that the model changes, by its name, as the last call left it."""
+        return read_state(self._stream, self._caller.prefers_torch())
+
+    def reset(self) -> None:
+        """Gives the state the values that it was captured with."""
+        if self._stream:
+            self._stream.reset()
+
+    def load_state(self, values: Mapping[str, Any]) -> None:
+        """Replaces the state by ``values``, which has a tensor for each name of ``state``."""
+        write_state(self._stream, values)
+
+    def fork(self) -> Program:
+        """Returns the same program with a copy of the state. The two share code and weights."""
+        forked = copy.copy(self)
+        forked._forked = self._stream and self._stream.fork()
+        return forked
+
+    def specialize(self, /, *args: Any, **kwargs: Any) -> Program:
+        """Returns the program for the shapes of this call, with the same state and weights.
+
+        If the shapes do not vary, that is this program.
+        """
+        return self._wrap_shape(self._caller.specialize(args, kwargs))
 
     def find(
         self, *, line: str | None = None, module: str | None = None, node: str | None = None
@@ -81,7 +115,8 @@ class Program:
     def profile(self, /, *args: Any, **kwargs: Any) -> Profile:
         """Calls the program for about half a second, and tells where a call's time goes.
 
-        It takes the arguments of a call, and writes to none of them.
+        It takes the arguments of a call, and changes neither them nor the state. If the shapes
+        vary, the ops are those of ``specialize`` for that call.
         """
         return measure(self, args, kwargs)
 
@@ -103,7 +138,7 @@ class Program:
         """Calls the program, and returns the result of each of ``ops``, as TOSA lays it out.
 
         ``find`` gives the ops of a line. Those that give no tensor, such as shapes, are left out.
-        The other arguments are those of a call, and it writes to none of them.
+        The other arguments are those of a call, and it changes neither them nor the state.
         """
         return read_values(self, ops, args, kwargs)
 
@@ -134,6 +169,8 @@ class Program:
         suffix = check_output(path, debug_mode, narrow_int64, locations, generic)
         if debug_json is not None and debug_mode != "json":
             raise EtymonError('debug_json is written only with debug_mode="json"')
+        if self._core.varies() and (suffix == ".tosa" or locations == "short"):
+            _warn_of_example(self._core, path)
         if suffix != ".tosa":
             self._core.save(encode_path(path), suffix == ".mlirbc", generic, locations == "short")
             return
@@ -168,8 +205,23 @@ class Program:
         from etymon._report import resolve_sources, write_report
         from etymon._report.heat import gather_heat
 
-        heat = gather_heat(self, profile, divergence, estimate, comparison)
-        write_report(self, path, heat, title, model_explorer, resolve_sources(sources))
+        shown = self._choose_shape(profile, divergence)
+        heat = gather_heat(shown, profile, divergence, estimate, comparison)
+        write_report(shown, path, heat, title, model_explorer, resolve_sources(sources))
+
+    def _wrap_shape(self, core: _core.Program | None) -> Program:
+        if core is None:
+            return self
+        special = Program(core, self._unflatten)
+        special._forked, special._general = self._forked, self._core
+        return special
+
+    def _choose_shape(self, profile: Profile | None, divergence: Divergence | None) -> Program:
+        """A measurement is of the program for one call's shapes."""
+        for measured in (getattr(profile, "_program", None), getattr(divergence, "program", None)):
+            if isinstance(measured, Program) and measured._general is self._core:
+                return measured
+        return self
 
     def _save_debug_json(self, path: str | os.PathLike[str]) -> None:
         self._core.save_debug_json(encode_path(path))
@@ -187,6 +239,10 @@ class Program:
         ops = tuple(self._ops[index] for index in indices)
         return Account(origin, ops, other_ops, is_dead, removed_by, tuple(starmap(Move, moves)))
 
+    @property
+    def _stream(self) -> _core.State | None:
+        return self._forked or self._core.state()
+
     # Queries index this, so that the user may sort the public list.
     @cached_property
     def _ops(self) -> tuple[Op, ...]:
@@ -195,6 +251,16 @@ class Program:
     @cached_property
     def _caller(self) -> Caller:
         return Caller(self._core, self._unflatten)
+
+
+def _warn_of_example(core: _core.Program, path: str | os.PathLike[str]) -> None:
+    """TOSA that came with dynamic shapes has no example, and is saved or refused as it is."""
+    if core.has_aten():
+        warnings.warn(
+            f"'{os.fspath(path)}' has only the shapes of the example; choose shapes with "
+            "specialize(), or keep them all in a .mlir or .mlirbc file with full locations",
+            stacklevel=3,
+        )
 
 
 def make_query(

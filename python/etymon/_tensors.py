@@ -132,6 +132,13 @@ def make_dense(value: Any, where: str) -> Any:
     return np.require(value, value.dtype.newbyteorder("="), ["C", "A"])
 
 
+def view_bits(value: Any, name: str) -> Any:
+    """An 8-bit float, of the dtype ``name``, is passed as uint8."""
+    if str(getattr(value, "dtype", "")).removeprefix("torch.") != name:
+        return value
+    return value.view(sys.modules["torch"].uint8 if is_torch(value) else np.uint8)
+
+
 def lend(values: list[Any]) -> list[Any]:
     """Readies dense values for one call of the extension, faster than torch's ``__dlpack__``."""
     torch = sys.modules.get("torch")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +11,7 @@ import numpy as np
 from etymon import _core, _tensors
 from etymon._errors import EtymonError
 from etymon._origin import Op
+from etymon._state import read_state
 
 if TYPE_CHECKING:
     from etymon._program import Program
@@ -20,12 +22,19 @@ def read_values(
 ) -> dict[Op, Any]:
     if not isinstance(ops, Iterable):
         raise EtymonError(f"expected a list of ops, not {type(ops).__name__}")
+    special = program.specialize(*args, **kwargs)
+    if special is not program:
+        own = {op: _find_twin(program, special, op) for op in (_find_op(program, x) for x in ops)}
+        found = read_values(special, filter(None, own.values()), args, kwargs)
+        return {op: found[twin] for op, twin in own.items() if twin in found}
     taps = _core.Taps(program._core)
     # Of an op with several results, the first stays.
     facts = list(enumerate(taps.values()))
     known = {index: (value, dtype) for value, (index, dtype, _) in reversed(facts)}
     wanted: dict[Op, int] = {}
     for op in (_find_op(program, each) for each in ops):
+        if op.name in ("tosa.variable", "tosa.variable_write"):
+            continue
         if op.index not in known:
             raise EtymonError(f"op {op.index} has no result in the entry function's own block")
         if known[op.index][1]:
@@ -36,15 +45,38 @@ def read_values(
     results = [_tensors.allocate(shape, dtype, use_torch) for _, dtype, shape, _ in gives]
 
     def run(inputs: list[Any], _: list[Any]) -> None:
-        # A part of a program takes int8 for uint8 too.
-        declared = program._core.signature()[0]
+        declared = [*program._core.signature()[0], *(specs[name] for name in read)]
+        inputs += [state[name] for name in read]
         for index, (given, taken) in enumerate(zip(declared, takes, strict=True)):
-            if (given[1], taken[1]) == ("uint8", "int8"):
-                inputs[index] = np.from_dlpack(inputs[index]).view(np.int8)
+            if given[1] != taken[1]:
+                inputs[index] = _as_held(inputs[index], taken[1])
         core.run(inputs, _tensors.lend(results))
 
-    program._caller.call(args, kwargs, run)
+    stream = program._stream
+    state = read_state(stream, use_torch)
+    specs = {spec[0]: spec for spec in stream.specs()} if stream else {}
+    firsts = {name: ids[0] for name, ids in taps.variables().items() if ids[0] is not None}
+    read = sorted(firsts, key=firsts.__getitem__)
+    program._caller.call(args, kwargs, rehearse=run)
     return dict(zip(wanted, results, strict=True))
+
+
+def _as_held(lent: Any, dtype: str) -> Any:
+    """A part of a program takes the TOSA type of uint8, float64 and complex64."""
+    is_array = isinstance(lent, np.ndarray)
+    array = lent if is_array else sys.modules["torch"].from_dlpack(lent).numpy()
+    if array.dtype.kind == "c":
+        return np.stack([array.real, array.imag], -1)
+    return array.astype(dtype)
+
+
+def _find_twin(general: Program, special: Program, op: Op) -> Op | None:
+    """Returns the op that does the same for other shapes. It may have been folded away."""
+
+    def list_alike(program: Program) -> list[Op]:
+        return [x for x in program._ops if (x.name, x.origins[:1]) == (op.name, op.origins[:1])]
+
+    return dict(zip(list_alike(general), list_alike(special), strict=False)).get(op)
 
 
 def _find_op(program: Program, op: Op | int) -> Op:

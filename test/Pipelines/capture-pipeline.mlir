@@ -15,7 +15,7 @@
 // STAGES-NEXT: 02-convert-aten-to-tosa.mlir
 // STAGES: {{[0-9]+}}-output.mlir
 
-// CHECK: tosa.target_env = {{.*}} "1.1.draft"{{.*}} extensions = [int16, int64, bf16]
+// CHECK: tosa.target_env = {{.*}} "1.1.draft"{{.*}} extensions = [int16, int64, bf16, variable, controlflow]
 
 !t = tensor<4xf32>
 

@@ -7,6 +7,7 @@
 #include "etymon/Program/Program.h"
 #include "etymon/Support/Npy.h"
 #include "etymon/Support/OutputFile.h"
+#include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -78,7 +79,7 @@ static Expected<Command> parseCommand(ArrayRef<char *> arguments) {
 }
 
 static std::string describe(StringRef dtype, ArrayRef<int64_t> shape) {
-  return (dtype + "[" + join(map_range(shape, itostr), ", ") + "]").str();
+  return (dtype + formatShape(shape)).str();
 }
 
 static Error checkCount(StringRef flag, ArrayRef<StringRef> paths,
@@ -103,7 +104,8 @@ static Expected<NpyArray> readInput(StringRef path, const TensorSpec &spec) {
     return createStringError("cannot read '" + path +
                              "': " + toString(array.takeError()));
   if (array->getDtype() != spec.dtype ||
-      array->getShape() != ArrayRef(spec.shape))
+      (spec.isRanked && mlir::failed(mlir::verifyCompatibleShape(
+                            array->getShape(), spec.shape))))
     return createStringError("input '" + spec.name + "' must be " +
                              describe(spec.dtype, spec.shape) + ", but '" +
                              path + "' holds " +
@@ -144,7 +146,11 @@ static Error run(const Command &command) {
   for (auto [path, spec] : zip(command.inputs, signature->inputs))
     if (Error error = readInput(path, spec).moveInto(inputs.emplace_back()))
       return error;
-  for (const TensorSpec &spec : signature->outputs)
+  std::shared_ptr<Program> special;
+  if (Error error = program->specialize(getViews(inputs)).moveInto(special))
+    return error;
+  for (const TensorSpec &spec :
+       (special ? cantFail(special->getSignature()) : *signature).outputs)
     if (Error error = NpyArray::create(spec.dtype, spec.shape)
                           .moveInto(outputs.emplace_back()))
       return error;

@@ -19,8 +19,9 @@ namespace etymon {
 /// an arena. It runs once.
 constexpr llvm::StringLiteral kPrepareSymbol = "etymon_prepare";
 /// `void etymon_main(void **)` takes the inputs, the outputs, the weights, the
-/// prepared weights and an arena. Tensors are dense and row-major, a bool is
-/// one byte, and no output may overlap another argument.
+/// prepared weights and an arena. The last inputs are the variables, which it
+/// updates. Tensors are dense and row-major, a bool is one byte, and no output
+/// may overlap another argument.
 constexpr llvm::StringLiteral kMainSymbol = "etymon_main";
 /// The alignment of the prepared weights and of an arena.
 constexpr int64_t kBufferAlignment = 64;
@@ -35,6 +36,8 @@ constexpr llvm::StringLiteral kParallelAttr = "etymon.parallel";
 struct Abi {
   llvm::SmallVector<mlir::ElementsAttr> weights;
   int64_t preparedBytes = 0;
+  /// The offsets of the prepared tensors that have keys.
+  llvm::SmallVector<std::pair<llvm::StringRef, int64_t>> preparedParts;
   int64_t prepareArenaBytes = 0;
   int64_t arenaBytes = 0;
 
@@ -44,8 +47,8 @@ struct Abi {
 };
 
 /// The type in which a buffer holds elements of `type`: i8 for i4, i64 for i48,
-/// the integers of a quantized type, or `type` itself. Null if the JIT lacks
-/// it.
+/// the integers of a quantized type, ui8 for an 8-bit float, or `type` itself.
+/// Null if the JIT lacks it.
 mlir::Type getStorageType(mlir::Type type);
 
 /// The size of a tensor's buffer.

@@ -6,13 +6,14 @@
 
 include "mlir/Pass/PassBase.td"
 
-class TargetPass<string name> : Pass<name, "::mlir::ModuleOp"> {
+class TargetPass<string name, list<Option> more = []>
+    : Pass<name, "::mlir::ModuleOp"> {
   let options = [
     Option<"vectorBits", "vector-bits", "unsigned", "0",
            "The width of a vector register (default: the host's)">,
     Option<"vectorRegisters", "vector-registers", "unsigned", "0",
            "The number of vector registers (default: the host's)">,
-  ];
+  ] # more;
 }
 
 def RaiseToTosaPass : Pass<"etymon-raise-to-tosa"> {
@@ -38,12 +39,52 @@ def SelectEntryPass : Pass<"etymon-select-entry", "::mlir::ModuleOp"> {
   let description = [{
     The entry is the function named by `entry`, or else `main`, or else the only
     public function. It is renamed `main`, and the functions that it calls are
-    inlined. It must hold only TOSA ops that the JIT has, on static shapes.
+    inlined. It must hold only TOSA ops that the JIT has.
+
+    Every shape must be static, or follow from those of the arguments. Sizes are
+    inferred op by op, and the ops on shapes become constants.
+
+    ```mlir
+    func.func @main(%x: tensor<?x2xf32>) -> tensor<?xf32>
+    // with shapes=3x2 becomes
+    func.func @main(%x: tensor<3x2xf32>) -> tensor<6xf32>
+    ```
   }];
   let options = [
     Option<"entryName", "entry", "std::string", "",
            "The function to run (default: main, or the only public one)">,
+    ListOption<"shapes", "shapes", "std::string",
+               "The shape of each argument, as 3x2, or as - for a scalar">,
   ];
+  let dependentDialects = ["::mlir::tosa::TosaDialect"];
+}
+
+def LowerVariablesPass : Pass<"etymon-lower-variables", "::mlir::ModuleOp"> {
+  let summary = "Pass variables in and out of the entry function";
+  let description = [{
+    Each variable becomes one more argument, with `etymon.state`, and one more
+    result. Control flow, which `etymon-open-regions` must have opened, carries
+    those that it writes.
+
+    ```mlir
+    %0 = tosa.variable_read @n : tensor<1xf32>
+    tosa.variable_write @n, (tosa.add %0, %x)
+    // becomes
+    func.func @main(%x, %n {etymon.state}) { return (tosa.add %n, %x) }
+    ```
+  }];
+}
+
+def ExpandFloat8Pass : Pass<"etymon-expand-float8", "::mlir::ModuleOp"> {
+  let summary = "Hold 8-bit floats as bytes, and compute on them in f32";
+  let description = [{
+    An op that only moves data moves the bytes. Any other gets its operands from
+    a table of all 256 values, and its results are rounded to nearest, ties to
+    even. What is too large becomes infinity, or NaN in a type without one.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::linalg::LinalgDialect",
+    "::mlir::tensor::TensorDialect"];
 }
 
 def AssignStorageTypesPass
@@ -135,7 +176,9 @@ def DecomposeOperatorsPass
   }];
 }
 
-def LowerReductionsPass : TargetPass<"etymon-lower-reductions"> {
+def LowerReductionsPass : TargetPass<"etymon-lower-reductions", [
+    Option<"anyShape", "any-shape", "bool", "false",
+           "Pack weights alike, whatever the shapes of the inputs">]> {
   let summary = "Write convolutions, matmuls and reductions as linalg.generic";
   let description = [{
     Each becomes one `linalg.generic` that starts from the identity of its
@@ -144,6 +187,9 @@ def LowerReductionsPass : TargetPass<"etymon-lower-reductions"> {
     Integer factors are widened, less their zero points: bytes to 16 bits, in
     pairs. A 3x3 convolution with fixed weights may get `etymon.winograd`.
     A concat of convolutions of a tensor's channels becomes one, with groups.
+
+    A float matmul computes its second factor as it reads it, if that is made of
+    narrow integer weights, or if it is no weight and meets only a few rows.
   }];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::linalg::LinalgDialect",
@@ -194,6 +240,35 @@ def OutlineKernelsPass : Pass<"etymon-outline-kernels", "::mlir::ModuleOp"> {
     Option<"share", "share", "bool", "true",
            "Share equal kernels, whose bodies then have no locations">,
   ];
+}
+
+def UpdateInPlacePass : Pass<"etymon-update-in-place", "::mlir::ModuleOp"> {
+  let summary = "Let scatters write straight into the state that they update";
+  let description = [{
+    This holds for scatters that lead from a state's argument to its result, if
+    nothing reads the old value after them. Their kernel gets `etymon.in_place`
+    on that argument, and the memory plan gives the result the same buffer.
+  }];
+}
+
+def SharePreparedPass : Pass<"etymon-share-prepared", "::mlir::ModuleOp"> {
+  let summary = "Take work on weights from a program that has done it";
+  let description = [{
+    A call on weights alone whose result each run needs gets a key, as
+    `etymon.prepared`. The key is a hash of the kernels and the weights behind
+    it. A call whose key is `known` becomes a weight of that name.
+
+    ```mlir
+    %packed = call @kernel0(%weight)
+    // becomes
+    %packed = "tosa.const"() <{values = dense_resource<prepared_3f9a...>}>
+    ```
+  }];
+  let options = [
+    ListOption<"known", "known", "std::string",
+               "The keys of the tensors that the caller will supply">,
+  ];
+  let dependentDialects = ["::mlir::tosa::TosaDialect"];
 }
 
 def PlanMemoryPass : Pass<"etymon-plan-memory", "::mlir::ModuleOp"> {

@@ -9,6 +9,7 @@
 
 #include "etymon/Program/Program.h"
 #include "etymon/Provenance/Locations.h"
+#include "llvm/ADT/MapVector.h"
 
 namespace etymon {
 
@@ -37,13 +38,23 @@ public:
     ValueId seen;
   };
 
-  /// Fails if the entry function holds anything but TOSA and calls.
+  /// The first read of a variable counts as an argument, and its last write as
+  /// an output.
+  struct Variable {
+    std::optional<ValueId> before, after;
+  };
+
+  /// Fails if the entry function holds anything but TOSA and calls, or uses a
+  /// variable inside a branch or a loop.
   static llvm::Expected<Taps> create(Program &program);
 
   /// In program order. Marks on dead ops, in regions, or on a result with
   /// another number of elements are left out.
   llvm::ArrayRef<Mark> getMarks() const { return marks; }
   llvm::ArrayRef<ValueId> getOutputs() const { return outputs; }
+  const llvm::MapVector<llvm::StringRef, Variable> &getVariables() const {
+    return variables;
+  }
   size_t getNumValues() const { return values.size(); }
   mlir::Value getValue(ValueId id) const { return values[id]; }
   /// The index of `op` among the program's ops, if it is TOSA.
@@ -58,7 +69,8 @@ public:
   std::vector<Slice> select(llvm::ArrayRef<ValueId> order);
   /// The ops between `value` and the selected values that it depends on.
   Slice getSlice(ValueId value) const;
-  /// The ops behind `wanted`. It takes every argument of the function.
+  /// The ops behind `wanted`. It takes every argument of the function, and the
+  /// variables that are read.
   Slice getWhole(llvm::ArrayRef<ValueId> wanted) const;
 
   /// Makes a program of `slice`, which shares the weights.
@@ -68,6 +80,8 @@ private:
   explicit Taps(Program &program) : program(&program) {}
 
   mlir::LogicalResult read(mlir::func::FuncOp entry);
+  mlir::LogicalResult followVariables(mlir::func::FuncOp entry);
+  bool isInput(mlir::Operation *op) const;
   /// Goes back from `wanted` to arguments and to values that are `known`.
   Slice trace(llvm::ArrayRef<ValueId> wanted,
               llvm::function_ref<bool(ValueId)> isKnown) const;
@@ -78,6 +92,9 @@ private:
   llvm::DenseMap<mlir::Operation *, size_t> indices;
   std::vector<Mark> marks;
   std::vector<ValueId> outputs;
+  llvm::MapVector<llvm::StringRef, Variable> variables;
+  /// For each later read of a variable, the value that it gives.
+  llvm::DenseMap<mlir::Operation *, ValueId> rereads;
   llvm::DenseSet<ValueId> selected;
 };
 

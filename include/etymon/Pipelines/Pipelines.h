@@ -8,6 +8,7 @@
 #define ETYMON_PIPELINES_PIPELINES_H
 
 #include <string>
+#include <vector>
 
 namespace mlir {
 class DialectRegistry;
@@ -19,7 +20,8 @@ namespace etymon {
 // All pipelines run on a module.
 
 /// The aten dialect in, valid TOSA with origins out. With a `dumpDir`, each
-/// stage is written there.
+/// stage is written there. A function with symbolic sizes is lowered for its
+/// example shapes.
 void buildCapturePipeline(mlir::OpPassManager &pm,
                           const std::string &dumpDir = "");
 
@@ -37,6 +39,10 @@ struct CodegenOptions {
   unsigned vectorRegisters = 0;
   /// The function to compile; if empty, `main` or the only public one.
   std::string entry = {};
+  /// The program is one of several that differ in their shapes, and share their
+  /// prepared weights. Those with the keys `known` are there already.
+  bool sharesWeights = false;
+  std::vector<std::string> known = {};
 };
 
 /// The first half of code generation: TOSA in, kernels in linalg out.

@@ -11,6 +11,7 @@
 #include "etymon/Pipelines/Pipelines.h"
 #include "etymon/Program/Listing.h"
 #include "etymon/Program/Signature.h"
+#include "etymon/Program/State.h"
 #include "etymon/Provenance/Account.h"
 #include "etymon/Runtime/Probes.h"
 #include "etymon/Support/Unsupported.h"
@@ -24,7 +25,9 @@ namespace etymon {
 
 class Attribution;
 class Executable;
+class ShapeCache;
 class WeightStore;
+class Workspace;
 
 /// The error for input that is valid but beyond what Etymon does. It lists
 /// every such op, one a line.
@@ -43,13 +46,6 @@ public:
 
 private:
   std::vector<Refusal> refusals;
-};
-
-/// A dense, row-major tensor of the caller's.
-struct TensorView {
-  void *data;
-  std::string dtype;
-  llvm::SmallVector<int64_t> shape;
 };
 
 /// What falls to one TOSA op of the kernels that were timed.
@@ -150,13 +146,27 @@ public:
   /// Makes code that is compiled from now on use the tiles of another CPU. It
   /// still runs on the host.
   void tileFor(unsigned vectorBits, unsigned vectorRegisters);
+  bool hasAten() const { return !!aten; }
+  /// Whether its shapes are known only at a call.
+  bool varies() const { return !!specializations; }
+  /// If the shapes vary, returns the program for those of `inputs`, which
+  /// shares the weights and the state; otherwise null. It checks them either
+  /// way. The last `kMaxShapes` of those programs are kept.
+  llvm::Expected<std::shared_ptr<Program>>
+  specialize(llvm::ArrayRef<TensorView> inputs);
+  static constexpr size_t kMaxShapes = 64;
+
+  /// The values of its variables, which a run uses unless it is given a fork of
+  /// them. Null if it has none.
+  llvm::Expected<std::shared_ptr<State>> getState();
+
   /// Compiles the program, or takes its code from the cache, and prepares its
-  /// weights, unless that is done.
+  /// weights, unless that is done or its shapes vary.
   llvm::Error compile(const cache::Options &caching = {});
   /// Checks the tensors against the signature, compiles if need be, and runs.
   /// No output may overlap another tensor.
   llvm::Error run(llvm::ArrayRef<TensorView> inputs,
-                  llvm::ArrayRef<TensorView> outputs);
+                  llvm::ArrayRef<TensorView> outputs, State *state = nullptr);
   /// Runs with these values of weights that `parse` was given. Any that differ
   /// from the program's replace them, and are prepared without compiling again.
   /// That is sound for a program from the aten dialect, whose code never
@@ -168,7 +178,7 @@ public:
   /// Runs as `run` does, and adds the time of each kernel to `times`.
   llvm::Error runTimed(llvm::ArrayRef<TensorView> inputs,
                        llvm::ArrayRef<TensorView> outputs,
-                       runtime::KernelTimes &times);
+                       runtime::KernelTimes &times, State *state = nullptr);
   /// Shares such times out, and returns a cost for each of `getOps()`.
   std::vector<OpCost> shareOut(const runtime::KernelTimes &times);
 
@@ -193,6 +203,7 @@ private:
   /// Does the work of `run`, for a caller that holds `weightsMutex`.
   llvm::Error execute(llvm::ArrayRef<TensorView> inputs,
                       llvm::ArrayRef<TensorView> outputs,
+                      State *state = nullptr,
                       runtime::KernelTimes *times = nullptr);
   /// Runs the executable, timed if `wanted` or a profiling session asks for it.
   llvm::Error launch(llvm::ArrayRef<void *> tensors,
@@ -205,7 +216,13 @@ private:
                        const LoadOptions &loading);
   /// Fails if the module is only an outline of its file.
   llvm::Error checkWhole() const;
-  llvm::Error adopt(mlir::OwningOpRef<mlir::ModuleOp> module);
+  /// With `shapes`, `module` is first specialized for inputs of those.
+  llvm::Error adopt(mlir::OwningOpRef<mlir::ModuleOp> module,
+                    std::optional<llvm::ArrayRef<Shape>> shapes = std::nullopt);
+  llvm::Expected<std::shared_ptr<Program>>
+  makeSpecialization(llvm::ArrayRef<Shape> shapes);
+  /// The module that holds all shapes, if they vary.
+  mlir::ModuleOp getGeneralModule() const;
 
   std::shared_ptr<Shared> shared = std::make_shared<Shared>();
   mlir::MLIRContext &context = shared->context;
@@ -227,6 +244,11 @@ private:
   std::shared_mutex weightsMutex;
   /// May be null.
   std::shared_ptr<WeightStore> store;
+  /// The memory that it has in common with its specializations, if it has any.
+  std::shared_ptr<Workspace> workspace;
+  std::unique_ptr<ShapeCache> specializations;
+  /// Made when it is first needed.
+  std::optional<std::shared_ptr<State>> ownState;
   std::unique_ptr<Executable> executable;
   /// Made for the first timed run. Sessions keep it beyond the program's end.
   std::shared_ptr<const Attribution> attribution;

@@ -37,9 +37,8 @@ static bool isKnown(Operation *op) {
     return true;
   return isa<TosaOp>(op) &&
          llvm::none_of(op->getResultTypes(), llvm::IsaPred<shapeType>) &&
-         !isa<CustomOp, VariableOp, VariableReadOp, VariableWriteOp,
-              ApplyScaleOp, MatmulTBlockScaledOp, CastFromBlockScaledOp,
-              CastToBlockScaledOp>(op);
+         !isa<CustomOp, ApplyScaleOp, MatmulTBlockScaledOp,
+              CastFromBlockScaledOp, CastToBlockScaledOp>(op);
 }
 
 static LogicalResult checkTensor(Operation *op, Type type) {
@@ -56,8 +55,8 @@ static LogicalResult checkTensor(Operation *op, Type type) {
                          "elements";
   if (!getStorageType(tensor.getElementType()))
     return refuse(op) << " on " << type
-                      << ": the JIT has f32, f16, bf16, i1, i4, i8, i16, i32, "
-                         "i48, i64, ui8 and ui16";
+                      << ": the JIT has f32, f16, bf16, f8E4M3FN, f8E5M2, i1, "
+                         "i4, i8, i16, i32, i48, i64, ui8 and ui16";
   return success();
 }
 
@@ -77,14 +76,16 @@ static LogicalResult checkTensors(Operation *op) {
 }
 
 static Type getStored(Value tensor) {
-  return getStorageType(getElementTypeOrSelf(tensor));
+  // Ops compute on 8-bit floats in f32.
+  Type type = getElementTypeOrSelf(tensor), stored = getStorageType(type);
+  return stored && isa<FloatType>(type) ? type : stored;
 }
 
-/// Whether `op` gives the same bits whatever its elements mean.
-static bool onlyMovesData(Operation *op) {
+bool etymon::onlyMovesData(Operation *op) {
   return isa<ConstOp, IdentityOp, ConcatOp, PadOp, ReshapeOp, ReverseOp,
              SliceOp, TileOp, TransposeOp, GatherOp, ScatterOp, SelectOp, IfOp,
-             WhileOp, YieldOp, func::ReturnOp>(op);
+             WhileOp, YieldOp, VariableReadOp, VariableWriteOp, func::ReturnOp>(
+      op);
 }
 
 /// Whether `op` has a meaning on the element type of `tensor`, one of its
@@ -216,6 +217,9 @@ static LogicalResult checkPadding(Operation *op) {
 
 LogicalResult etymon::checkRunnable(func::FuncOp function) {
   bool ok = true;
+  for (auto variable :
+       function->getParentOfType<ModuleOp>().getOps<VariableOp>())
+    ok &= succeeded(checkTensor(variable, getVariableType(variable)));
   // These have been reported, and the checks of shapes cannot read them.
   auto isBadTensor = [](Value value) {
     auto type = dyn_cast<TensorType>(value.getType());

@@ -15,6 +15,9 @@ namespace etymon {
 /// TOSA's verifiers let pass although it has no meaning.
 mlir::LogicalResult checkRunnable(mlir::func::FuncOp function);
 
+/// Whether `op` gives the same bits whatever its elements mean.
+bool onlyMovesData(mlir::Operation *op);
+
 } // namespace etymon
 
 #endif // ETYMON_LIB_CODEGEN_LEGALIZE_RUNNABLE_H

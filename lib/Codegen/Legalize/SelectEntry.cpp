@@ -4,11 +4,13 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Legalize/RefineShapes.h"
 #include "Legalize/Runnable.h"
 #include "etymon/Codegen/Abi.h"
 #include "etymon/Codegen/Passes.h"
 #include "etymon/Provenance/Locations.h"
 #include "etymon/Support/Unsupported.h"
+#include "mlir/Dialect/Tosa/IR/TosaOps.h"
 #include "mlir/IR/IRMapping.h"
 
 namespace etymon {
@@ -83,11 +85,11 @@ struct SelectEntry : etymon::impl::SelectEntryPassBase<SelectEntry> {
   void runOnOperation() override {
     func::FuncOp entry = findEntry(getOperation(), entryName).value_or(nullptr);
     if (!entry || failed(CallInliner(getOperation()).flatten(entry)) ||
-        failed(checkRunnable(entry)))
+        failed(refineShapes(entry, shapes)) || failed(checkRunnable(entry)))
       return signalPassFailure();
 
     for (Operation &op : llvm::make_early_inc_range(getOperation().getOps()))
-      if (&op != entry)
+      if (&op != entry && !isa<tosa::VariableOp>(op))
         op.erase();
     entry.setName("main");
     entry.setPublic();

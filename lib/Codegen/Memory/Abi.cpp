@@ -22,6 +22,11 @@ void Abi::attachTo(ModuleOp module) const {
   fields.set("prepared_bytes", b.getI64IntegerAttr(preparedBytes));
   fields.set("prepare_arena_bytes", b.getI64IntegerAttr(prepareArenaBytes));
   fields.set("arena_bytes", b.getI64IntegerAttr(arenaBytes));
+  NamedAttrList parts;
+  for (auto [key, offset] : preparedParts)
+    parts.set(key, b.getI64IntegerAttr(offset));
+  if (!parts.empty())
+    fields.set("prepared_parts", parts.getDictionary(b.getContext()));
   module->setAttr(kAbiAttr, fields.getDictionary(b.getContext()));
 }
 
@@ -33,6 +38,11 @@ Abi Abi::read(ModuleOp module) {
   abi.preparedBytes = fields.getInteger("prepared_bytes").value_or(0);
   abi.prepareArenaBytes = fields.getInteger("prepare_arena_bytes").value_or(0);
   abi.arenaBytes = fields.getInteger("arena_bytes").value_or(0);
+  if (auto parts =
+          dyn_cast_if_present<DictionaryAttr>(fields.get("prepared_parts")))
+    for (NamedAttribute part : parts)
+      abi.preparedParts.emplace_back(
+          part.getName(), cast<IntegerAttr>(part.getValue()).getInt());
   return abi;
 }
 
@@ -42,6 +52,8 @@ Type etymon::getStorageType(Type type) {
     type = IntegerType::get(context, quantized.getStorageTypeIntegralWidth(),
                             quantized.isSigned() ? IntegerType::Signless
                                                  : IntegerType::Unsigned);
+  if (isa<Float8E4M3FNType, Float8E5M2Type>(type))
+    return IntegerType::get(context, 8, IntegerType::Unsigned);
   auto integer = dyn_cast<IntegerType>(type);
   if (!integer)
     return isa<Float16Type, BFloat16Type, Float32Type>(type) ? type : nullptr;

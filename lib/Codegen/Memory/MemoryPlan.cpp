@@ -7,6 +7,7 @@
 #include "Memory/MemoryPlan.h"
 
 #include "Fusion/Clusters.h"
+#include "Target/Attributes.h"
 #include "etymon/Dialect/Tosa/TosaBuilder.h"
 
 #include <map>
@@ -137,6 +138,32 @@ SmallVector<Operation *> etymon::getSteps(Block &block) {
       llvm::IsaPred<func::CallOp, tosa::IfOp, tosa::WhileOp>);
 }
 
+bool etymon::isInPlace(func::CallOp call, SymbolTableCollection &symbols) {
+  auto kernel =
+      symbols.lookupNearestSymbolFrom<func::FuncOp>(call, call.getCalleeAttr());
+  return kernel.getNumArguments() && kernel.getArgAttr(0, kInPlaceAttr);
+}
+
+unsigned etymon::countStates(func::FuncOp entry) {
+  unsigned count = 0, arguments = entry.getNumArguments();
+  while (count < std::min(arguments, entry.getNumResults()) &&
+         entry.getArgAttr(arguments - count - 1, kStateAttr))
+    ++count;
+  return count;
+}
+
+SetVector<Operation *> etymon::getFixedCalls(func::FuncOp entry) {
+  SetVector<Operation *> calls;
+  auto isFixed = [&](Value value) {
+    Operation *producer = skipReshapes(value).getDefiningOp();
+    return isa_and_present<tosa::ConstOp>(producer) || calls.contains(producer);
+  };
+  for (auto call : entry.getOps<func::CallOp>())
+    if (llvm::all_of(call.getOperands(), isFixed))
+      calls.insert(call);
+  return calls;
+}
+
 Place MemoryPlan::getPlace(Value tensor) const {
   return places.at(skipReshapes(tensor));
 }
@@ -158,7 +185,6 @@ FailureOr<MemoryPlan> MemoryPlan::create(func::FuncOp entry) {
   MemoryPlan plan;
   for (BlockArgument input : entry.getArguments())
     plan.places[input] = {Pool::Input, input.getArgNumber()};
-  DenseSet<Value> fixed;
   WalkResult walked = entry.walk<WalkOrder::PreOrder>([&](Operation *op) {
     if (!isPlannable(op))
       return WalkResult(
@@ -166,42 +192,48 @@ FailureOr<MemoryPlan> MemoryPlan::create(func::FuncOp entry) {
     if (auto constant = dyn_cast<tosa::ConstOp>(op)) {
       plan.places[constant] = {Pool::Weight, int64_t(plan.abi.weights.size())};
       plan.abi.weights.push_back(constant.getValues());
-      fixed.insert(constant);
     }
     return WalkResult::advance();
   });
   if (walked.wasInterrupted())
     return failure();
 
-  auto isFixed = [&](Value value) {
-    return fixed.contains(skipReshapes(value));
-  };
+  SetVector<Operation *> fixed = getFixedCalls(entry);
+  SymbolTableCollection symbols;
   for (Operation *step : getSteps(entry.front())) {
-    bool once =
-        isa<func::CallOp>(step) && llvm::all_of(step->getOperands(), isFixed);
-    (once ? plan.prepareSteps : plan.mainSteps).push_back(step);
-    if (once)
-      fixed.insert(step->getResult(0));
+    (fixed.contains(step) ? plan.prepareSteps : plan.mainSteps).push_back(step);
+    auto call = dyn_cast<func::CallOp>(step);
+    if (!call || !isInPlace(call, symbols))
+      continue;
+    auto state = plan.places.find(skipReshapes(call.getOperand(0)));
+    if (state == plan.places.end() || state->second.pool != Pool::Input)
+      return call.emitOpError("updates in place what is no variable");
+    Place place = state->second;
+    plan.places[call.getResult(0)] = place;
   }
 
   RangeAllocator prepared;
   auto keepIfFixed = [&](Value tensor) {
-    if (isFixed(tensor) && !plan.places.contains(tensor))
-      plan.places[tensor] = {
-          Pool::Prepared,
-          prepared.allocate(getByteSize(tensor.getType()), false)};
+    Operation *call = tensor.getDefiningOp();
+    if (!fixed.contains(call) || plan.places.contains(tensor))
+      return;
+    int64_t offset = prepared.allocate(getByteSize(tensor.getType()), false);
+    plan.places[tensor] = {Pool::Prepared, offset};
+    if (auto key = call->getAttrOfType<StringAttr>(kPreparedAttr))
+      plan.abi.preparedParts.emplace_back(key, offset);
   };
   for (Operation *step : plan.mainSteps)
     visitUses(step, keepIfFixed);
-  for (OpOperand &output : entry.front().getTerminator()->getOpOperands()) {
-    Value tensor = skipReshapes(output.get());
-    keepIfFixed(tensor);
-    plan.places.try_emplace(tensor,
+  Operation *terminator = entry.front().getTerminator();
+  visitUses(terminator, keepIfFixed);
+  plan.numStates = countStates(entry);
+  for (OpOperand &output :
+       terminator->getOpOperands().drop_back(plan.numStates))
+    plan.places.try_emplace(skipReshapes(output.get()),
                             Place{Pool::Output, output.getOperandNumber()});
-  }
   ArenaPlanner prepareArena(plan), arena(plan);
   prepareArena.place(plan.prepareSteps);
-  arena.place(plan.mainSteps);
+  arena.place(plan.mainSteps, terminator);
   plan.abi.preparedBytes = prepared.size;
   plan.abi.prepareArenaBytes = prepareArena.getSize();
   plan.abi.arenaBytes = arena.getSize();

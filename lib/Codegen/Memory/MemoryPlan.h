@@ -9,6 +9,7 @@
 
 #include "etymon/Codegen/Abi.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "llvm/ADT/SetVector.h"
 
 namespace etymon {
 
@@ -26,7 +27,7 @@ struct Place {
 
 /// A place for each tensor of a function of calls of kernels and TOSA's control
 /// flow. A reshape has the place of its input. The arguments of a loop's
-/// regions have the places of its results.
+/// regions have the places of its results. Variables count as inputs.
 struct MemoryPlan {
   static mlir::FailureOr<MemoryPlan> create(mlir::func::FuncOp entry);
 
@@ -40,8 +41,19 @@ struct MemoryPlan {
   /// If a loop yields one of its arguments as another, the value waits here
   /// while the arguments are overwritten.
   llvm::DenseMap<mlir::OpOperand *, Place> detours;
+  /// How many of the last arguments and results are variables.
+  unsigned numStates = 0;
   Abi abi;
 };
+
+/// Whether the kernel of `call` writes its result over its first operand.
+bool isInPlace(mlir::func::CallOp call, mlir::SymbolTableCollection &symbols);
+
+/// How many of the last arguments of `entry` are variables.
+unsigned countStates(mlir::func::FuncOp entry);
+
+/// The calls of `entry` that depend on weights alone, in order.
+llvm::SetVector<mlir::Operation *> getFixedCalls(mlir::func::FuncOp entry);
 
 /// The calls and the control flow of `block`, in order.
 llvm::SmallVector<mlir::Operation *> getSteps(mlir::Block &block);

@@ -46,23 +46,30 @@ static bool isOnTensors(func::FuncOp function) {
 static void setBufferType(func::FuncOp kernel) {
   SmallVector<DictionaryAttr> attrs;
   kernel.getAllArgAttrs(attrs);
-  attrs.push_back(DictionaryAttr::get(kernel.getContext()));
+  attrs.resize(kernel.front().getNumArguments(),
+               DictionaryAttr::get(kernel.getContext()));
   kernel.setType(FunctionType::get(kernel.getContext(),
                                    kernel.front().getArgumentTypes(), {}));
   kernel.setAllArgAttrs(attrs);
 }
 
-/// Makes `kernel` take buffers, the last of them for its result.
+/// Makes `kernel` take buffers, the last of them for its result unless that is
+/// written in place.
 static void passBuffers(func::FuncOp kernel) {
   Block &body = kernel.front();
   TosaBuilder b(&body.front());
   b.setLoc(b.getUnknownLoc());
+  Value output;
   for (BlockArgument argument : body.getArguments()) {
+    bool isOutput = !!kernel.getArgAttr(argument.getArgNumber(), kInPlaceAttr);
+    if (isOutput)
+      output = argument;
     auto type = cast<ShapedType>(argument.getType());
     MemRefType buffer = getBufferType(type);
     argument.setType(buffer);
     auto load = bufferization::ToTensorOp::create(
-        b, type.clone(buffer.getElementType()), argument, /*restrict=*/true);
+        b, type.clone(buffer.getElementType()), argument, /*restrict=*/true,
+        /*writable=*/isOutput);
     argument.replaceAllUsesExcept(b.cast(load, type.getElementType()), load);
   }
   Operation *terminator = body.getTerminator();
@@ -72,7 +79,8 @@ static void passBuffers(func::FuncOp kernel) {
   b.setLoc(terminator->getLoc());
   bufferization::MaterializeInDestinationOp::create(
       b, Type(), b.cast(result, buffer.getElementType()),
-      body.addArgument(buffer, b.getUnknownLoc()), /*restrict=*/true,
+      output ? output : body.addArgument(buffer, b.getUnknownLoc()),
+      /*restrict=*/!output,
       /*writable=*/true);
   terminator->setOperands({});
   setBufferType(kernel);
@@ -146,6 +154,7 @@ private:
   ImplicitLocOpBuilder b;
   /// The function being written.
   func::FuncOp function;
+  SymbolTableCollection symbols;
   int32_t sites = 0;
 };
 } // namespace
@@ -155,7 +164,7 @@ void PlanEmitter::enterFunction(StringRef name, bool isMain) {
   SmallVector<Type> types;
   if (isMain) {
     llvm::append_range(types, entry.getArgumentTypes());
-    llvm::append_range(types, entry.getResultTypes());
+    llvm::append_range(types, entry.getResultTypes().drop_back(plan.numStates));
   }
   for (ElementsAttr weight : abi.weights)
     types.push_back(weight.getType());
@@ -220,9 +229,10 @@ Value PlanEmitter::loadCondition(Value tensor) {
 
 void PlanEmitter::emit(func::CallOp call) {
   SmallVector<Value> buffers;
-  for (Value tensor : llvm::concat<Value>(ValueRange(call->getOperands()),
-                                          ValueRange(call->getResults())))
+  for (Value tensor : call.getOperands())
     buffers.push_back(getBuffer(tensor));
+  if (!isInPlace(call, symbols))
+    buffers.push_back(getBuffer(call.getResult(0)));
   func::CallOp::create(b, call.getLoc(), call.getCallee(), TypeRange(), buffers)
       ->setAttr(kSiteAttr, b.getI32IntegerAttr(sites++));
 }
@@ -277,9 +287,15 @@ void PlanEmitter::run() {
   enterFunction(entry.getName(), /*isMain=*/true);
   emit(plan.mainSteps);
   Operation *terminator = entry.front().getTerminator();
+  // The variables come last, since an output may be the old value of one.
+  int64_t outputs = entry.getNumResults() - plan.numStates;
+  int64_t inputs = entry.getNumArguments() - plan.numStates;
   for (auto [index, output] : llvm::enumerate(terminator->getOperands())) {
     b.setLoc(output.getLoc());
-    copy(plan.getPlace(output), {Pool::Output, int64_t(index)},
+    int64_t state = int64_t(index) - outputs;
+    copy(plan.getPlace(output),
+         state < 0 ? Place{Pool::Output, int64_t(index)}
+                   : Place{Pool::Input, inputs + state},
          output.getType());
   }
   func::ReturnOp::create(b, terminator->getLoc());

@@ -26,6 +26,14 @@ constexpr llvm::StringLiteral kWinogradAttr = "etymon.winograd";
 /// On the argument of a kernel that holds those weights.
 constexpr llvm::StringLiteral kWinogradWeightsAttr = "etymon.winograd_weights";
 
+/// On the last arguments of the entry: each is a variable, whose new value is
+/// the result that stands as far from the end.
+constexpr llvm::StringLiteral kStateAttr = "etymon.state";
+/// On the first argument of a kernel: the result is written over it.
+constexpr llvm::StringLiteral kInPlaceAttr = "etymon.in_place";
+/// On a call on weights alone: the key by which programs share its result.
+constexpr llvm::StringLiteral kPreparedAttr = "etymon.prepared";
+
 /// On a `linalg.generic` on buffers: its `Schedule`.
 constexpr llvm::StringLiteral kScheduleAttr = "etymon.schedule";
 

@@ -138,7 +138,7 @@ Value AxisBuilder::lowerAlong(Value input, unsigned axis, Combiner combiner) {
 
 /// Returns the value that replaces `op`, or null to leave it.
 static Value lowerOp(Operation *op, const VectorTarget &target,
-                     const DenseSet<Operation *> &fixed) {
+                     ProductBuilder::Weights weights) {
   AxisBuilder b(op);
   bool isFloat = isa<FloatType>(getElementType(op->getResult(0)));
   auto along = [&](Combiner forFloats, Combiner forIntegers) {
@@ -148,15 +148,10 @@ static Value lowerOp(Operation *op, const VectorTarget &target,
     };
   };
   return TypeSwitch<Operation *, Value>(op)
-      .Case([&](tosa::Conv2DOp convolution) {
-        bool areFixed = fixed.contains(convolution.getWeight().getDefiningOp());
-        return ProductBuilder(op, target)
-            .lower(convolution, areFixed && !fixed.contains(op));
+      .Case<tosa::Conv2DOp, tosa::Conv3DOp, tosa::DepthwiseConv2DOp,
+            tosa::MatMulOp>([&](auto product) {
+        return ProductBuilder(op, target, weights).lower(product);
       })
-      .Case<tosa::Conv3DOp, tosa::DepthwiseConv2DOp, tosa::MatMulOp>(
-          [&](auto product) {
-            return ProductBuilder(op, target).lower(product);
-          })
       .Case<tosa::ArgMaxOp, tosa::MaxPool2dOp>(
           [&](auto typed) { return b.lower(typed); })
       .Case<tosa::ReduceSumOp>(along(Combiner::addf, Combiner::addi))
@@ -220,17 +215,26 @@ struct LowerReductions
           }))
         fixed.insert(op);
     });
+    auto classify = [&](Operation *product) {
+      using Weights = ProductBuilder::Weights;
+      if (product->getNumOperands() < 2 || fixed.contains(product) ||
+          !fixed.contains(product->getOperand(1).getDefiningOp()))
+        return Weights::Varying;
+      return anyShape ? Weights::Shared : Weights::Fixed;
+    };
     auto replace = [&](Operation *op, Value result) {
       Value old = op->getResult(0);
-      old.replaceAllUsesWith(TosaBuilder(op).cast(result, getElementType(old)));
-      fixed.erase(op);
+      result = TosaBuilder(op).cast(result, getElementType(old));
+      old.replaceAllUsesWith(result);
+      if (fixed.erase(op))
+        fixed.insert(result.getDefiningOp());
       op->erase();
     };
     getOperation().walk([&](tosa::ConcatOp concat) {
       SmallVector<tosa::Conv2DOp> groups = matchGroups(concat);
       if (groups.empty() || !hasStaticTensors(concat))
         return;
-      ProductBuilder b(concat, target);
+      ProductBuilder b(concat, target, classify(groups.front()));
       b.setLoc(groups.front().getLoc());
       replace(concat, b.lowerGroups(groups));
       for (tosa::Conv2DOp group : groups)
@@ -239,7 +243,7 @@ struct LowerReductions
     getOperation().walk([&](tosa::TosaOp op) {
       if (op->getNumResults() != 1 || !hasStaticTensors(op))
         return;
-      if (Value result = lowerOp(op, target, fixed))
+      if (Value result = lowerOp(op, target, classify(op)))
         replace(op, result);
     });
     shareWeights(getOperation());

@@ -79,9 +79,15 @@ ProductBuilder::Input ProductBuilder::splitPairs(Input input, int64_t axis,
   return {reshape(even, sizes), input.subscripts};
 }
 
-/// Cuts `axis` into blocks of one register tile. The blocks are numbered at
-/// `position` and their elements come last, so a tile reads memory in order.
-/// Only `pairAxis`, if there is one, comes after them.
+int64_t ProductBuilder::chooseWidth(int64_t rows, int64_t columns,
+                                    int64_t depth) const {
+  // With a row or two a product waits for memory, whatever the width.
+  constexpr int64_t kManyRows = 96;
+  return target.chooseTileWidth(weights == Weights::Shared ? kManyRows : rows,
+                                columns, depth, isInPairs());
+}
+
+/// Packs in blocks of one register tile, for a product of so many `rows`.
 ProductBuilder::Input ProductBuilder::pack(Input input, int64_t axis,
                                            int64_t position, int64_t rows,
                                            int64_t pairAxis) {
@@ -90,8 +96,19 @@ ProductBuilder::Input ProductBuilder::pack(Input input, int64_t axis,
       countElements(input.tensor) /
       ShapedType::getNumElements(ArrayRef(from).take_front(position)) /
       from[axis];
-  int64_t width = target.chooseTileWidth(
-      rows, from[axis], pairAxis < 0 ? depth : depth / 2, pairAxis >= 0);
+  int64_t width =
+      chooseWidth(rows, from[axis], pairAxis < 0 ? depth : depth / 2);
+  return packInBlocks(std::move(input), axis, position, width, pairAxis);
+}
+
+/// Cuts `axis` into blocks. They are numbered at `position` and their elements
+/// come last, so a tile reads memory in order. Only `pairAxis`, if there is
+/// one, comes after them.
+ProductBuilder::Input ProductBuilder::packInBlocks(Input input, int64_t axis,
+                                                   int64_t position,
+                                                   int64_t width,
+                                                   int64_t pairAxis) {
+  Shape from(getShape(input.tensor));
   int64_t blocks = llvm::divideCeilSigned(from[axis], width);
   Value padded = extend(input.tensor, axis, blocks * width);
 
@@ -153,7 +170,7 @@ Value ProductBuilder::lowerByWinograd(tosa::Conv2DOp op, int64_t tile) {
           points = (tile + 2) * (tile + 2);
   int64_t tiles = shape[0] * llvm::divideCeilSigned(shape[1], tile) *
                   llvm::divideCeilSigned(shape[2], tile);
-  int64_t width = target.chooseTileWidth(tiles, outputs, inputs, isInPairs());
+  int64_t width = chooseWidth(tiles, outputs, inputs);
   int64_t blocks = llvm::divideCeilSigned(outputs, width),
           step = isInPairs() ? 2 : 1;
 
@@ -191,7 +208,20 @@ Value ProductBuilder::lowerByWinograd(tosa::Conv2DOp op, int64_t tile) {
   return addBias(sums, op.getBias());
 }
 
-Value ProductBuilder::lower(tosa::Conv2DOp op, bool areFixed) {
+/// Shared weights take the smaller tile, which pays on images of any size.
+int64_t ProductBuilder::chooseWinogradTile(int64_t inputs) const {
+  bool isFloat = isa<FloatType>(sumType);
+  if (weights == Weights::Fixed)
+    return Winograd::chooseTile(shape, inputs, isFloat);
+  constexpr int64_t kTile = 2, kUsualSize = 16;
+  return weights == Weights::Shared && std::min(shape[1], shape[2]) >= kTile &&
+                 Winograd::chooseTile({1, kUsualSize, kUsualSize, shape[3]},
+                                      inputs, isFloat)
+             ? kTile
+             : 0;
+}
+
+Value ProductBuilder::lower(tosa::Conv2DOp op) {
   chooseFactorType(op.getInput(), op.getWeight());
   ArrayRef<int64_t> filter = getShape(op.getWeight());
   auto isOne = [](int64_t number) { return number == 1; };
@@ -199,10 +229,10 @@ Value ProductBuilder::lower(tosa::Conv2DOp op, bool areFixed) {
   bool hasPlainWeights =
       isFloat ||
       (isInPairs() && getIntegers(op.getWeightZp()) == SmallVector<int64_t>{0});
-  if (areFixed && hasPlainWeights && filter[1] == 3 && filter[2] == 3 &&
+  if (hasPlainWeights && filter[1] == 3 && filter[2] == 3 &&
       llvm::all_of(op.getStride(), isOne) &&
       llvm::all_of(op.getDilation(), isOne))
-    if (int64_t tile = Winograd::chooseTile(shape, filter[3], isFloat))
+    if (int64_t tile = chooseWinogradTile(filter[3]))
       return lowerByWinograd(op, tile);
   return lowerConvolution(op);
 }
@@ -267,19 +297,73 @@ static int64_t countStreams(int64_t rows, ArrayRef<int64_t> matrix) {
   return 1;
 }
 
+/// Narrow weights stay narrow. Any other factor would be packed at each run,
+/// which takes longer than the product if that has few rows.
+bool ProductBuilder::isWorthComputing(const ComputedFactor &factor) const {
+  constexpr int64_t kFewRows = 8, kFewestElements = 1024;
+  const ComputedFactor::Source &main = factor.sources.front();
+  if (countElements(main.tensor) < kFewestElements ||
+      !llvm::is_contained(main.loops, factor.getColumnLoop()))
+    return false;
+  if (weights != Weights::Varying)
+    return getElementType(main.tensor).isInteger(8);
+  // Vectors lie along the columns or along the depth.
+  unsigned inner = main.loops.back();
+  return shape[1] <= kFewRows && (inner == factor.getColumnLoop() ||
+                                  (inner + 1 == factor.extents.size() &&
+                                   factor.extents[inner] >= target.getLanes()));
+}
+
+Value ProductBuilder::lowerComputed(Value lhs, const ComputedFactor &factor) {
+  Shape resultShape = shape, extents = factor.extents;
+  unsigned column = factor.getColumnLoop();
+  extents[factor.getRowLoop()] = shape[1];
+  int64_t width = chooseWidth(shape[1], shape[2], getShape(lhs).back());
+  auto read = [&](Value tensor, ArrayRef<unsigned> loops) {
+    return Input{
+        reshape(tensor,
+                llvm::map_to_vector(
+                    loops, [&](unsigned each) { return extents[each]; })),
+        llvm::map_to_vector(loops, [&](unsigned each) { return loop(each); })};
+  };
+  auto others = llvm::to_vector(llvm::seq<unsigned>(extents.size()));
+  llvm::erase(others, column);
+  SmallVector<Input> inputs = {read(lhs, others)};
+  for (const auto &[tensor, loops] : factor.sources) {
+    Input &input = inputs.emplace_back(read(tensor, loops));
+    const unsigned *axis = llvm::find(loops, column);
+    if (weights != Weights::Varying && axis != loops.end())
+      input = packInBlocks(input, axis - loops.begin(), /*position=*/0, width);
+  }
+  shape.assign(extents.begin(), extents.begin() + column + 1);
+  return reshape(build(inputs, extents.size() - shape.size(), Combiner::addf,
+                       [&](ImplicitLocOpBuilder &b, ValueRange elements) {
+                         Value element = factor.evaluate(b, elements);
+                         return element.getType() == sumType
+                                    ? element
+                                    : arith::ExtFOp::create(b, sumType,
+                                                            element);
+                       }),
+                 resultShape);
+}
+
 Value ProductBuilder::lower(tosa::MatMulOp op) {
   chooseFactorType(op.getA(), op.getB());
   Input lhs = {center(op.getA(), op.getAZp()), {loop(0), loop(1), loop(3)}};
+  if (isa<FloatType>(sumType))
+    if (auto factor = ComputedFactor::match(op.getB());
+        factor && isWorthComputing(*factor))
+      return lowerComputed(lhs.tensor, *factor);
   Input rhs = {center(op.getB(), op.getBZp()), {loop(0), loop(3), loop(2)}};
   if (int64_t streams = countStreams(shape[1], getShape(rhs.tensor));
       streams > 1 && !isInPairs()) {
+    rhs = pack(rhs, /*axis=*/2, /*position=*/1, shape[1]);
     Shape sizes(getShape(rhs.tensor));
-    sizes[1] /= streams;
-    lhs.subscripts.back() = loop(4) * sizes[1] + loop(3);
-    sizes.insert(sizes.begin() + 1, streams);
-    rhs = {reshape(rhs.tensor, sizes), {loop(0), loop(4), loop(3), loop(2)}};
-    return sumProducts({lhs, pack(rhs, /*axis=*/3, /*position=*/1, shape[1])},
-                       2);
+    sizes[2] /= streams;
+    lhs.subscripts.back() = loop(4) * sizes[2] + loop(3);
+    sizes.insert(sizes.begin() + 2, streams);
+    rhs.subscripts.insert(rhs.subscripts.begin() + 2, loop(4));
+    return sumProducts({lhs, {reshape(rhs.tensor, sizes), rhs.subscripts}}, 2);
   }
   if (!isInPairs())
     return sumProducts({lhs, pack(rhs, /*axis=*/2, /*position=*/1, shape[1])},

@@ -8,18 +8,29 @@
 #define ETYMON_LIB_CODEGEN_TILING_PRODUCTS_H
 
 #include "Target/VectorTarget.h"
+#include "Tiling/ComputedFactor.h"
 #include "Tiling/ReductionBuilder.h"
 
 namespace etymon {
 
 class ProductBuilder : public ReductionBuilder {
 public:
-  ProductBuilder(mlir::Operation *op, const VectorTarget &target)
-      : ReductionBuilder(op), factorType(sumType), target(target) {}
+  /// When the second factor is packed.
+  enum class Weights : uint8_t {
+    /// In each run.
+    Varying,
+    /// Once, so Winograd's method may pay.
+    Fixed,
+    /// Once for all shapes of the first factor, so it must not depend on those.
+    Shared,
+  };
 
-  /// Weights that `areFixed` are transformed once, so Winograd's method may
-  /// pay.
-  mlir::Value lower(mlir::tosa::Conv2DOp op, bool areFixed);
+  ProductBuilder(mlir::Operation *op, const VectorTarget &target,
+                 Weights weights)
+      : ReductionBuilder(op), factorType(sumType), target(target),
+        weights(weights) {}
+
+  mlir::Value lower(mlir::tosa::Conv2DOp op);
   mlir::Value lower(mlir::tosa::Conv3DOp op);
   mlir::Value lower(mlir::tosa::DepthwiseConv2DOp op);
   mlir::Value lower(mlir::tosa::MatMulOp op);
@@ -32,8 +43,14 @@ private:
   mlir::Value addBias(mlir::Value result, mlir::Value bias);
   mlir::Value extend(mlir::Value tensor, int64_t axis, int64_t size);
   Input splitPairs(Input input, int64_t axis, mlir::AffineExpr within);
+  int64_t chooseWidth(int64_t rows, int64_t columns, int64_t depth) const;
+  int64_t chooseWinogradTile(int64_t inputs) const;
   Input pack(Input input, int64_t axis, int64_t position, int64_t rows,
              int64_t pairAxis = -1);
+  Input packInBlocks(Input input, int64_t axis, int64_t position, int64_t width,
+                     int64_t pairAxis = -1);
+  bool isWorthComputing(const ComputedFactor &factor) const;
+  mlir::Value lowerComputed(mlir::Value lhs, const ComputedFactor &factor);
   template <typename ConvOp>
   mlir::Value lowerConvolution(ConvOp op);
   mlir::Value lowerByWinograd(mlir::tosa::Conv2DOp op, int64_t tile);
@@ -42,6 +59,7 @@ private:
   /// Bytes less their zero points are multiplied in 16 bits, two at a time.
   mlir::Type factorType;
   const VectorTarget &target;
+  Weights weights;
 };
 
 } // namespace etymon

@@ -19,7 +19,7 @@ ReductionBuilder::ReductionBuilder(Operation *op)
 }
 
 Value ReductionBuilder::build(ArrayRef<Input> inputs, unsigned reducedLoops,
-                              Combiner combiner) {
+                              Combiner combiner, Factor factor) {
   unsigned loops = shape.size() + reducedLoops;
   SmallVector<Value> tensors;
   SmallVector<AffineMap> maps;
@@ -39,9 +39,12 @@ Value ReductionBuilder::build(ArrayRef<Input> inputs, unsigned reducedLoops,
   Value empty = tensor::EmptyOp::create(*this, shape, type);
   Value init = linalg::FillOp::create(*this, identity, empty).getResult(0);
   auto body = [&](OpBuilder &b, Location loc, ValueRange args) {
+    ImplicitLocOpBuilder inner(loc, b);
+    Value second =
+        factor ? factor(inner, args.drop_front().drop_back()) : args[1];
     Value result =
         isProduct
-            ? addProductOf(b, loc, args.back(), args[0], args[1])
+            ? addProductOf(b, loc, args.back(), args[0], second)
             : arith::getReductionOp(combiner, b, loc, args.back(), args[0]);
     linalg::YieldOp::create(b, loc, result);
   };

@@ -26,6 +26,11 @@ protected:
     llvm::SmallVector<mlir::AffineExpr> subscripts;
   };
 
+  /// Gives the second factor of a product from an element of each input but the
+  /// first.
+  using Factor = llvm::function_ref<mlir::Value(mlir::ImplicitLocOpBuilder &,
+                                                mlir::ValueRange)>;
+
   mlir::AffineExpr loop(unsigned index) { return getAffineDimExpr(index); }
   Input slideWindow(mlir::Value input, llvm::ArrayRef<int64_t> padding,
                     mlir::Value fill, llvm::ArrayRef<int64_t> stride,
@@ -35,7 +40,7 @@ protected:
   /// first input alone is combined, and a second only gives the reduced loops
   /// their extents.
   mlir::Value build(llvm::ArrayRef<Input> inputs, unsigned reducedLoops,
-                    Combiner combiner);
+                    Combiner combiner, Factor factor = {});
 
   /// Of the reduction being built.
   Shape shape;

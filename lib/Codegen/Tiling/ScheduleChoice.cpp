@@ -180,5 +180,11 @@ Schedule Schedule::choose(const LoopNest &nest, const VectorTarget &target) {
     orderProduct(schedule, nest, *byRow, *byColumn);
   else
     schedule.unrollsWindow = nest.extents[inner] <= kMaxUnrolled;
+  // The two weights in a byte are then taken from one load.
+  if (byRow && nest.extents[inner] == 2 && !byColumn->strides[inner] &&
+      inner > nest.numParallel) {
+    schedule.unrollsWindow = true;
+    schedule.prefetch = 0;
+  }
   return schedule;
 }

@@ -18,6 +18,7 @@
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 namespace etymon {
 #define GEN_PASS_DEF_CONVERTATENTOTOSAPASS
@@ -35,6 +36,14 @@ static RankedTensorType getStorageTensor(Type type) {
   return tensor.clone(getStorageType(tensor.getElementType()));
 }
 
+static ElementsAttr toStorage(ElementsAttr data) {
+  RankedTensorType type = getStorageTensor(data.getType());
+  if (auto resource = dyn_cast<DenseResourceElementsAttr>(data))
+    return DenseResourceElementsAttr::get(type, resource.getRawHandle());
+  auto dense = dyn_cast<DenseElementsAttr>(data);
+  return dense ? dense.bitcast(type.getElementType()) : data;
+}
+
 namespace {
 class FunctionConverter {
 public:
@@ -45,10 +54,17 @@ public:
 
 private:
   void convertArguments();
+  void convertBlock(Block &block);
   void convertParameter(ParameterOp op);
-  void convertOperator(OperatorOp op);
   std::string lower(OperatorOp op);
-  void convertReturn();
+  std::string lower(ReadStateOp op);
+  std::string lower(WriteStateOp op);
+  std::string lowerControlFlow(Operation *op);
+  std::string checkValues(ValueRange tensors) const;
+  Value getPlain(TosaBuilder &b, Value value);
+  Value getPredicate(TosaBuilder &b, Value value);
+  Value addGuards(TosaBuilder &b, Value value);
+  void convertTerminator(Operation *terminator);
   void define(OpResult result, const LoweredValue &lowered);
   void mark(OpResult result, const LoweredValue &lowered);
   void markScalars(Operation *previous, OperatorOp op);
@@ -61,6 +77,9 @@ private:
   const LoweringTable &table = getLowerings();
   ValueTable values;
   DenseSet<Operation *> refused;
+  /// The ops of the aten dialect, each after those that it uses.
+  SmallVector<Operation *> nodes;
+  /// Those of the block being converted that no result depends on yet.
   SmallVector<Value> guards;
   /// Marked origins for each op that holds a node's result.
   llvm::MapVector<Operation *, SmallVector<Location>> marks;
@@ -142,8 +161,9 @@ void FunctionConverter::markScalars(Operation *previous, OperatorOp op) {
     DenseElementsAttr scalar = getScalar(lowered.value);
     if (!scalar || !lowered.value.use_empty())
       continue;
-    for (Operation *built = previous->getNextNode(); built != op;
-         built = built->getNextNode()) {
+    for (Operation *built = previous ? previous->getNextNode()
+                                     : &op->getBlock()->front();
+         built != op; built = built->getNextNode()) {
       if (isa<tosa::ConstOp>(built) && !built->use_empty() &&
           getScalar(built->getResult(0)) == scalar) {
         mark(cast<OpResult>(operand), {built->getResult(0), {}});
@@ -180,14 +200,8 @@ void FunctionConverter::convertParameter(ParameterOp op) {
       refuse(op, "a parameter", problem);
     return;
   }
-  RankedTensorType type = getStorageTensor(op.getType());
-  ElementsAttr data = op.getValue();
-  if (auto resource = dyn_cast<DenseResourceElementsAttr>(data))
-    data = DenseResourceElementsAttr::get(type, resource.getRawHandle());
-  else if (auto dense = dyn_cast<DenseElementsAttr>(data))
-    data = dense.bitcast(type.getElementType());
-  define(op->getResult(0),
-         {TosaBuilder(op).constant(data), getPlainLayout(type.getRank())});
+  define(op->getResult(0), {TosaBuilder(op).constant(toStorage(op.getValue())),
+                            getPlainLayout(getShape(op).size())});
 }
 
 /// Returns why `op` cannot be lowered, or an empty string once it is.
@@ -245,56 +259,180 @@ std::string FunctionConverter::lower(OperatorOp op) {
   return "";
 }
 
-void FunctionConverter::convertOperator(OperatorOp op) {
-  if (std::string why = lower(op); !why.empty())
-    refuse(op, op.getTarget(), why);
+/// Returns why one of `tensors` has no TOSA value or can have none.
+std::string FunctionConverter::checkValues(ValueRange tensors) const {
+  for (Value tensor : tensors)
+    if (std::string problem =
+            isEmpty(tensor) ? kEmptyReason.str() : checkType(tensor.getType());
+        !problem.empty())
+      return problem;
+  return "";
 }
 
-void FunctionConverter::convertReturn() {
-  Operation *terminator = body.getTerminator();
+/// Returns the TOSA value of `value` in PyTorch's layout.
+Value FunctionConverter::getPlain(TosaBuilder &b, Value value) {
+  auto [stored, layout] = values.at(value);
+  return b.transpose(stored, invertPermutationVector(layout));
+}
+
+Value FunctionConverter::getPredicate(TosaBuilder &b, Value value) {
+  return convert(b, getPlain(b, value), getElementType(value), b.getI1Type());
+}
+
+Value FunctionConverter::addGuards(TosaBuilder &b, Value value) {
+  for (Value guard : std::exchange(guards, {})) {
+    b.setLoc(guard.getLoc());
+    guard = b.reshape(guard, Shape(getShape(value).size(), 1));
+    value = b.select(guard, value, b.scalarLike(value, 0));
+  }
+  return value;
+}
+
+std::string FunctionConverter::lower(ReadStateOp op) {
+  // An empty buffer holds nothing, and its users know that.
+  if (isEmpty(op))
+    return "";
+  if (std::string problem = checkType(op.getType()); !problem.empty())
+    return problem;
+  if (SymbolTable::lookupNearestSymbolFrom(function->getParentOp(),
+                                           op.getNameAttr()))
+    return "the name '" + op.getName().str() + "' is taken";
+  RankedTensorType type = getStorageTensor(op.getType());
+  OpBuilder outside(function);
+  tosa::VariableOp::create(outside, op.getLoc(), op.getName(), type,
+                           toStorage(op.getInitial()));
+  OpBuilder b(op);
+  define(op->getResult(0),
+         {tosa::VariableReadOp::create(b, op.getLoc(), type, op.getName()),
+          getPlainLayout(type.getRank())});
+  return "";
+}
+
+std::string FunctionConverter::lower(WriteStateOp op) {
+  // What is wrong with its value has been said.
+  if (!values.contains(op.getValue()) || isEmpty(op.getValue()) ||
+      !refused.empty())
+    return "";
+  auto variable = SymbolTable::lookupNearestSymbolFrom<tosa::VariableOp>(
+      function->getParentOp(), op.getNameAttr());
+  if (!variable || tosa::getVariableType(variable) !=
+                       getStorageTensor(op.getValue().getType()))
+    return "no buffer '" + op.getName().str() +
+           "' of that shape and dtype was read";
+  TosaBuilder b(op);
+  Value value = getPlain(b, op.getValue());
+  if (function.getNumResults() == 0)
+    value = addGuards(b, value);
+  tosa::VariableWriteOp::create(b, op.getLoc(), op.getName(), value);
+  return "";
+}
+
+std::string FunctionConverter::lowerControlFlow(Operation *op) {
+  auto branch = dyn_cast<CondOp>(op);
+  for (Region &region : op->getRegions()) {
+    llvm::for_each(region.getArguments(),
+                   [&](Value argument) { standIn(argument); });
+    SmallVector<Value> outer = std::exchange(guards, {});
+    convertBlock(region.front());
+    ValueRange yielded = region.front().back().getOperands();
+    if (std::string problem = checkValues(yielded); !problem.empty())
+      return problem;
+    if (!branch && region.getRegionNumber() == 0 &&
+        countElements(yielded.front()) != 1)
+      return "its predicate must have one element";
+    if (refused.empty())
+      convertTerminator(&region.front().back());
+    guards = outer;
+  }
+  for (ValueRange tensors :
+       {ValueRange(op->getOperands()), ValueRange(op->getResults())})
+    if (std::string problem = checkValues(tensors); !problem.empty())
+      return problem;
+  if (branch &&
+      (!branch.getPredicate() || countElements(branch.getPredicate()) != 1))
+    return "its predicate must be a tensor of one element";
+  if (!refused.empty() || !llvm::all_of(op->getOperands(), [&](Value operand) {
+        return values.contains(operand);
+      })) {
+    llvm::for_each(op->getResults(), [&](Value result) { standIn(result); });
+    return refused.empty() ? "an operand does not come from the aten dialect"
+                           : "";
+  }
+
+  TosaBuilder b(op);
+  OperationState state(op->getLoc(), branch
+                                         ? tosa::IfOp::getOperationName()
+                                         : tosa::WhileOp::getOperationName());
+  for (Value operand : op->getOperands())
+    state.addOperands(branch ? getPredicate(b, operand) : getPlain(b, operand));
+  for (Type type : op->getResultTypes())
+    state.addTypes(getStorageTensor(type));
+  for (Region &region : op->getRegions()) {
+    Operation *yield = &region.front().back();
+    OpBuilder end(yield);
+    tosa::YieldOp::create(end, op->getLoc(), yield->getOperands());
+    yield->erase();
+    state.addRegion()->takeBody(region);
+  }
+  for (auto [result, lowered] :
+       llvm::zip(op->getResults(), b.create(state)->getResults()))
+    define(result, {lowered, getPlainLayout(getShape(lowered).size())});
+  return "";
+}
+
+void FunctionConverter::convertBlock(Block &block) {
+  for (Operation *op : llvm::to_vector(llvm::make_pointer_range(block))) {
+    if (!isa<CondOp, OperatorOp, ParameterOp, ReadStateOp, WhileOp,
+             WriteStateOp>(op))
+      continue;
+    std::string why;
+    TypeSwitch<Operation *>(op)
+        .Case([&](ParameterOp parameter) { convertParameter(parameter); })
+        .Case<OperatorOp, ReadStateOp, WriteStateOp>(
+            [&](auto node) { why = lower(node); })
+        .Default([&](Operation *) { why = lowerControlFlow(op); });
+    auto node = dyn_cast<OperatorOp>(op);
+    if (!why.empty())
+      refuse(op, node ? node.getTarget() : op->getName().getStringRef(), why);
+    nodes.push_back(op);
+  }
+}
+
+void FunctionConverter::convertTerminator(Operation *terminator) {
   TosaBuilder b(terminator);
+  auto loop = dyn_cast<WhileOp>(terminator->getParentOp());
+  bool isTest = loop && terminator->getParentRegion() == &loop.getCondRegion();
   for (OpOperand &output : terminator->getOpOperands()) {
-    auto found = values.find(output.get());
-    if (found == values.end())
+    if (!values.contains(output.get()))
       continue;
     // Results leave in PyTorch's layout, as the last of their node's work.
     Value made = output.get();
     if (auto pick = made.getDefiningOp<OperatorOp>();
         pick && pick.getTarget() == kGetItem)
       made = pick->getOperand(0);
-    b.setLoc(made.getLoc());
-    Value value = b.transpose(found->second.value,
-                              invertPermutationVector(found->second.layout));
+    bool isOwn =
+        made.getDefiningOp() && made.getParentBlock() == terminator->getBlock();
+    b.setLoc(isOwn || isa<func::ReturnOp>(terminator)
+                 ? made.getLoc()
+                 : terminator->getParentOp()->getLoc());
+    Value value =
+        isTest ? getPredicate(b, output.get()) : getPlain(b, output.get());
     // Nodes that only hand an input on to an output need an op to be found by.
     if (auto node = dyn_cast<OpResult>(output.get());
         node && value.getDefiningOp<UnrealizedConversionCastOp>()) {
       value = tosa::IdentityOp::create(b, value.getType(), value);
       mark(node, {value, getPlainLayout(getShape(value).size())});
     }
-    for (Value guard : std::exchange(guards, {})) {
-      b.setLoc(guard.getLoc());
-      guard = b.reshape(guard, Shape(getShape(value).size(), 1));
-      value = b.select(guard, value, b.scalarLike(value, 0));
-    }
-    output.set(value);
+    output.set(addGuards(b, value));
   }
 }
 
 LogicalResult FunctionConverter::run() {
-  SmallVector<Operation *> nodes;
-  for (Operation &op : body)
-    if (isa<OperatorOp, ParameterOp>(op))
-      nodes.push_back(&op);
   convertArguments();
-  for (Operation *op : nodes) {
-    if (auto parameter = dyn_cast<ParameterOp>(op))
-      convertParameter(parameter);
-    else
-      convertOperator(cast<OperatorOp>(op));
-  }
+  convertBlock(body);
   if (!refused.empty())
     return failure();
-  convertReturn();
+  convertTerminator(body.getTerminator());
 
   for (auto &[holder, locs] : marks) {
     locs.insert(locs.begin(), holder->getLoc());
@@ -305,11 +443,14 @@ LogicalResult FunctionConverter::run() {
       return op->emitOpError("is used by an op outside the aten dialect");
     op->erase();
   }
-  for (BlockArgument argument : body.getArguments()) {
-    Value standIn = values.at(argument).value;
-    argument.setType(standIn.getType());
-    standIn.replaceAllUsesWith(argument);
-  }
+  function.walk([&](Block *block) {
+    for (BlockArgument argument : block->getArguments()) {
+      if (Value standIn = values.lookup(argument).value) {
+        argument.setType(standIn.getType());
+        standIn.replaceAllUsesWith(argument);
+      }
+    }
+  });
   function.setType(FunctionType::get(function.getContext(),
                                      body.getArgumentTypes(),
                                      body.getTerminator()->getOperandTypes()));

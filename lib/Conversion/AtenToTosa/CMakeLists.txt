@@ -2,7 +2,9 @@ etymon_add_library(AtenToTosa
   Activation.cpp
   Arithmetic.cpp
   AtenToTosa.cpp
+  Bits.cpp
   Combiner.cpp
+  Conform.cpp
   Convolution.cpp
   Counting.cpp
   Creation.cpp
@@ -30,6 +32,7 @@ etymon_add_library(AtenToTosa
   Strided.cpp
   Term.cpp
   Transcendental.cpp
+  WeightOnly.cpp
   Window.cpp
   LINK AtenDialect Provenance Schema TosaBuilder)
 

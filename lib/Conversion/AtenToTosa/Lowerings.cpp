@@ -62,6 +62,7 @@ const LoweringTable &aten::getLowerings() {
     LoweringTable table;
     addActivationLowerings(table);
     addArithmeticLowerings(table);
+    addBitLowerings(table);
     addConvolutionLowerings(table);
     addCountingLowerings(table);
     addCreationLowerings(table);
@@ -80,6 +81,7 @@ const LoweringTable &aten::getLowerings() {
     addSortLowerings(table);
     addStridedLowerings(table);
     addTranscendentalLowerings(table);
+    addWeightOnlyLowerings(table);
     return table;
   }();
   return lowerings;

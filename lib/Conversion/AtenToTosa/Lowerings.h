@@ -37,6 +37,7 @@ llvm::Expected<mlir::DictionaryAttr> readArguments(OperatorOp op,
 
 void addActivationLowerings(LoweringTable &table);
 void addArithmeticLowerings(LoweringTable &table);
+void addBitLowerings(LoweringTable &table);
 void addConvolutionLowerings(LoweringTable &table);
 void addCountingLowerings(LoweringTable &table);
 void addCreationLowerings(LoweringTable &table);
@@ -55,6 +56,7 @@ void addShapeLowerings(LoweringTable &table);
 void addSortLowerings(LoweringTable &table);
 void addStridedLowerings(LoweringTable &table);
 void addTranscendentalLowerings(LoweringTable &table);
+void addWeightOnlyLowerings(LoweringTable &table);
 
 } // namespace etymon::aten
 

@@ -45,12 +45,6 @@ static bool isRandom(StringRef name) {
 
 std::string aten::explainMissingLowering(OperatorOp op) {
   StringRef target = op.getTarget();
-  if (auto name = op.getArgs().getAs<StringAttr>("name");
-      name && target == "etymon.update_state")
-    return "it changes the buffer or parameter '" + name.str() +
-           "', and programs keep no state" +
-           (name.getValue().contains("running_") ? "; call model.eval() first"
-                                                 : "");
   StringRef name = target.starts_with("aten.")
                        ? target.split('.').second.split('.').first
                        : "";

@@ -129,7 +129,7 @@ static Value linearize(Node &n, ArrayRef<Value> indices,
   return indices.size() == 1 ? *row : where(*valid, *row, -1);
 }
 
-FailureOr<Subscript> Subscript::read(Node &n) {
+FailureOr<Subscript> Subscript::read(Node &n, bool keepsOrder) {
   SmallVector<Value> indices;
   Shape dims;
   for (auto [dim, index] : llvm::enumerate(n.arguments("indices"))) {
@@ -153,6 +153,17 @@ FailureOr<Subscript> Subscript::read(Node &n) {
 
   // Adjacent indices put their dimensions where they stood; others, in front.
   bool adjacent = dims.back() - dims.front() + 1 == int64_t(dims.size());
+  if (adjacent && keepsOrder && dims.front() > 0) {
+    ArrayRef<int64_t> before = n.shape("self").take_front(dims.front());
+    selected.erase(selected.begin() + getShape(rows).size(),
+                   selected.begin() + getShape(rows).size() + before.size());
+    selected.insert(selected.begin(), before.begin(), before.end());
+    int64_t batch = computeProduct(before);
+    rows = n.tile(n.reshape(rows, {1, countElements(rows)}), {batch, 1});
+    return Subscript{getPlainLayout(rank),
+                     Rows(n, batch, computeProduct(sizes), rows), selected,
+                     getPlainLayout(selected.size())};
+  }
   Shape placed = getPlainLayout(getShape(rows).size());
   for (int64_t &dim : placed)
     dim += adjacent ? dims.front() : 0;

@@ -43,13 +43,14 @@ private:
 
 /// The meaning of `self[indices]`, where each index is a tensor or None.
 struct Subscript {
-  /// Refuses the node if it fails.
-  static mlir::FailureOr<Subscript> read(Node &n);
+  /// Refuses the node if it fails. If `keepsOrder` and the indexed dimensions
+  /// are adjacent, those before them are a batch, and nothing is transposed.
+  static mlir::FailureOr<Subscript> read(Node &n, bool keepsOrder = false);
 
-  /// A layout of `self` with the indexed dimensions in front.
+  /// Otherwise a layout of `self` with the indexed dimensions in front.
   Layout layout;
   Rows rows;
-  /// The selection, with the dimensions of the indices in front.
+  /// The selection, with the dimensions of the indices in their place.
   Shape selectedShape;
   Layout selectedLayout;
 };

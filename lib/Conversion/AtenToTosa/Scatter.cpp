@@ -60,12 +60,26 @@ static Value accumulate(Node &n, Rows &rows, Value values, Value updates,
   return narrow(n, mean);
 }
 
+/// Whether a scatter along an inner dimension can leave `self` in its layout,
+/// as a cache must be left. Each element is then a row of its own.
+static bool scattersInOrder(Node &n) {
+  Shape self(n.shape("self")), index(n.shape("index"));
+  size_t dim = n.dim("dim");
+  if (dim + 1 >= self.size() || index.size() != self.size() ||
+      !llvm::is_sorted(n.layout("self")) || !n.dtype("index").isInteger(64))
+    return false;
+  index[dim] = self[dim];
+  return index == self && llvm::isInt<32>(computeProduct(self));
+}
+
 /// With the indexed dimension last, all the others form the batch.
 static LogicalResult scatterAlong(Node &n, std::optional<Combiner> combiner) {
   if (n.isEmpty("index"))
     return keepSelf(n);
   StringRef source = n.has("src") ? "src" : "value";
-  Layout layout = moveToBack(n.shape("self").size(), n.dim("dim"));
+  bool isInOrder = !combiner && scattersInOrder(n);
+  Layout layout = isInOrder ? n.layout("self")
+                            : moveToBack(n.shape("self").size(), n.dim("dim"));
   Value index = n.stored("index", layout);
   ArrayRef<int64_t> shape = getShape(index);
   Value updates = n.as(source, n.resultDtype(), layout);
@@ -73,6 +87,20 @@ static LogicalResult scatterAlong(Node &n, std::optional<Combiner> combiner) {
     for (auto [axis, size] : llvm::enumerate(shape))
       updates = n.take(updates, int64_t(axis), 0, size);
   updates = n.broadcast(updates, shape);
+
+  if (isInOrder && n.getRefusal().empty()) {
+    int64_t dim = n.dim("dim"), size = n.shape("self")[dim];
+    int64_t batch = computeProduct(shape.take_front(dim)),
+            inner = computeProduct(shape.drop_front(dim + 1));
+    // An index out of range stays so, and its product cannot overflow.
+    Term row =
+        min(max(Term(n, n.reshape(index, {batch, shape[dim], inner})), -1),
+            double(size));
+    Term within(n, n.iota(inner, 3, 2));
+    Term start = row * double(inner);
+    Rows elements(n, batch, size * inner, start + within.to(n.getI64Type()));
+    return n.setResult(elements.write(n.stored("self"), updates));
+  }
 
   // The index may cover only a corner of the operand.
   SmallVector<Value> corners = {n.stored("self", layout)};
@@ -189,7 +217,10 @@ static LogicalResult lowerIndexPut(Node &n) {
     return putByMask(n, given[0],
                      llvm::find(indices, given[0]) - indices.begin());
 
-  FailureOr<Subscript> subscript = Subscript::read(n);
+  // A cache can be updated in place only if it keeps its layout.
+  FailureOr<Subscript> subscript =
+      Subscript::read(n, /*keepsOrder=*/!n.flag("accumulate") &&
+                             llvm::is_sorted(n.layout("self")));
   if (failed(subscript))
     return failure();
   auto &[layout, rows, shape, selectedLayout] = *subscript;

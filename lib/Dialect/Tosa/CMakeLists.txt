@@ -1,1 +1,1 @@
-etymon_add_library(TosaBuilder Raise.cpp Rearrange.cpp TosaBuilder.cpp)
+etymon_add_library(TosaBuilder Conformance.cpp Raise.cpp Rearrange.cpp TosaBuilder.cpp)

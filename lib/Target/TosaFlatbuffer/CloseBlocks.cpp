@@ -5,56 +5,12 @@
 //===----------------------------------------------------------------------===//
 
 #include "Prepare.h"
+#include "etymon/Dialect/Tosa/Conformance.h"
 #include "etymon/Provenance/Locations.h"
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
-#include "mlir/Transforms/RegionUtils.h"
 
 using namespace mlir;
 using namespace etymon;
-
-/// A shape cannot be passed to a region, and a zero point must be a constant
-/// where it is used.
-static void copyConstants(Region &region) {
-  SetVector<Value> outer;
-  getUsedValuesDefinedAbove(region, region, outer);
-  auto b = OpBuilder::atBlockBegin(&region.front());
-  for (Value value : outer) {
-    Operation *producer = value.getDefiningOp();
-    if (isa_and_present<tosa::ConstOp, tosa::ConstShapeOp>(producer))
-      replaceAllUsesInRegionWith(value, b.clone(*producer)->getResult(0),
-                                 region);
-  }
-}
-
-/// Passes what the regions of `op` take from outside as operands. A loop
-/// carries it around unchanged.
-static void isolate(Operation *op) {
-  llvm::for_each(op->getRegions(), copyConstants);
-  SetVector<Value> outer;
-  getUsedValuesDefinedAbove(op->getRegions(), outer);
-  if (outer.empty())
-    return;
-  auto loop = dyn_cast<tosa::WhileOp>(op);
-  for (Region &region : op->getRegions()) {
-    for (Value value : outer) {
-      Value argument = region.addArgument(value.getType(), value.getLoc());
-      replaceAllUsesInRegionWith(value, argument, region);
-      Operation *yield = region.front().getTerminator();
-      if (loop && &region == &loop.getBodyGraph())
-        yield->insertOperands(yield->getNumOperands(), argument);
-    }
-  }
-  op->insertOperands(op->getNumOperands(), outer.getArrayRef());
-  if (!loop)
-    return;
-  OpBuilder b(op);
-  auto wider = tosa::WhileOp::create(b, op->getLoc(), op->getOperandTypes(),
-                                     op->getOperands());
-  for (auto [to, from] : llvm::zip(wider->getRegions(), op->getRegions()))
-    to.takeBody(from);
-  op->replaceAllUsesWith(wider->getResults().take_front(op->getNumResults()));
-  op->erase();
-}
 
 /// Arm's reference model refuses a tensor that no operator touches, and callers
 /// tell outputs apart by name.
@@ -78,12 +34,6 @@ static void separateBoundary(Block &block) {
 }
 
 void wire::closeBlocks(func::FuncOp entry) {
-  entry.walk([&](Operation *op) {
-    // A variable belongs to the whole file.
-    if (isa<tosa::VariableOp>(op))
-      op->moveBefore(entry);
-    else if (isa<tosa::IfOp, tosa::WhileOp>(op))
-      isolate(op);
-  });
+  isolateRegions(entry);
   entry.walk([](Block *block) { separateBoundary(*block); });
 }

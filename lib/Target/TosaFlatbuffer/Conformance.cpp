@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "etymon/Dialect/Tosa/Conformance.h"
 #include "Attributes.h"
 #include "Elements.h"
 #include "Prepare.h"
@@ -142,11 +143,8 @@ static std::optional<Violation> findViolation(ModuleOp module,
   target.extensions = {"int16",       "int4",         "bf16",     "fp8e4m3",
                        "fp8e5m2",     "fft",          "variable", "controlflow",
                        "doubleround", "inexactround", "dynamic"};
-  tosa::TosaValidationOptions validation;
-  validation.strictOpSpecAlignment = true;
   PassManager pm(module->getName());
   pm.addPass(tosa::createTosaAttachTarget(target));
-  pm.addPass(tosa::createTosaValidation(validation));
 
   std::optional<Violation> first;
   ScopedDiagnosticHandler handler(module.getContext(), [&](Diagnostic &error) {
@@ -154,12 +152,18 @@ static std::optional<Violation> findViolation(ModuleOp module,
       first = {getSourceLocation(error.getLocation()),
                StringRef(error.str()).trim().str()};
   });
-  if (succeeded(pm.run(module)))
+  if (succeeded(pm.run(module)) && succeeded(validateStrictly(module)))
     return std::nullopt;
   return first.value_or(Violation{module.getLoc(), "validation failed"});
 }
 
 LogicalResult wire::validate(ModuleOp module) {
+  if (auto unlisted = findUnlistedVariables(module); !unlisted.empty())
+    emitWarning(getSourceLocation(unlisted.front().getLoc()))
+        << "the variable '" << unlisted.front().getSymName() << "' is of "
+        << unlisted.front().getType()
+        << ", and TOSA 1.0 lists only i8, f16 and f32 for variables; some "
+           "tools may refuse the file";
   std::optional<Violation> atLevel = findViolation(module, tosa::Level::eightK);
   if (!atLevel)
     return success();

@@ -206,9 +206,14 @@ FailureOr<Operation *> GraphReader::createOp(const Operator &source,
   SmallVector<StringRef> regionNames;
   std::string lack =
       findLack(source, *scope.resolve(source.inputs(), place), outputs);
-  if (source.op() <= Opcode::DIV_FLOOR_SHAPE &&
-      (lack.empty() || source.op() == Opcode::COND_IF ||
-       source.op() == Opcode::WHILE_LOOP)) {
+  // The JIT resolves two of the ops that MLIR lacks, and needs their
+  // attributes.
+  if (lack.empty() || source.op() == Opcode::COND_IF ||
+      source.op() == Opcode::WHILE_LOOP ||
+      (source.op() == Opcode::ASSERT_EQUAL_SHAPE &&
+       source.attributes_as_ASSERT_EQUAL_SHAPE()) ||
+      (source.op() == Opcode::MAX_POOL2D_ADAPTIVE &&
+       source.attributes_as_MAX_POOL2D_ADAPTIVE())) {
     FailureOr<std::string> found = findLack(b.getContext(), place, [&] {
       return readAttributes(source, state, regionNames, place);
     });

@@ -18,7 +18,7 @@ from etymon import Divergence, _api
 from etymon._cli import models
 from etymon._cli.render import Renderer, join_command, show
 from etymon._cli.reproducers import save_temporary
-from etymon._cli.scripts import find_script, run_script
+from etymon._cli.scripts import call_script, find_script, run_script
 from etymon._display import escape_controls
 from etymon._diverge.result import Comparison, Finding, Skipped, Value
 
@@ -36,6 +36,8 @@ def add_command(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -
     add("--program", metavar="FILE", help="the model's saved TOSA (default: capture it now)")
     add("--debug-json", metavar="FILE", help="the origins of a .tosa program")
     models.add_entry(parser)
+    add("--steps", type=int, metavar="N", help="make the example call N times, keeping the state")
+    add("--calls", metavar="FILE.py:FUNCTION", help="make the calls that this function returns")
     add("--passes", metavar="PIPELINE", help="run these, and name the first to change the result")
     add(
         "--load-pass-plugin",
@@ -62,6 +64,7 @@ def run(options: argparse.Namespace) -> int:
         program = models._load(options.program, options.debug_json, options.entry)
     settings = {key: getattr(options, key) for key in ("passes", "rtol", "atol", "plugins")}
     built = _open_model(options.model)
+    settings["calls"] = _list_calls(options, built)
     with redirect_stdout(sys.stderr), models.progress("Comparing"):
         result = etymon.diverge(*built, program=program, **settings)
     command, failure = None, None
@@ -95,6 +98,24 @@ def has_other_weights(result: Divergence) -> bool:
     return others > 1 or others == weights == 1
 
 
+def _list_calls(options: argparse.Namespace, built: tuple[Any, ...]) -> Any:
+    if options.calls is not None:
+        if options.steps is not None or not (script := find_script(options.calls)):
+            raise etymon.EtymonError("--calls takes FILE.py:FUNCTION, and goes without --steps")
+        with redirect_stdout(sys.stderr):
+            return call_script(script)
+    if options.steps is None:
+        return None
+    args, kwargs = (*built[1:], None, None)[:2]
+    if args is None and kwargs is None:
+        args, kwargs = getattr(built[0], "example_inputs", None) or ((), None)
+    if options.steps < 1 or (args and kwargs):
+        raise etymon.EtymonError(
+            "--steps needs 1 or more, and examples by position or by keyword, not both"
+        )
+    return [kwargs or args or ()] * options.steps
+
+
 def _open_model(model: str) -> tuple[Any, ...]:
     """Returns the model itself and its inputs, which a file of TOSA lacks."""
     with redirect_stdout(sys.stderr), models.progress("Building the model"):
@@ -125,9 +146,11 @@ def _to_json(result: Divergence) -> dict[str, Any]:
         return fields
 
     lists = {key: getattr(result, key) for key in ("findings", "compared", "skipped")}
-    return {"ok": result.ok, "first": result.first and convert(result.first)} | {
-        key: list(map(convert, values)) for key, values in lists.items()
-    }
+    return {
+        "ok": result.ok,
+        "steps": result.steps,
+        "first": result.first and convert(result.first),
+    } | {key: list(map(convert, values)) for key, values in lists.items()}
 
 
 def _render(result: Divergence, command: list[str] | None, has_passes: bool) -> str:
@@ -139,6 +162,7 @@ def _render(result: Divergence, command: list[str] | None, has_passes: bool) -> 
         ]
     else:
         after = " after each pass" if has_passes else ""
+        after += f" in each of {result.steps} calls" if result.steps > 1 else ""
         lines = [f"No divergence: each op is right{after}, and so is the fused build."]
 
     notes = []
@@ -168,6 +192,8 @@ def _state(finding: Finding, has_passes: bool) -> str:
         what = f"The first NaN {'shows' if finding._unseen else 'is made'} in {place}{too}"
     else:
         what = f"The first wrong value {'shows' if finding._unseen else 'is'} in {place}"
+    if finding.step is not None:
+        what += f", in call {finding.step} (from 0)"
     if finding.pass_name:
         what = f"Pass {finding.pass_number}, {finding.pass_name}, changes the result. {what}"
     elif has_passes:

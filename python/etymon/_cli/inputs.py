@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib.util
 import warnings
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -38,13 +39,17 @@ def arrange(program: Program, arrays: Sequence[Any]) -> Arguments:
 
 def invent(program: Program) -> Arguments:
     """Floats are random. Integers are ones, or else zeros: they may be divisors or indices."""
-    # This refuses a dynamic shape, by its place.
     program._core.compile()
     specs = program._core.signature()[0]
+    for name, _, shape, _ in specs:
+        if shape is None or min(shape, default=0) < 0:
+            raise EtymonError(f"the shape of input '{name}' varies; give inputs with --input")
+    stream = program._stream
     for integer in (1, 0):
         args, kwargs = arrange(program, [_fill(*spec[:3], integer) for spec in specs])
         try:
-            program._caller.call(args, kwargs, rehearse=program._core.run)
+            run = partial(program._core.run, state=stream and stream.fork())
+            program._caller.call(args, kwargs, rehearse=run)
         except EtymonError as error:
             failure = error
         else:

@@ -33,8 +33,8 @@ def find_script(model: str) -> Script | None:
     return None
 
 
-def run_script(script: Script) -> tuple[Any, ...]:
-    """Returns the model and its example inputs."""
+def call_script(script: Script) -> Any:
+    """Runs the file, and returns what its function does."""
     path, name = script
     file = path.absolute()
     if not os.path.isfile(file):
@@ -53,7 +53,12 @@ def run_script(script: Script) -> tuple[Any, ...]:
         if not callable(function):
             raise EtymonError(f"'{path}' has no function '{name}'")
         with _as_script(file):
-            built = function()
+            return function()
+
+
+def run_script(script: Script) -> tuple[Any, ...]:
+    """Returns the model and its example inputs."""
+    (path, name), built = script, call_script(script)
     if not isinstance(built, tuple) or len(built) not in (2, 3):
         found = f"{len(built)} values" if isinstance(built, tuple) else type(built).__name__
         raise EtymonError(f"{path}:{name} must return (module, args), not {found}")

@@ -26,6 +26,8 @@ def diverge(
     rtol: float | None = None,
     atol: float | None = None,
     plugins: Sequence[str | os.PathLike[str]] = (),
+    calls: Iterable[Sequence[Any] | Mapping[str, Any]] | None = None,
+    dynamic_shapes: Any = None,
 ) -> Divergence:
     """Judges each op of a program against the model's ATen node, and names the first wrong one.
 
@@ -33,8 +35,13 @@ def diverge(
     ``passes`` is a pipeline to run on it, and the first pass that makes it wrong is named too.
     It may use the passes of the ``mlir-opt`` pass plugins in ``plugins``. ``rtol`` and ``atol``
     replace the tolerances of all float types.
+
+    ``calls`` is a sequence for a model with state: each call is a tuple of arguments or a dict of
+    keywords, and a finding has its ``step``. The first call is the example, unless ``args`` or
+    ``kwargs`` is one. ``dynamic_shapes`` is that of ``capture``.
     """
     _api._import_frontend()
+    from etymon._diverge.calls import read_calls
     from etymon._diverge.reference import Reference
     from etymon._diverge.search import check_passes, check_program
     from etymon._diverge.tolerance import Tolerance
@@ -56,9 +63,14 @@ def diverge(
     if not isinstance(program, Program | None):
         raise EtymonError(f"program must be a Program or a path, not {type(program).__name__}")
 
-    reference = Reference(model, args, kwargs)
+    sequence = None if calls is None else read_calls(calls)
+    if sequence and args is None and kwargs is None:
+        args, kwargs = sequence[0]
+    reference = Reference(model, args, kwargs, dynamic_shapes)
+    if sequence:
+        reference = reference.bind(*sequence[0], {})
     if program is None:
         program = reference.capture()
     if passes is None:
-        return check_program(reference, program, tolerance)
-    return check_passes(reference, program, tolerance, passes)
+        return check_program(reference, program, tolerance, sequence)
+    return check_passes(reference, program, tolerance, sequence, passes)

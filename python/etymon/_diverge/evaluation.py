@@ -73,7 +73,7 @@ class Span:
                 pending += term.operands
         self.nodes = [term.node for term in sorted(unknown, key=lambda term: term.position)]
         # How many of them may round.
-        self.steps = sum(not only_moves(node) for node in self.nodes)
+        self.steps = sum(map(_count_steps, self.nodes))
 
     def is_pointwise(self) -> bool:
         return is_pointwise(self._root.node)
@@ -114,6 +114,11 @@ class Span:
                 if not uses[operand] and operand is not keep:
                     del values[operand]
         return values
+
+
+def _count_steps(node: Node) -> int:
+    """A branch or a loop is judged whole, and may round any number of times."""
+    return 2 if isinstance(node.target, torch._ops.HigherOrderOperator) else not only_moves(node)
 
 
 def is_pointwise(node: Node) -> bool:

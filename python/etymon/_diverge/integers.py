@@ -23,6 +23,10 @@ class IntegerJudge:
     def judge_ops(self) -> None:
         self._backend.add(self._inputs)
 
+    def advance(self, stream: Program) -> tuple[Program, dict[str, torch.Tensor]]:
+        """Each part of the program is given the model's values, its state among them."""
+        return stream, self._backend.state
+
     def has_wrong_op(self) -> bool:
         return bool(self._backend.faults)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import dataclasses
 import math
 from collections import Counter
@@ -23,6 +24,7 @@ from etymon._diverge.result import Comparison, Divergence, Finding, Skipped
 from etymon._diverge.tolerance import Tolerance, Verdict, measure_drift
 from etymon._errors import EtymonError
 from etymon._program import Program
+from etymon._state import read_state
 
 # Within how many nodes a value must turn right again for its mark to count as misplaced.
 _MOST_DISTANCE = 6
@@ -59,7 +61,7 @@ class Judge:
         nodes, taps = self._reference.nodes, self._probe.taps
         run = self._probe.start(self._probe.order)
         uses = Counter(each for node in nodes for each in node.all_input_nodes)
-        uses.update(self._reference.outputs)
+        uses.update(node for node, _ in self._probe.outputs)
         terms: dict[Node, Term] = {}
         eager: dict[Node, Any] = {}
         for position, node in enumerate(nodes):
@@ -110,6 +112,16 @@ class Judge:
                 self._findings[position] = dataclasses.replace(finding, kind="fused")
                 self._reproducers[position] = self._probe.reproduce_whole
         return not self.has_wrong_op()
+
+    def advance(self, stream: Program) -> tuple[Program, dict[str, torch.Tensor]]:
+        """After ``judge_build``, returns ``stream`` with the new state, and that as the model's."""
+        stream = copy.copy(stream)
+        stream._forked = self._probe.after._forked
+        state, updates = read_state(stream._stream, use_torch=True), self._reference.updates
+        return stream, {
+            buffer: state[name].to(updates[buffer].before.meta["val"].dtype)
+            for buffer, name in self._probe.variables.items()
+        }
 
     def has_wrong_op(self) -> bool:
         """Whether anything was found but a NaN of the model's own."""

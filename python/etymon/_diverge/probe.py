@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +20,7 @@ from etymon._frontend.meta import target_name
 from etymon._frontend.syntax import dtype_name
 from etymon._paths import encode_path
 from etymon._program import Program
+from etymon._state import read_state
 
 aten = torch.ops.aten
 # With as many elements as their operand, these hold all of it; and but for the first, in order.
@@ -50,6 +51,7 @@ class Probe:
         self.core = _core.Taps(program._core)
         self._program = program
         self._inputs = _match_inputs(reference, program)
+        self._given = dict(enumerate(self._inputs))
         # The origin of each node that still has an op.
         self.origins = {
             origin.node: origin
@@ -57,9 +59,21 @@ class Probe:
             for origin in op.origins
             if origin.graph == "main" and origin.kind != "location"
         }
-        self.taps = _match_marks(reference, self.core, self.origins)
+        self.taps = _match_marks(reference, self.core, self.origins, bool(program._general))
         self.has_marks = bool(self.taps)
         self.outputs = list(zip(reference.outputs, map(Tap, self.core.outputs()), strict=True))
+        self._before = read_state(program._stream, use_torch=True)
+        self.variables = match_variables(reference, self._before)
+        for buffer, name in self.variables.items():
+            update, ends = reference.updates[buffer], self.core.variables().get(name, (None, None))
+            if (last := ends[0] if ends[1] is None else ends[1]) is None:
+                raise _refuse(f"it never uses its variable '{name}'")
+            self.outputs.append((update.after, Tap(last)))
+        for name, (first, _) in self.core.variables().items():
+            if first is not None:
+                self._given[first] = self._before[name]
+        # The program with the state that its normal build leaves.
+        self.after = program
         for node, tap in self.outputs:
             if node not in reference.inputs:
                 self.taps.setdefault(node, tap)
@@ -70,11 +84,14 @@ class Probe:
         self._stages = self.core.select(self.order)
 
     def start(self, wanted: Iterable[int]) -> Run:
-        return Run(self.core, self._stages, self._inputs, wanted)
+        return Run(self.core, self._stages, self._given, wanted)
 
     def run_whole(self) -> list[torch.Tensor]:
-        """Runs the program's normal build."""
-        return run_part(self._program._core, self._inputs)
+        """Runs the program's normal build. The new state follows the outputs."""
+        self.after = self._program.fork()
+        outputs = run_part(self._program._core, self._inputs, self.after._stream)
+        state = read_state(self.after._stream, use_torch=True)
+        return outputs + [state[name] for name in self.variables.values()]
 
     def reproduce(self, tap: Tap, expected: torch.Tensor, folder: Path) -> list[str]:
         """Writes the ops behind ``tap``. ``expected`` is in PyTorch's layout."""
@@ -93,7 +110,12 @@ class Probe:
         outputs = [tap.value for _, tap in self.outputs]
         run = self.start(outputs)
         expected = [run.take(value) for value in outputs]
-        return write_reproducer(folder, self._program._core, self._inputs, expected)
+        if not self._before:
+            return write_reproducer(folder, self._program._core, self._inputs, expected)
+        # A file holds only the first state, so this one takes and gives the state as tensors.
+        whole = self.core.whole(outputs)
+        inputs = [self._given[value] for value in whole.inputs]
+        return write_reproducer(folder, self.core.extract(whole), inputs, expected)
 
 
 class Run:
@@ -103,12 +125,12 @@ class Run:
         self,
         taps: _core.Taps,
         stages: list[_core.Slice],
-        inputs: list[torch.Tensor],
+        inputs: Mapping[int, torch.Tensor],
         wanted: Iterable[int],
     ) -> None:
         self._taps = taps
         self._stages = iter(stages)
-        self._values = dict(enumerate(inputs))
+        self._values = dict(inputs)
         self._uses = Counter([*wanted, *(value for stage in stages for value in stage.inputs)])
 
     def take(self, value: int) -> torch.Tensor:
@@ -135,20 +157,38 @@ def _invert(order: Sequence[int]) -> list[int]:
     return sorted(range(len(order)), key=lambda axis: order[axis] % len(order))
 
 
-def run_part(core: _core.Program, inputs: list[torch.Tensor]) -> list[torch.Tensor]:
+def run_part(
+    core: _core.Program, inputs: list[torch.Tensor], state: _core.State | None = None
+) -> list[torch.Tensor]:
     takes, gives, _, _ = core.signature()
     if not all(dtype and min(shape, default=0) >= 0 for _, dtype, shape, _ in (*takes, *gives)):
         core.compile()  # It says what is wrong with such a tensor.
     outputs = [_tensors.allocate(shape, dtype, use_torch=True) for _, dtype, shape, _ in gives]
-    core.run(_as_declared(inputs, takes), outputs)
+    core.run(_as_declared(inputs, takes), outputs, state)
     for message in _core.take_cache_warnings():
         warnings.warn(message, RuntimeWarning, stacklevel=1)
     return outputs
 
 
 def _as_declared(tensors: list[torch.Tensor], specs: Sequence[_core._Tensor]) -> list[torch.Tensor]:
-    """A part of a program takes int8 for uint8 too, and a narrowed one int32 for int64."""
-    return [each.to(getattr(torch, spec[1])) for each, spec in zip(tensors, specs, strict=True)]
+    """A part of a program takes the TOSA type of each dtype, and a narrowed one int32 for int64."""
+    return [
+        torch.view_as_real(each)
+        if each.is_complex() and dtype == "float32"
+        else each.to(getattr(torch, dtype))
+        for each, (_, dtype, _, _) in zip(tensors, specs, strict=True)
+    ]
+
+
+def match_variables(reference: Reference, state: Mapping[str, torch.Tensor]) -> dict[str, str]:
+    """Returns the program's name for each buffer. ExecuTorch gives a variable that of its node."""
+    names = {}
+    for buffer, (node, _) in reference.updates.items():
+        name = next((each for each in (buffer, node.name) if each in state), None)
+        if name is None or state[name].shape != node.meta["val"].shape:
+            raise _refuse(f"it has no variable for the buffer '{buffer}', which the model changes")
+        names[buffer] = name
+    return names
 
 
 def write_reproducer(
@@ -188,9 +228,7 @@ def _describe(dtype: str, shape: Sequence[int]) -> str:
 def _match_inputs(reference: Reference, program: Program) -> list[torch.Tensor]:
     """Checks the program's signature against the model's, and returns its inputs."""
     takes, gives, _, _ = program._core.signature()
-    inputs, names = reference.inputs, [name for name, *_ in takes]
-    if sorted(names) == sorted(node.name for node in inputs):
-        inputs = [reference.by_name[name] for name in names]
+    inputs = reference.order_inputs([name for name, *_ in takes])
     for role, specs, nodes in (("input", takes, inputs), ("output", gives, reference.outputs)):
         if len(specs) != len(nodes):
             raise _refuse(f"the number of its {role}s is {len(specs)}, not {len(nodes)}")
@@ -200,7 +238,11 @@ def _match_inputs(reference: Reference, program: Program) -> list[torch.Tensor]:
                 wanted = _describe(dtype_name(example.dtype), example.shape)
                 raise _refuse(f"its {role} '{name}' is {_describe(dtype, shape)}, not {wanted}")
     tensors = [reference.leaves[node] for node in inputs]
-    for (name, dtype, _, _), tensor in zip(takes, tensors, strict=True):
+    for (name, dtype, shape, _), tensor in zip(takes, tensors, strict=True):
+        if tuple(tensor.shape) != shape:
+            raise EtymonError(
+                f"input '{name}' must have shape {list(shape)}, but has {list(tensor.shape)}"
+            )
         if dtype == "int32" and len(beyond := tensor[tensor != tensor.int()]):
             raise EtymonError(
                 f"input '{name}' holds {beyond[0].item()}, but the program was narrowed to int32"
@@ -209,7 +251,7 @@ def _match_inputs(reference: Reference, program: Program) -> list[torch.Tensor]:
 
 
 def _match_marks(
-    reference: Reference, core: _core.Taps, held: Container[str | None]
+    reference: Reference, core: _core.Taps, held: Container[str | None], varies: bool
 ) -> dict[Node, Tap]:
     # An op without an origin may stand for a user that has no op left.
     before_lost: set[Node] = set()
@@ -226,7 +268,8 @@ def _match_marks(
             continue
         marked = reference.by_name.get(name)
         if marked is None or (marked.op == "call_function" and target_name(marked) != target):
-            raise _refuse(f"the model has no node '{name}' of {target}")
+            hint = "; if its shapes vary, give the same dynamic_shapes or exported program" * varies
+            raise _refuse(f"the model has no node '{name}' of {target}{hint}")
         for node in pickers[(marked, result) if result else get_maker(marked)]:
             example = node.meta["val"]
             if shape != list(example.shape):

@@ -60,6 +60,8 @@ class Finding(Comparison):
     pass_name: str | None = None
     """The pass that made it wrong, and which of the passes that ran it was, from 1."""
     pass_number: int | None = None
+    step: int | None = None
+    """Which of the ``calls`` it was found in, from 0."""
     _unseen: int = field(default=0, repr=False)
     """How many values before it were not compared, and may hold the fault as well."""
 
@@ -76,6 +78,8 @@ class Divergence:
     skipped: list[Skipped]
     findings: list[Finding]
     _reproduce: Callable[[Path], list[str]] | None = None
+    steps: int = 1
+    """How many calls were judged. The lists are those of the last."""
 
     def __repr__(self) -> str:
         counts = f"{len(self.compared)} compared, {len(self.skipped)} skipped"
@@ -83,6 +87,7 @@ class Divergence:
             return f"<etymon.Divergence: ok; {counts}>"
         origin = self.first.origin
         place = f"{origin.node} in {origin.module or 'the model'}"
+        place += "" if self.first.step is None else f", in call {self.first.step}"
         return f"<etymon.Divergence: {self.first.kind} at {place}; {counts}>"
 
     @property

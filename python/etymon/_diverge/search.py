@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from etymon import _core
+from etymon._calling import Arguments
+from etymon._diverge.calls import Course
 from etymon._diverge.integers import IntegerJudge
 from etymon._diverge.judge import Judge
 from etymon._diverge.reference import Reference
@@ -13,16 +17,30 @@ from etymon._program import Program
 from etymon._quantized.simulation import Simulation
 
 
-def _make_judge(
+def _judge_call(
     reference: Reference, program: Program, tolerance: Tolerance
 ) -> Judge | IntegerJudge:
+    program = reference.choose_shape(program)
     if Simulation(reference).points:
         return IntegerJudge(reference, program)
     return Judge(reference, program, tolerance)
 
 
-def check_program(reference: Reference, program: Program, tolerance: Tolerance) -> Divergence:
-    judge = _make_judge(reference, program, tolerance)
+def _make_judge(
+    reference: Reference, program: Program, tolerance: Tolerance, calls: list[Arguments] | None
+) -> Judge | IntegerJudge | Course:
+    if calls:
+        return Course(reference, program, calls, partial(_judge_call, tolerance=tolerance))
+    if program._stream:
+        program = program.fork()
+        program.reset()
+    return _judge_call(reference, program, tolerance)
+
+
+def check_program(
+    reference: Reference, program: Program, tolerance: Tolerance, calls: list[Arguments] | None
+) -> Divergence:
+    judge = _make_judge(reference, program, tolerance, calls)
     judge.judge_ops()
     if not judge.has_wrong_op():
         judge.judge_build()
@@ -30,16 +48,23 @@ def check_program(reference: Reference, program: Program, tolerance: Tolerance) 
 
 
 def check_passes(
-    reference: Reference, program: Program, tolerance: Tolerance, pipeline: str
+    reference: Reference,
+    program: Program,
+    tolerance: Tolerance,
+    calls: list[Arguments] | None,
+    pipeline: str,
 ) -> Divergence:
+    # Passes run on TOSA, which a capture has for one shape at a time.
+    if program._core.has_aten():
+        program = reference.choose_shape(program)
     ran, failure = _core.run_passes(program._core, pipeline)
     steps = [(None, None, program)] + [
         (name, number, Program(core, program._unflatten)) for name, number, core in ran
     ]
-    judges: list[Judge | IntegerJudge] = []
+    judges: list[Judge | IntegerJudge | Course] = []
     for name, number, state in steps:
         try:
-            judge = _make_judge(reference, state, tolerance)
+            judge = _make_judge(reference, state, tolerance, calls)
             judge.judge_ops()
         except EtymonError as error:
             if name is None:

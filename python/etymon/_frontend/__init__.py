@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import copy
 import importlib
 import inspect
 import re
@@ -24,15 +25,19 @@ from etymon._frontend.blocks import interpret_blocks
 from etymon._frontend.decompose import decompose
 from etymon._frontend.examples import (
     arrange_examples,
-    check_static,
     copy_examples,
     get_own_examples,
     has_symbols,
+    is_dynamic,
+    list_examples,
 )
 from etymon._frontend.frames import TORCH_ROOT, Call, record_frames
 from etymon._frontend.graph import GraphWriter
+from etymon._frontend.literals import has_inner_literals, lift_literals
 from etymon._frontend.quantized import find_observers, freeze_observers
+from etymon._frontend.state import has_loose_state, keep_buffers, register_state
 from etymon._frontend.strides import find_layouts, watch
+from etymon._frontend.symbols import Symbols
 from etymon._frontend.threads import tracing_alone
 from etymon._frontend.views import mend, needs_mending
 from etymon._program import Program
@@ -43,8 +48,9 @@ def capture(
     args: Sequence[Any] | None,
     kwargs: Mapping[str, Any] | None,
     debug: bool,
+    dynamic_shapes: Any = None,
 ) -> Program:
-    decomposed, writer = export(model, args, kwargs)
+    decomposed, writer = export(model, args, kwargs, dynamic_shapes)
     core = _core.parse(writer.write(), writer.weights, debug)
     return Program(core, decomposed.call_spec.out_spec.unflatten)
 
@@ -53,6 +59,7 @@ def export(
     model: torch.nn.Module | ExportedProgram,
     args: Sequence[Any] | None,
     kwargs: Mapping[str, Any] | None,
+    dynamic_shapes: Any = None,
 ) -> tuple[ExportedProgram, GraphWriter]:
     """Returns the model in Core ATen, and a writer for it."""
     if not isinstance(model, torch.nn.Module | ExportedProgram):
@@ -63,19 +70,27 @@ def export(
         raise EtymonError(f"kwargs must be a dict of example inputs, not {_name(kwargs)}")
     if isinstance(model, torch.nn.Module) and args is None and kwargs is None:
         raise EtymonError("capturing an nn.Module needs example inputs")
+    if isinstance(model, ExportedProgram) and dynamic_shapes is not None:
+        raise EtymonError("dynamic_shapes is for an nn.Module; an exported program has its own")
     if _tensors.is_transforming():
         raise EtymonError("cannot capture a model inside a torch.func transform or another trace")
+    examples = arrange_examples(model, args, kwargs)
     try:
         with tracing_alone(model):
-            exported, layouts = _export(model, args, kwargs)
+            is_copied = isinstance(model, ExportedProgram) and _needs_copy(model)
+            lacks_examples = args is None and kwargs is None
+            exported, layouts = _export(model, examples, lacks_examples, dynamic_shapes)
             decomposed = decompose(exported)
     except EtymonError:
         raise
     except Exception as error:
         raise EtymonError(_describe_failure(error)) from error
-    if isinstance(model, ExportedProgram):
-        return decomposed, GraphWriter(decomposed, model, [], layouts)
-    return decomposed, GraphWriter(decomposed, exported, _get_positional_names(model), layouts)
+    is_module = isinstance(model, torch.nn.Module)
+    source = exported if is_module or is_copied else model
+    symbols = Symbols(decomposed, list_examples(source, examples) if is_dynamic(source) else None)
+    symbols.add_guards(exported if is_module else model)
+    positional = _get_positional_names(model) if is_module else []
+    return decomposed, GraphWriter(decomposed, source, positional, layouts, symbols=symbols)
 
 
 def load(path: Path, debug: bool) -> Program:
@@ -102,22 +117,30 @@ def read_archive(path: Path) -> ExportedProgram:
 
 def _export(
     model: torch.nn.Module | ExportedProgram,
-    args: Sequence[Any] | None,
-    kwargs: Mapping[str, Any] | None,
+    examples: Arguments,
+    lacks_examples: bool,
+    dynamic_shapes: Any,
 ) -> tuple[ExportedProgram, dict[str, Tree]]:
     """Returns a graph that is fit to decompose, and the layouts that it needs of its inputs."""
     _check_weights(model)
-    examples = arrange_examples(model, args, kwargs)
-    if isinstance(model, ExportedProgram) and args is None and kwargs is None:
-        check_static(model)
-        exported = model
-        # Mending must not change the caller's program.
-        if has_symbols(model) or needs_mending(model.graph_module) or find_observers(model):
-            exported = _trace(model, get_own_examples(model), watch)
+    trace = partial(_trace, model, examples, dynamic_shapes)
+    # Mending must not change the caller's program.
+    if not isinstance(model, ExportedProgram):
+        exported = trace(watch)
+    elif _needs_copy(model):
+        exported = _copy(model)
+    elif not lacks_examples:
+        exported = trace(watch)
+    elif has_symbols(model) or needs_mending(model.graph_module) or find_observers(model):
+        exported = _trace(model, get_own_examples(model), None, watch)
     else:
-        exported = _trace(model, examples, watch)
+        exported = model
+    if has_inner_literals(exported):
+        lift_literals(exported)
+    if has_loose_state(exported):
+        register_state(exported)
     _check_results(exported)
-    layouts = find_layouts(exported, partial(_trace, model, examples))
+    layouts = find_layouts(exported, trace)
     if needs_mending(exported.graph_module):
         with exported.graph_module._set_replace_hook(exported.graph_signature.get_replace_hook()):
             mend(exported.graph_module)
@@ -143,15 +166,32 @@ def _check_results(exported: ExportedProgram) -> None:
 
 
 def _trace(
-    model: torch.nn.Module | ExportedProgram, examples: Arguments, call: Call
+    model: torch.nn.Module | ExportedProgram, examples: Arguments, dynamic_shapes: Any, call: Call
 ) -> ExportedProgram:
     examples = copy_examples(examples)
     if isinstance(model, torch.nn.Module):
-        with record_frames(model, call), interpret_blocks(model):
-            return torch.export.export(model, *examples, strict=False)
-    # Exporting again fixes dynamic shapes and checks the examples. Nodes keep their frames.
+        with record_frames(model, call), interpret_blocks(model), keep_buffers(model):
+            return torch.export.export(
+                model, *examples, dynamic_shapes=dynamic_shapes, strict=False
+            )
+    # Exporting again checks the examples. Nodes keep their frames.
     with interpret_blocks(model.graph_module):
         return torch.export.export(model.module(), *examples, strict=False)
+
+
+def _needs_copy(program: ExportedProgram) -> bool:
+    """Exporting it again would fix its sizes, or fail."""
+    return is_dynamic(program) or has_loose_state(program) or has_inner_literals(program)
+
+
+def _copy(program: ExportedProgram) -> ExportedProgram:
+    """Copies the graph and its signature, and shares the tensors."""
+    module, signature = copy.deepcopy((program.graph_module, program.graph_signature))
+    for original, node in zip(program.graph.nodes, module.graph.nodes, strict=True):
+        node.name = original.name  # Copying renames a node such as `input`.
+    module.recompile()
+    copied: ExportedProgram = program._update(module, signature, constants=dict(program.constants))
+    return copied
 
 
 def _get_positional_names(model: torch.nn.Module) -> list[str]:

@@ -1,14 +1,16 @@
-"""The bodies of ``no_grad`` and ``autocast`` blocks, which export moves into subgraphs."""
+"""What export moves into subgraphs: ``no_grad`` and ``autocast`` blocks, branches and loops."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 
+import torch
 from torch.fx import GraphModule, Interpreter, Node
 from torch.nn import Module
 
 _WRAPPERS = ("wrap_with_set_grad_enabled", "wrap_with_autocast")
+CONTROL_FLOW = (torch.ops.higher_order.cond, torch.ops.higher_order.while_loop)
 
 
 class FlatGraph:
@@ -35,16 +37,25 @@ class FlatGraph:
             self._add(body)
 
 
-@contextmanager
-def interpret_blocks(module: Module) -> Iterator[None]:
-    """Keeps the metadata of the nodes in blocks while ``module`` is traced again.
+def list_subgraphs(module: Module) -> list[GraphModule]:
+    inner = list(module.modules())[1:] if isinstance(module, GraphModule) else []
+    return [each for each in inner if isinstance(each, GraphModule)]
 
-    Tracing copies metadata from the node being interpreted. Left alone, it runs a block's
+
+@contextmanager
+def interpret(bodies: Iterable[GraphModule]) -> Iterator[None]:
+    """Keeps the metadata of the nodes of ``bodies`` while they are traced again.
+
+    Tracing copies metadata from the node being interpreted. Left alone, it runs a subgraph's
     generated code instead, and all its nodes get lines of that code.
     """
     with ExitStack() as undo:
-        for body in FlatGraph(module).bodies if isinstance(module, GraphModule) else ():
+        for body in bodies:
             if "forward" not in vars(body):
                 vars(body)["forward"] = Interpreter(body).run
                 undo.callback(vars(body).pop, "forward")
         yield
+
+
+def interpret_blocks(module: Module) -> AbstractContextManager[None]:
+    return interpret(list_subgraphs(module))

@@ -32,6 +32,16 @@ def arrange_examples(
     return given
 
 
+def list_examples(program: ExportedProgram, given: Arguments) -> list[Any] | None:
+    """Returns the leaves of ``given``, or without any those that ``program`` was exported with."""
+    if not any(given):
+        given = program.example_inputs or given
+    try:
+        return list(program.call_spec.in_spec.flatten_up_to(given)) if any(given) else None
+    except ValueError as error:
+        raise EtymonError(f"the example inputs do not nest like the export's: {error}") from error
+
+
 def copy_examples(examples: Arguments) -> Arguments:
     """Export takes two inputs with the same tensor as their example for one input."""
     numbers = _pytree.tree_map_only(torch.SymInt, int, examples)
@@ -41,35 +51,23 @@ def copy_examples(examples: Arguments) -> Arguments:
 
 def get_own_examples(program: ExportedProgram) -> Arguments:
     """Returns what stood for the inputs when ``program`` was traced. The tensors are fake."""
-    examples: Arguments = program.call_spec.in_spec.unflatten(list(_list_inputs(program).values()))
+    examples: Arguments = program.call_spec.in_spec.unflatten(list(list_inputs(program).values()))
     return examples
 
 
-def check_static(program: ExportedProgram) -> None:
-    dynamic = []
-    for name, value in _list_inputs(program).items():
-        if isinstance(value, torch.Tensor):
-            dims = [dim for dim, size in enumerate(value.shape) if _varies(size)]
-            dynamic += [f"dimension {dim} of input '{name}'" for dim in dims]
-        elif _varies(value):
-            dynamic.append(f"the value of input '{name}'")
-    if dynamic:
-        raise EtymonError(
-            f"the export leaves {', '.join(dynamic)} dynamic, and Etymon compiles static shapes "
-            "only. Export without dynamic shapes, or give example inputs to fix them: "
-            "etymon.capture(torch.export.load(FILE), args), or for a command a FILE.py:FUNCTION "
-            "that returns (torch.export.load(FILE), args)"
-        )
+def is_dynamic(program: ExportedProgram) -> bool:
+    values = list_inputs(program).values()
+    return any(_varies(x) for value in values for x in getattr(value, "shape", [value]))
 
 
 def has_symbols(program: ExportedProgram) -> bool:
     """A size that was exported as automatic stays a symbol, even if it can have only one value."""
-    values = _list_inputs(program).values()
+    values = list_inputs(program).values()
     sizes = (x for value in values for x in getattr(value, "shape", [value]))
     return any(isinstance(size, torch.SymInt) for size in sizes)
 
 
-def _list_inputs(program: ExportedProgram) -> dict[str, Any]:
+def list_inputs(program: ExportedProgram) -> dict[str, Any]:
     nodes = program.graph.find_nodes(op="placeholder")
     return {
         node.name: spec.arg.value if isinstance(spec.arg, ConstantArgument) else node.meta["val"]

@@ -20,6 +20,7 @@ from torch.fx import traceback as fx_traceback
 from torch.overrides import TorchFunctionMode
 
 from etymon import _decorate
+from etymon._frontend.blocks import interpret, list_subgraphs
 
 Call: TypeAlias = Callable[[Callable[..., Any], tuple[Any, ...], dict[str, Any]], Any]
 STACK_KEY = "etymon.stack_trace"
@@ -33,7 +34,7 @@ def _is_shown(file: str) -> bool:
     """Of torch's frames, those of its layers tell something; dispatch and tracing do not."""
     if file.startswith(TORCH_ROOT):
         return file.startswith(_LAYERS_ROOT) and file != _MODULE_PLUMBING
-    return not file.startswith(_OWN_ROOT) and file != _decorate.__file__
+    return not file.startswith((_OWN_ROOT, "<eval_with_key>")) and file != _decorate.__file__
 
 
 class _FrameRecorder(TorchFunctionMode):
@@ -52,7 +53,10 @@ class _FrameRecorder(TorchFunctionMode):
         # Dynamo, which traces the branches of torch.cond and the like, cannot read frames.
         if torch.compiler.is_dynamo_compiling():
             return func(*args, **(kwargs or {}))
-        with fx_traceback.annotate({STACK_KEY: self._format_stack()}):
+        # The nodes of the graphs that Dynamo made of those branches have the user's lines.
+        branches = [each for each in args if isinstance(each, torch.fx.GraphModule)]
+        inner = [graph for each in branches for graph in list_subgraphs(each)]
+        with fx_traceback.annotate({STACK_KEY: self._format_stack()}), interpret(branches + inner):
             return self._call(func, args, kwargs or {})
 
     def _format_stack(self) -> str:

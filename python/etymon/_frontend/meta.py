@@ -10,11 +10,12 @@ import torch
 from torch.export import ExportedProgram
 from torch.fx import Node
 
-from etymon._frontend.blocks import FlatGraph
+from etymon._frontend.blocks import FlatGraph, list_subgraphs
 from etymon._frontend.frames import STACK_KEY, TORCH_ROOT
 
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 _FRAME = re.compile(r'^ *File "(.*)", line (\d+)', re.MULTILINE)
+_ENTRY = re.compile(r'^ *File ".*", line \d+.*(?:\n    .*)*', re.MULTILINE)
 # Code that FX generated is nobody's source, and its name differs from run to run.
 _GENERATED_FRAME = re.compile(r'^ *File "<eval_with_key>.*\n?(    .*\n?)*', re.MULTILINE)
 
@@ -25,6 +26,8 @@ def target_name(node: Node) -> str:
         return "operator.getitem"
     if isinstance(target, str | torch._ops.OpOverload):
         return str(target)
+    if isinstance(target, torch._ops.HigherOrderOperator):
+        return f"higher_order.{target.name()}"
     module = getattr(target, "__module__", None) or "torch"
     return f"{module.lstrip('_')}.{getattr(target, '__name__', type(target).__name__)}"
 
@@ -46,7 +49,10 @@ class MetaReader:
         self._decomposed = decomposed
         self._exported = FlatGraph(exported.graph_module)
         self._output = exported.graph.output_node()
-        self._by_identity = {(id(node.graph), node.name): node for node in self._exported.nodes}
+        inner = (
+            node for each in list_subgraphs(exported.graph_module) for node in each.graph.nodes
+        )
+        self._by_identity = {(id(x.graph), x.name): x for x in (*self._exported.nodes, *inner)}
         self._graph_ids: dict[tuple[int, str], int] = {}
         self._paths = {entry.fqn for entry in exported.module_call_graph}
         stacks = map(self._read_modules, self._exported.nodes)
@@ -66,6 +72,24 @@ class MetaReader:
             "torch_fn": facts.meta.get("torch_fn"),
             "from_node": [self._source(source) for source in node.meta.get("from_node") or ()],
         }
+        return {key: value for key, value in fields.items() if value}
+
+    def read_inside(self, node: Node, graph: str, outer: dict[str, Any]) -> dict[str, Any]:
+        """For a node of a branch or a loop. Its frames go on from those of ``outer``."""
+        fields = self.read(node) | {"graph": graph}
+        own = (self._find_ancestor(node) or node).meta.get("stack_trace") or ""
+        frames = _ENTRY.findall(outer.get("stack_trace", ""))
+        frames += [
+            entry
+            for entry in _ENTRY.findall(_GENERATED_FRAME.sub("", own))
+            if not _FRAME.findall(entry)[0][0].startswith(TORCH_ROOT)
+            and _FRAME.findall(entry)[0] not in _FRAME.findall("\n".join(frames))
+        ]
+        fields["stack_trace"] = "\n".join(map(str.strip, frames))
+        scopes = outer.get("nn_module_stack", [])
+        known = {scope["path"] for scope in scopes}
+        deeper = fields.get("nn_module_stack", [])
+        fields["nn_module_stack"] = scopes + [x for x in deeper if x["path"] in self._paths - known]
         return {key: value for key, value in fields.items() if value}
 
     def read_parameter(self, node: Node, name: str) -> dict[str, Any]:

@@ -51,6 +51,8 @@ def attribute(value: object) -> str:
             return mantissa + ("" if "." in mantissa else ".0") + (exponent and f"e{exponent}")
         case float():
             return f"0x{struct.pack('>d', value).hex().upper()} : f64"
+        case complex():
+            return attribute({"real": value.real, "imag": value.imag})
         case Mapping():
             fields = (f"{quote(key)} = {attribute(item)}" for key, item in value.items())
             return "{" + ", ".join(fields) + "}"

@@ -71,6 +71,16 @@ class Backend:
             if not self._joins:
                 self._join(levels)
             self._check(inputs, levels)
+        self.state = self._simulation.after
+
+    @property
+    def state(self) -> dict[str, torch.Tensor]:
+        """The model's buffers, from which the next sample goes on."""
+        return self._simulation.state
+
+    @state.setter
+    def state(self, values: dict[str, torch.Tensor]) -> None:
+        self._simulation.state = values
 
     @property
     def faults(self) -> list[Fault]:
@@ -193,13 +203,47 @@ class Partitions:
         return next(each for each in self._backends if each.faults).save_reproducer(folder)
 
 
+class Shapes:
+    """Checks a program whose shapes vary, as the program for each sample's."""
+
+    def __init__(self, quantized: ExportedProgram, program: Program) -> None:
+        self._quantized, self._program = quantized, program
+        self._reference: Reference | None = None
+        self._backends: dict[object, Backend] = {}
+        self._state: dict[str, torch.Tensor] = {}
+
+    def add(self, args: Sequence[Any]) -> None:
+        self._reference = self._reference or Reference(self._quantized, tuple(args), None)
+        shapes = tuple(getattr(each, "shape", None) for each in _pytree.tree_leaves(args))
+        if shapes not in self._backends:
+            reference = self._reference.bind(args, {}, {})
+            self._backends[shapes] = Backend(reference, reference.choose_shape(self._program))
+        backend = self._backends[shapes]
+        backend.state = self._state or backend.state
+        backend.add(args)
+        self._state = backend.state
+
+    @property
+    def faults(self) -> list[Fault]:
+        """Those of the first shape that has any."""
+        return next(filter(None, (each.faults for each in self._backends.values())), [])
+
+    @property
+    def skipped(self) -> list[NotJoined]:
+        return next(iter(self._backends.values())).skipped
+
+    def save_reproducer(self, folder: str | os.PathLike[str]) -> list[str]:
+        backends = list(self._backends.values())
+        return next((each for each in backends if each.faults), backends[0]).save_reproducer(folder)
+
+
 def check_program(
     quantized: ExportedProgram, program: Program | Deployment | str | os.PathLike[str]
-) -> Backend | Partitions:
+) -> Backend | Partitions | Shapes:
     loaded = _api.load(program) if isinstance(program, str | os.PathLike) else program
     if isinstance(loaded, Deployment):
         return Partitions(quantized, loaded)
-    return Backend(quantized, loaded)
+    return (Shapes if loaded._core.varies() else Backend)(quantized, loaded)
 
 
 def _choose_scale(values: torch.Tensor) -> float:

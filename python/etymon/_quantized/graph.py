@@ -38,6 +38,10 @@ def is_float(value: object) -> bool:
     return isinstance(value, torch.Tensor) and value.is_floating_point()
 
 
+class State(dict[str, torch.Tensor]):
+    """The buffers that a model changes, by their names."""
+
+
 class Graph:
     """A private copy of a model's graph. Its weights are the model's own, and are only read."""
 
@@ -50,6 +54,9 @@ class Graph:
         self.constants: Values = {}
         self.weights: dict[str, Any] = {}
         self.functions: dict[Node, Function] = {}
+        # The node of each buffer that the model changes, and that of its new value, by its name.
+        self.states: dict[str, tuple[Node, Node]] = {}
+        self._names: dict[Node, str] = {}
         root = model
         if isinstance(model, ExportedProgram):
             root, signature = model.graph_module, model.graph_signature
@@ -58,22 +65,28 @@ class Graph:
             for node, spec in zip(placeholders, signature.input_specs, strict=True):
                 if spec.kind != InputKind.USER_INPUT:
                     name = spec.target or ""
-                    self.constants[node] = self.weights[name] = state.get(name)
-            kinds = (spec.kind for spec in signature.output_specs)
-            pairs = zip(results, kinds, strict=True)
-            results = [result for result, kind in pairs if kind == OutputKind.USER_OUTPUT]
+                    self._hold(node, name, state.get(name))
+            pairs = list(zip(results, signature.output_specs, strict=True))
+            nodes = {name: node for node, name in self._names.items()}
+            for result, given in pairs:
+                if given.kind == OutputKind.BUFFER_MUTATION and given.target:
+                    self.states[given.target] = (nodes[given.target], result)
+            results = [result for result, given in pairs if given.kind == OutputKind.USER_OUTPUT]
         self.output = self.fx.output(tuple(results))
         self.inputs = [x for x in self.fx.find_nodes(op="placeholder") if x not in self.constants]
         for node in list(self.fx.nodes):
             self._bind(node, root)
         self.functions[self.output] = list
         # The values that an in-place op changes for others than its own users to see.
-        self.mutated: set[Node] = set()
+        self.mutated: set[Node] = {node for pair in self.states.values() for node in pair}
+
+    def _hold(self, node: Node, name: str, value: Any) -> None:
+        self.constants[node] = self.weights[name] = value
+        self._names[node] = name
 
     def _bind(self, node: Node, root: Any) -> None:
         if node.op == "get_attr":
-            name = str(node.target)
-            self.constants[node] = self.weights[name] = operator.attrgetter(name)(root)
+            self._hold(node, str(node.target), operator.attrgetter(str(node.target))(root))
         elif node.op == "call_module" and not node.users:
             self.fx.erase_node(node)  # Export's guards: the samples are checked before.
         elif node.op == "call_module":
@@ -93,7 +106,9 @@ class Graph:
             is_alias = (info or node.target is operator.getitem) and node.all_input_nodes
             family = aliases[node.all_input_nodes[0]] if is_alias else []
             if info and info.is_write:
-                if any(order[user] > order[node] for each in family for user in each.users):
+                if is_state := bool(family) and family[0] in self._names:
+                    self.states[self._names[family[0]]] = (family[0], family[0])
+                if is_state or any(order[x] > order[node] for each in family for x in each.users):
                     self.mutated.update([*family, node])
                 else:
                     self.functions[node] = partial(_write_to_copy, self.functions[node])
@@ -111,6 +126,7 @@ class Plan:
         self.graph = graph
         self.functions: dict[Node, Function] = {**(base or graph).functions, **changes}
         self.constants: Values = dict((base or graph).constants)
+        self.after = State()
         self._steps: list[Node] = []
         self._changed = set(changes)
         for node in graph.fx.nodes:
@@ -132,9 +148,16 @@ class Plan:
     def run(
         self, inputs: Sequence[Any], watch: Callable[[Node, Any], Any] = lambda _, value: value
     ) -> list[Any]:
-        """Returns the outputs. ``watch`` gets each value, and returns the one to go on with."""
+        """Returns the outputs. ``watch`` gets each value, and returns the one to go on with.
+
+        A ``State`` after the inputs replaces the buffers. The new ones are left in ``after``.
+        """
         values = dict(self.constants)
-        given = dict(zip(self.graph.inputs, inputs, strict=True))
+        state = inputs[-1] if inputs and isinstance(inputs[-1], State) else None
+        given = dict(zip(self.graph.inputs, inputs if state is None else inputs[:-1], strict=True))
+        for name, (node, _) in self.graph.states.items():
+            given[node] = (state or {}).get(name, values[node])
+        ends = {node for _, node in self.graph.states.values()}
         for node in self.graph.mutated:
             for known in (values, given):
                 if node in known:
@@ -143,7 +166,9 @@ class Plan:
         for node in self._steps:
             values[node] = watch(node, self._call(node, values))
             for source in self._dying[node]:
-                del values[source]
+                if source not in ends:
+                    del values[source]
+        self.after = State({name: values[node] for name, (_, node) in self.graph.states.items()})
         return list(values[self.graph.output])
 
     def record(self, inputs: Sequence[Any]) -> Values:
@@ -160,7 +185,8 @@ class Plan:
     def rerun(self, recorded: Values) -> list[Any]:
         """Returns the outputs from a record of the base plan, computing only what differs."""
         if self.graph.mutated:
-            return self.run([recorded[node] for node in self.graph.inputs])
+            state = State({name: recorded[node] for name, (node, _) in self.graph.states.items()})
+            return self.run([*(recorded[node] for node in self.graph.inputs), state])
         values = recorded | self.constants
         for node in self._steps:
             if node in self._changed:

@@ -55,8 +55,10 @@ class Cuts:
         self.program = program
         self.taps = _core.Taps(program._core)
         self.facts = self.taps.values()
-        self.inputs = range(len(program._core.signature()[0]))
-        self.outputs = self.taps.outputs()
+        variables = self.taps.variables().values()
+        self.inputs = list(range(len(program._core.signature()[0])))
+        self.inputs += [first for first, _ in variables if first is not None]
+        self.outputs = self.taps.outputs() + [last for _, last in variables if last is not None]
         inner = [
             value
             for value, (index, dtype, _) in enumerate(self.facts)
@@ -117,7 +119,11 @@ class Joiner:
         count = sum(not self._cuts.facts[each][1].startswith("float") for each in self._cuts.order)
         best = Outcome(0, 0, {})
         for guess in itertools.islice(distinct, _MOST_GUESSES):
-            best = max(best, self._follow(dict(enumerate(guess))), key=lambda each: each[:2])
+            best = max(
+                best,
+                self._follow(dict(zip(self._cuts.inputs, guess, strict=True))),
+                key=lambda each: each[:2],
+            )
             if 2 * best.agreed > count:
                 break
         if 2 * best.alike <= count and count:
@@ -127,13 +133,21 @@ class Joiner:
             )
         return best.joins
 
+    def _find_own_input(self, value: int) -> Node | None:
+        """A whole program takes the model's inputs in order, and its buffers by their names."""
+        reference, variables = self._simulation.reference, self._cuts.taps.variables()
+        for buffer, (node, _) in reference.updates.items():
+            if value in (variables[name][0] for name in (buffer, node.name) if name in variables):
+                return node
+        count = len(self._cuts.program._core.signature()[0])
+        return reference.inputs[value] if value < count == len(reference.inputs) else None
+
     def _guess_input(self, value: int) -> list[Join]:
         _, dtype, shape = self._cuts.facts[value]
-        inputs = self._simulation.reference.inputs
-        if len(inputs) == len(self._cuts.inputs):
-            example = self._levels[inputs[value]]
+        if node := self._find_own_input(value):
+            example = self._levels[node]
             if (str(example.dtype), list(example.shape)) == (f"torch.{dtype}", shape):
-                return [Join(inputs[value], tuple(range(len(shape))))]
+                return [Join(node, tuple(range(len(shape))))]
         readers = [each for each, part in self._cuts.parts.items() if value in part.inputs]
         names = set().union(*map(self._get_names, readers))
         points = self._by_size[math.prod(shape)] if dtype.startswith(("int", "uint")) else []

@@ -8,7 +8,7 @@ import torch
 from torch.fx import Node
 
 from etymon import _core
-from etymon._quantized.graph import Plan, Values, get_op
+from etymon._quantized.graph import Plan, State, Values, get_op
 from etymon._quantized.lineage import read_origin
 from etymon._quantized.pairs import Join, Pair
 from etymon._quantized.quantizers import pass_through
@@ -58,6 +58,7 @@ class Meter:
     def __init__(self, join: Join) -> None:
         self._join = join
         self._output = _core.ErrorSums(1)
+        self._states = (State(), State())
         self._ends = {pair.end: pair for pair in join.pairs}
         self._wanted = {pair.floats[-1] for pair in join.pairs}
         axes = _find_channel_axes(join.model)
@@ -72,7 +73,10 @@ class Meter:
         further = dict.fromkeys(join.borders - self._results.keys(), pass_through)
         self._local = Plan(join.rounded.graph, further, join.rounded)
 
-    def add(self, inputs: list[Any]) -> None:
+    def add(self, inputs: list[Any]) -> list[Any]:
+        """Each model goes on from its own state. Returns the sample with the float model's."""
+        exact_state, rounded_state = self._states
+        sample = [*inputs, exact_state] if exact_state else inputs
         floats: Values = {}
 
         def keep(node: Node, value: Any) -> Any:
@@ -98,9 +102,12 @@ class Meter:
                 return self._local.substitute(node, value, floats[pair.floats[-1]])
             return value
 
-        outputs = self._join.model.run(inputs, keep)
-        add_outputs(self._output, outputs, self._join.rounded.run(inputs, accumulate))
-        self._local.run(inputs, isolate)
+        model, rounded = self._join.model, self._join.rounded
+        outputs = model.run(sample, keep)
+        add_outputs(self._output, outputs, rounded.run([*inputs, rounded_state], accumulate))
+        self._states = (model.after, rounded.after)
+        self._local.run(sample, isolate)
+        return sample
 
     def finish(self) -> tuple[float, list[Layer]]:
         return self._output.sqnr(), [sums.finish() for sums in self._sums.values()]

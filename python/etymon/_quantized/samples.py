@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import random
 from collections.abc import Iterable, Iterator, Sequence, Sized
 from typing import Any
@@ -108,7 +109,9 @@ class Reservoir:
         self._random = random.Random(0)
 
     def add(self, inputs: list[Any]) -> None:
-        size = sum(each.nbytes for each in inputs if isinstance(each, torch.Tensor))
+        states = (each.values() for each in inputs if isinstance(each, dict))
+        tensors = itertools.chain(inputs, *states)
+        size = sum(each.nbytes for each in tensors if isinstance(each, torch.Tensor))
         room = max(2, min(_MOST_KEPT, _MOST_KEPT_BYTES // max(size, 1)))
         self._seen += 1
         place = len(self.samples)

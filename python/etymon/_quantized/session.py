@@ -90,8 +90,7 @@ def run_comparison(
         for args in itertools.chain([first], stream):
             inputs = _flatten(seen, args, graphs)
             with torch.no_grad():
-                meter.add(inputs)
-                kept.add(inputs)
+                kept.add(meter.add(inputs))
                 if backend:
                     backend.add(args)
             seen += 1

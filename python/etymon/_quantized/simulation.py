@@ -47,7 +47,11 @@ class Simulation:
     def __init__(self, reference: Reference) -> None:
         self.reference = reference
         self.points: dict[Node, Point] = {}
-        variable = set(reference.inputs)
+        # The buffers that the next run starts from, and those that the last one left.
+        self.state = {name: reference.leaves[x.before] for name, x in reference.updates.items()}
+        self.after = self.state
+        self.inputs = [*reference.inputs, *(each.before for each in reference.updates.values())]
+        variable = set(self.inputs)
         for node in reference.nodes:
             if variable.intersection(node.all_input_nodes):
                 variable.add(node)
@@ -63,7 +67,10 @@ class Simulation:
         merges two quantizers rounds only once.
         """
         reference = self.reference
-        kept = dict(zip(reference.inputs, inputs, strict=True))
+        state = (self.state[name] for name in reference.updates)
+        kept = dict(zip(self.inputs, [*inputs, *state], strict=True))
+        ends = {each.after: name for name, each in reference.updates.items()}
+        after = {}
         values = reference.leaves | kept
         last_users = {each: node for node in reference.nodes for each in node.all_input_nodes}
         for node in reference.nodes:
@@ -71,9 +78,13 @@ class Simulation:
                 values[node] = self._evaluate(node, values, kept, pinned)
             if node in reference.outputs and node not in self.points:
                 kept[node] = values[node]
+            if node in ends:
+                after[ends[node]] = values[node]
             for each in node.all_input_nodes:
                 if last_users[each] is node:
                     del values[each]
+        if pinned is None:
+            self.after = after
         return kept
 
     def _evaluate(

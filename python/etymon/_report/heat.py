@@ -111,4 +111,5 @@ def state_verdict(divergence: Divergence) -> str:
     module = f" in {first.origin.module}" if first.origin.module else ""
     after = f", after {first.pass_name}" if first.pass_name else ""
     before = ", or a value before it that was not compared" if first._unseen else ""
-    return f"{what[first.kind]}: {first.origin.node}{module}{before}{after}"
+    step = "" if first.step is None else f", in call {first.step}"
+    return f"{what[first.kind]}: {first.origin.node}{module}{before}{step}{after}"

@@ -61,13 +61,12 @@ func.func @main() {
 
 // -----
 
-tosa.variable @state = dense<0.0> : tensor<2xf32>
+// expected-error @+1 {{cannot run 'tosa.variable' on 'tensor<2xf64>': the JIT has f32}}
+tosa.variable @state = dense<0.0> : tensor<2xf64>
 func.func @main(%c: tensor<i1>, %x: tensor<2xf32>) {
-  // expected-error @+1 {{cannot run 'tosa.variable_write': the JIT does not have it}}
-  tosa.variable_write @state, %x : tensor<2xf32>
   %0 = "tosa.cond_if"(%c) ({
-    // expected-error @+1 {{cannot run 'tosa.cast' on 'tensor<2xf8E5M2>': the JIT has f32}}
-    %1 = tosa.cast %x : (tensor<2xf32>) -> tensor<2xf8E5M2>
+    // expected-error @+1 {{cannot run 'tosa.cast' on 'tensor<2xf4E2M1FN>': the JIT has f32}}
+    %1 = tosa.cast %x : (tensor<2xf32>) -> tensor<2xf4E2M1FN>
     tosa.yield %x : tensor<2xf32>
   }, {
     tosa.yield %x : tensor<2xf32>

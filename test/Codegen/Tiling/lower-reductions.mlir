@@ -134,7 +134,8 @@ func.func @groups(%x: tensor<1x4x4x6xf32>, %v: !filter, %w: !filter) -> tensor<1
 // One row reads its matrix in three places at once.
 // CHECK-LABEL: func @streams
 // CHECK: linalg.generic {{.*}} : tensor<1x1x384xf32>, tensor<1x{{[0-9]+}}x3x128x{{[0-9]+}}xf32>)
-func.func @streams(%x: tensor<1x1x384xf32>, %w: tensor<1x384x512xf32>, %z: tensor<1xf32>) -> tensor<1x1x512xf32> {
+func.func @streams(%x: tensor<1x1x384xf32>, %z: tensor<1xf32>) -> tensor<1x1x512xf32> {
+  %w = "tosa.const"() <{values = dense_resource<w> : tensor<1x384x512xf32>}> : () -> tensor<1x384x512xf32>
   %0 = tosa.matmul %x, %w, %z, %z : (tensor<1x1x384xf32>, tensor<1x384x512xf32>, tensor<1xf32>, tensor<1xf32>) -> tensor<1x1x512xf32>
   return %0 : tensor<1x1x512xf32>
 }

@@ -24,6 +24,8 @@
 namespace etymon::aten {
 /// Says that an op is one step of a node's work, and does not hold its value.
 constexpr llvm::StringLiteral kStepAttr = "etymon.step";
+/// On a function whose shapes vary: the range of each symbol.
+constexpr llvm::StringLiteral kSymbolsAttr = "aten.symbols";
 } // namespace etymon::aten
 
 #endif // ETYMON_DIALECT_ATEN_ATEN_H

@@ -7,12 +7,11 @@
 #ifndef ETYMON_DIALECT_TOSA_TOSABUILDER_H
 #define ETYMON_DIALECT_TOSA_TOSABUILDER_H
 
+#include "etymon/Support/Shapes.h"
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
 #include "mlir/IR/Builders.h"
 
 namespace etymon {
-
-using Shape = llvm::SmallVector<int64_t>;
 
 llvm::ArrayRef<int64_t> getShape(mlir::Value tensor);
 mlir::Type getElementType(mlir::Value tensor);
