@@ -10,6 +10,7 @@
 #include "etymon/Program/Program.h"
 
 #include <list>
+#include <map>
 
 namespace etymon {
 
@@ -29,9 +30,24 @@ public:
 
   void add(llvm::ArrayRef<Shape> shapes, std::shared_ptr<Program> program) {
     std::lock_guard lock(mutex);
-    recent.push_front({shapes.vec(), std::move(program)});
+    recent.push_front({shapes.vec(), std::move(program), added++});
     if (recent.size() > Program::kMaxShapes)
       recent.pop_back();
+  }
+
+  /// In the order in which they were made.
+  std::vector<std::shared_ptr<Program>> list() {
+    std::lock_guard lock(mutex);
+    std::map<size_t, std::shared_ptr<Program>> ordered;
+    for (const Entry &entry : recent)
+      ordered[entry.number] = entry.program;
+    auto programs = llvm::make_second_range(ordered);
+    return {programs.begin(), programs.end()};
+  }
+
+  void clear() {
+    std::lock_guard lock(mutex);
+    recent.clear();
   }
 
   /// Held while a program is made, so that two threads do not make the same. It
@@ -45,10 +61,12 @@ private:
   struct Entry {
     std::vector<Shape> shapes;
     std::shared_ptr<Program> program;
+    size_t number;
   };
 
   std::mutex mutex;
   std::list<Entry> recent;
+  size_t added = 0;
 };
 
 } // namespace etymon

@@ -72,6 +72,7 @@ Program::makeSpecialization(ArrayRef<Shape> shapes) {
         return error;
     if (!workspace)
       workspace = std::make_shared<Workspace>();
+    special->workspace = workspace;
     special->options = options;
     special->context.allowUnregisteredDialects(
         context.allowsUnregisteredDialects());
@@ -79,7 +80,6 @@ Program::makeSpecialization(ArrayRef<Shape> shapes) {
   special->options.sharesWeights = true;
   special->ownState = state;
   special->store = store;
-  special->workspace = workspace;
 
   OwningOpRef<ModuleOp> module;
   if (Error error = collectErrors(special->context, [&] {
@@ -127,4 +127,9 @@ Program::specialize(ArrayRef<TensorView> inputs) {
     return error;
   specializations->add(shapes, special);
   return special;
+}
+
+std::vector<std::shared_ptr<Program>> Program::getSpecializations() const {
+  return varies() ? specializations->list()
+                  : std::vector<std::shared_ptr<Program>>();
 }

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Executable.h"
+#include "ShapeCache.h"
 #include "WeightStore.h"
 #include "etymon/Program/Program.h"
 #include "etymon/Runtime/Runtime.h"
@@ -63,11 +64,20 @@ Error Program::runWith(ArrayRef<Weight> weights, ArrayRef<TensorView> inputs,
   // The lock lasts through the run, since other callers may have other values.
   std::unique_lock alone(weightsMutex);
   {
+    std::unique_lock<std::mutex> making;
+    if (varies())
+      making = std::unique_lock(specializations->making);
     std::lock_guard lock(mutex);
     if (store)
       store->pin();
     for (const Binding &binding : bindings)
       llvm::copy(binding.given, binding.held.begin());
+    // The next calls prepare the weights again, and find their code in the
+    // cache.
+    if (varies()) {
+      specializations->clear();
+      workspace.reset();
+    }
     if (Error error = executable ? executable->prepare() : Error::success()) {
       // Its prepared weights are now partly old, so it must not run again.
       executable.reset();

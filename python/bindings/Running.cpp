@@ -184,6 +184,7 @@ void bindings::bindRunning(nb::module_ &module, nb::class_<Program> &program) {
              std::vector<TensorView> views = toViews(inputs);
              return check(withoutGil([&] { return self.specialize(views); }));
            })
+      .def("specializations", &Program::getSpecializations)
       .def("state",
            [](Program &self) {
              return check(withoutGil([&] { return self.getState(); }));

@@ -13,7 +13,7 @@ from torch.nn import functional
 
 import etymon
 from compiled import check, compare, fresh_dynamo, observe, running_max  # noqa: F401
-from etymon._dynamo import store
+from etymon._dynamo import backend, store
 
 
 def make_net():
@@ -37,9 +37,19 @@ def test_each_new_shape_compiles_once(dynamic):
     assert len(outcome.programs) in ((3, 4) if dynamic is None else (3,))
 
 
-def test_the_shapes_that_were_used_last_are_kept(monkeypatch):
+def test_the_layouts_that_were_used_last_are_kept(monkeypatch):
+    """A tensor with gaps needs a trace for each of its shapes."""
     monkeypatch.setattr(store, "MAX_PLANS", 2)
-    outcome = check(lambda x: x.sin(), *((randn(n),) for n in (2, 3, 2, 4)), dynamic=True)
+    compiled = torch.compile(lambda x: x.sin(), backend="etymon", dynamic=True)
+    traces = count_traces(monkeypatch)
+    for size in (2, 3, 2, 4, 2, 3):
+        x = randn(size, 2)[:, 0]
+        torch.testing.assert_close(compiled(x), x.sin())
+    assert [trace[1][0].numel() for trace in traces] == [2, 3, 4, 3]
+
+
+def test_a_session_lists_a_program_for_each_shape():
+    outcome = check(lambda x: x.sin(), *((randn(n),) for n in (2, 4, 2)), dynamic=True)
     assert [x.ops[-1].type for x in outcome.programs] == ["tensor<2xf32>", "tensor<4xf32>"]
 
 
@@ -328,3 +338,44 @@ def test_autocast(inside):
 
 def test_a_graph_without_inputs_or_with_constants():
     check(lambda: torch.arange(4) * torch.tensor([1.0, 2.0, 3.0, 4.0]), ())
+
+
+def count_traces(monkeypatch):
+    traces = []
+    make_plan = backend.make_plan
+    monkeypatch.setattr(backend, "make_plan", lambda *x: traces.append(x) or make_plan(*x))
+    return traces
+
+
+def test_dynamic_sizes_take_one_trace_and_see_new_weights(monkeypatch):
+    traces, layer = count_traces(monkeypatch), torch.nn.Linear(6, 4)
+
+    def model(x):
+        return layer(x).flatten(1).t() / x.shape[1], x.shape[0] + 1
+
+    compiled = torch.compile(model, backend="etymon", dynamic=True)
+    with torch.no_grad():
+        for shape in [(2, 3, 6), (5, 2, 6), (2, 3, 6), (4, 9, 6)]:
+            x = torch.randn(shape)
+            (actual, count), (expected, _) = compiled(x), model(x)
+            torch.testing.assert_close(actual, expected, check_stride=True)
+            assert count == shape[0] + 1
+            layer.weight.data.mul_(2)
+    assert len(traces) == 1
+
+
+def test_dynamic_sizes_of_a_cache_that_is_written(monkeypatch):
+    def store(cache, x):
+        cache[: x.shape[0]] = x * 2
+        return cache.sum(0)
+
+    traces, compiled = (
+        count_traces(monkeypatch),
+        torch.compile(store, backend="etymon", dynamic=True),
+    )
+    ours, theirs = torch.zeros(9, 2), torch.zeros(9, 2)
+    for rows in (3, 5, 4):
+        x = torch.randn(rows, 2)
+        torch.testing.assert_close(compiled(ours, x), store(theirs, x))
+        torch.testing.assert_close(ours, theirs)
+    assert len(traces) == 1

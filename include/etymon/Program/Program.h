@@ -155,6 +155,8 @@ public:
   llvm::Expected<std::shared_ptr<Program>>
   specialize(llvm::ArrayRef<TensorView> inputs);
   static constexpr size_t kMaxShapes = 64;
+  /// Those that are kept, the oldest first.
+  std::vector<std::shared_ptr<Program>> getSpecializations() const;
 
   /// The values of its variables, which a run uses unless it is given a fork of
   /// them. Null if it has none.

@@ -55,7 +55,14 @@ static Real fold(OperatorOp op, const Constants &constants) {
     for (StringRef name : names) {
       Attribute argument = op.getArgs().get(name);
       if (auto operand = dyn_cast_if_present<OperandAttr>(argument)) {
-        const auto *found = constants.find(op->getOperand(operand.getIndex()));
+        Value tensor = op->getOperand(operand.getIndex());
+        // torch.compile makes a size an integer tensor first.
+        auto maker = tensor.getDefiningOp<OperatorOp>();
+        if (maker && maker.getTarget() == "aten.scalar_tensor.default" &&
+            getElementTypeOrSelf(tensor).isInteger(64) &&
+            maker.getArgs().getAs<IntegerAttr>("s"))
+          return fold(maker, constants);
+        const auto *found = constants.find(tensor);
         return found == constants.end() ? Real() : found->second;
       }
       if (auto real = dyn_cast_if_present<FloatAttr>(argument))
@@ -66,7 +73,8 @@ static Real fold(OperatorOp op, const Constants &constants) {
     return std::nullopt;
   };
   auto [name, overload] = op.getTarget().split('.').second.split('.');
-  Real x = read({"s", "fill_value", "self"}), y = read({"other", "exponent"});
+  Real x = read({"s", "fill_value", "self", "a"}),
+       y = read({"other", "exponent"});
   if (!x || overload.ends_with("_mode"))
     return std::nullopt;
   double alpha = read({"alpha"}).value_or(1);
@@ -79,8 +87,8 @@ static Real fold(OperatorOp op, const Constants &constants) {
         .Case("pow", std::pow(*x, *y))
         .Default(std::nullopt);
   return llvm::StringSwitch<Real>(name)
-      .Cases({"_to_copy", "alias", "clone", "detach", "full", "lift_fresh_copy",
-              "scalar_tensor"},
+      .Cases({"_to_copy", "alias", "clone", "convert_element_type", "detach",
+              "full", "lift_fresh_copy", "scalar_tensor"},
              x)
       .Case("abs", std::abs(*x))
       .Case("neg", -*x)

@@ -21,6 +21,9 @@ using namespace etymon;
 using namespace etymon::wire;
 using flatbuffers::Offset;
 
+/// Room in a flatbuffer for the tables that are still open.
+static constexpr uint64_t kMargin = 64 << 20;
+
 namespace {
 /// What is gathered for one block.
 struct BlockParts {
@@ -35,13 +38,19 @@ class GraphWriter {
 public:
   GraphWriter(ModuleOp module, bool withOrigins);
 
-  /// The bytes live as long as the writer.
-  FailureOr<ArrayRef<uint8_t>> write(func::FuncOp entry);
+  LogicalResult write(func::FuncOp entry, raw_ostream &os);
 
 private:
   struct OpInfo {
     std::string name;
     std::string locationText;
+  };
+
+  struct External {
+    Offset<Tensor> tensor;
+    ElementsAttr values;
+    Location loc;
+    uint64_t offset = 0;
   };
 
   struct Variable {
@@ -54,6 +63,10 @@ private:
   LogicalResult writeVariables();
   LogicalResult declare(Value value, const Twine &name, BlockParts &parts);
   FailureOr<Offset<Bytes>> writeData(Attribute values, Location loc);
+  FailureOr<Offset<Tensor>> writeTensor(Offset<flatbuffers::String> name,
+                                        ShapedType type, Attribute values,
+                                        Location loc, StringRef variable = {});
+  void placeExternals();
   Offset<flatbuffers::Vector<int32_t>> writeShape(ShapedType type);
   std::vector<Offset<flatbuffers::String>> getNames(ValueRange values);
   /// The builder aborts when it grows too large, so it is asked before.
@@ -66,6 +79,10 @@ private:
   DenseMap<Value, Offset<flatbuffers::String>> names;
   DenseMap<StringRef, Variable> variables;
   std::vector<Offset<Subgraph>> regions;
+  /// A flatbuffer ends at 2 GiB, so in a larger file the weights follow it.
+  bool isLarge = false;
+  uint64_t externalBytes = 0;
+  std::vector<External> externals;
 };
 } // namespace
 
@@ -84,15 +101,20 @@ GraphWriter::GraphWriter(ModuleOp module, bool withOrigins) : module(module) {
     if (!key.empty() && !llvm::isDigit(key.back()) && taken.insert(key).second)
       ops[op].name = key;
   });
+  uint64_t bytes = 0;
+  for (Operation *op : all)
+    for (StringRef name : {"values", "initial_value"})
+      if (auto values = op->getAttrOfType<ElementsAttr>(name))
+        bytes += getWireSize(values.getShapedType());
+  isLarge = bytes > FLATBUFFERS_MAX_BUFFER_SIZE - 4 * kMargin;
 }
 
 LogicalResult GraphWriter::reserve(uint64_t bytes, Location loc) {
-  // Room for the tables that are still open.
-  constexpr uint64_t kMargin = 64 << 20;
   if (builder.GetSize() + bytes + kMargin < FLATBUFFERS_MAX_BUFFER_SIZE)
     return success();
   return emitUnsupported(getSourceLocation(loc))
-         << "the file would reach 2 GiB, the limit of a flatbuffer";
+         << "the file without its weights would reach 2 GiB, the limit of a "
+            "flatbuffer";
 }
 
 FailureOr<Offset<Bytes>> GraphWriter::writeData(Attribute values,
@@ -115,29 +137,71 @@ Offset<flatbuffers::Vector<int32_t>> GraphWriter::writeShape(ShapedType type) {
       std::vector<int32_t>(type.getShape().begin(), type.getShape().end()));
 }
 
+FailureOr<Offset<Tensor>>
+GraphWriter::writeTensor(Offset<flatbuffers::String> name, ShapedType type,
+                         Attribute values, Location loc, StringRef variable) {
+  constexpr uint64_t kSmall = 1 << 12, kNotYetPlaced = 1;
+  auto elements = dyn_cast_if_present<ElementsAttr>(values);
+  uint64_t size =
+      isLarge && elements && getWireSize(type) > kSmall ? getWireSize(type) : 0;
+  FailureOr<Offset<Bytes>> data = writeData(size ? nullptr : values, loc);
+  if (failed(data))
+    return failure();
+  auto shape = writeShape(type);
+  auto symbol = variable.empty() ? Offset<flatbuffers::String>()
+                                 : builder.CreateString(variable.str());
+  Offset<Tensor> tensor = CreateTensor(
+      builder, name, shape, getDType(type.getElementType()), *data,
+      !variable.empty(),
+      /*is_unranked=*/false, symbol, size ? kNotYetPlaced : 0, size);
+  // A splat takes no room until it is written out.
+  constexpr uint64_t kLargestSplat = FLATBUFFERS_MAX_BUFFER_SIZE,
+                     kLargestFile = uint64_t(1) << 36;
+  externalBytes += size;
+  if (externalBytes > kLargestFile ||
+      (size > kLargestSplat && elements.isSplat()))
+    return emitUnsupported(getSourceLocation(loc))
+           << "the file would pass 64 GiB, or hold one number in more than 2 "
+              "GiB";
+  if (size)
+    externals.push_back({tensor, elements, loc});
+  return tensor;
+}
+
+/// Their offsets count from the start of the file, so the flatbuffer must be
+/// finished.
+void GraphWriter::placeExternals() {
+  constexpr uint64_t kAlignment = 16;
+  uint64_t end = builder.GetSize();
+  for (External &external : externals) {
+    external.offset = llvm::alignTo(end, kAlignment);
+    end = external.offset + getWireSize(external.values.getShapedType());
+    flatbuffers::GetMutableTemporaryPointer(
+        builder, Offset<flatbuffers::Table>(external.tensor.o))
+        ->SetField<uint64_t>(Tensor::VT_EXTERNAL_OFFSET, external.offset, 0);
+  }
+}
+
 LogicalResult GraphWriter::declare(Value value, const Twine &name,
                                    BlockParts &parts) {
   Operation *producer = value.getDefiningOp();
   Attribute values;
   if (isa_and_present<tosa::ConstOp, tosa::ConstShapeOp>(producer))
     values = producer->getAttr("values");
-  auto shape = dyn_cast<tosa::shapeType>(value.getType());
-  FailureOr<Offset<Bytes>> data =
-      shape && shape.getRank() == 0
-          ? builder.CreateVector(std::vector<uint8_t>())
-          : writeData(values, value.getLoc());
-  if (failed(data))
-    return failure();
   auto text = names[value] = builder.CreateString(name.str());
-  if (shape) {
-    parts.shapes.push_back(
-        CreateShapeValue(builder, text, shape.getRank(), *data));
-    return success();
+  auto shape = dyn_cast<tosa::shapeType>(value.getType());
+  if (!shape) {
+    FailureOr<Offset<Tensor>> tensor = writeTensor(
+        text, cast<ShapedType>(value.getType()), values, value.getLoc());
+    parts.tensors.push_back(tensor.value_or(0));
+    return tensor;
   }
-  auto type = cast<ShapedType>(value.getType());
-  parts.tensors.push_back(CreateTensor(builder, text, writeShape(type),
-                                       getDType(type.getElementType()), *data));
-  return success();
+  FailureOr<Offset<Bytes>> data =
+      shape.getRank() == 0 ? builder.CreateVector(std::vector<uint8_t>())
+                           : writeData(values, value.getLoc());
+  parts.shapes.push_back(
+      CreateShapeValue(builder, text, shape.getRank(), data.value_or(0)));
+  return data;
 }
 
 std::vector<Offset<flatbuffers::String>>
@@ -156,17 +220,12 @@ LogicalResult GraphWriter::writeVariables() {
       return WalkResult(emitError(getSourceLocation(op.getLoc()))
                         << "the variable is " << type
                         << ", but its initial value is " << initial.getType());
-    FailureOr<Offset<Bytes>> data =
-        writeData(op.getInitialValueAttr(), op.getLoc());
-    if (failed(data))
-      return WalkResult::interrupt();
     auto name = builder.CreateString(ops.at(op).name);
-    auto shape = writeShape(type);
-    auto symbol = builder.CreateString(op.getSymName().str());
-    variables[op.getSymName()] = {
-        name, CreateTensor(
-                  builder, name, shape, getDType(type.getElementType()), *data,
-                  /*is_variable=*/true, /*is_unranked=*/false, symbol)};
+    FailureOr<Offset<Tensor>> tensor = writeTensor(
+        name, type, op.getInitialValueAttr(), op.getLoc(), op.getSymName());
+    if (failed(tensor))
+      return WalkResult::interrupt();
+    variables[op.getSymName()] = {name, *tensor};
     return WalkResult::advance();
   });
   return failure(result.wasInterrupted());
@@ -249,13 +308,25 @@ LogicalResult GraphWriter::writeRegion(Region &region,
   return success();
 }
 
-FailureOr<ArrayRef<uint8_t>> GraphWriter::write(func::FuncOp entry) {
+LogicalResult GraphWriter::write(func::FuncOp entry, raw_ostream &os) {
   if (failed(writeVariables()) || failed(writeRegion(entry.getBody(), "main")))
     return failure();
   auto version = CreateVersion(builder, 1, 0, 0, /*is_draft=*/false);
   FinishGraphBuffer(
       builder, CreateGraph(builder, version, builder.CreateVector(regions)));
-  return ArrayRef(builder.GetBufferPointer(), builder.GetSize());
+  placeExternals();
+  os << llvm::toStringRef(
+      ArrayRef(builder.GetBufferPointer(), builder.GetSize()));
+  uint64_t end = builder.GetSize();
+  for (const External &external : externals) {
+    FailureOr<std::vector<uint8_t>> bytes =
+        encodeElements(external.values, getSourceLocation(external.loc));
+    if (failed(bytes))
+      return failure();
+    os.write_zeros(external.offset - end) << llvm::toStringRef(*bytes);
+    end = external.offset + bytes->size();
+  }
+  return success();
 }
 
 LogicalResult etymon::exportTosa(ModuleOp original, raw_ostream &os,
@@ -274,10 +345,8 @@ LogicalResult etymon::exportTosa(ModuleOp original, raw_ostream &os,
     return failure();
 
   GraphWriter writer(*module, /*withOrigins=*/!options.debugJson);
-  FailureOr<ArrayRef<uint8_t>> bytes = writer.write(*entry);
-  if (failed(bytes))
+  if (failed(writer.write(*entry, os)))
     return failure();
-  os << llvm::toStringRef(*bytes);
   if (options.debugJson)
     writeDebugJson(*module, *options.debugJson);
   return success();

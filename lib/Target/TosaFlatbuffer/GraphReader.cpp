@@ -22,9 +22,9 @@ using namespace etymon::wire;
 namespace {
 class GraphReader {
 public:
-  GraphReader(ModuleOp module, uint64_t fileSize, const Place &file)
+  GraphReader(ModuleOp module, ArrayRef<uint8_t> bytes, const Place &file)
       : b(module.getContext()), loc(b.getUnknownLoc()), symbols(module),
-        file(file), budget(kMaxExpansion * fileSize) {}
+        file(file), bytes(bytes), budget(kMaxExpansion * bytes.size()) {}
 
   FailureOr<std::vector<ImportedOperator>> read(const Graph &graph,
                                                 bool skipsWeights);
@@ -47,12 +47,13 @@ private:
                                     const Place &place);
   LogicalResult define(Declaration &tensor, Value value, const Place &place);
 
-  LogicalResult spend(uint64_t bytes);
+  LogicalResult spend(uint64_t size);
 
   OpBuilder b;
   Location loc;
   SymbolTable symbols;
   const Place &file;
+  ArrayRef<uint8_t> bytes;
   uint64_t budget;
   bool isDraft = false;
   func::FuncOp entry;
@@ -67,12 +68,12 @@ private:
 };
 } // namespace
 
-LogicalResult GraphReader::spend(uint64_t bytes) {
-  if (bytes > budget)
+LogicalResult GraphReader::spend(uint64_t size) {
+  if (size > budget)
     return file.unsupported()
            << "it uses its regions or data so often that it would grow to "
            << "more than " << kMaxExpansion << " times its size";
-  budget -= bytes;
+  budget -= size;
   return success();
 }
 
@@ -343,7 +344,7 @@ FailureOr<SmallVector<Value>> GraphReader::readRegion(StringRef name,
   const BasicBlock &source = *blocks.front();
 
   FailureOr<Scope> scope =
-      Scope::read(b.getContext(), source, outer, isDraft, place);
+      Scope::read(b.getContext(), source, outer, isDraft, bytes, place);
   if (failed(scope))
     return failure();
   for (Declaration &tensor : scope->getDeclarations())
@@ -420,7 +421,7 @@ FailureOr<std::vector<ImportedOperator>> GraphReader::read(const Graph &graph,
 }
 
 FailureOr<std::vector<ImportedOperator>>
-wire::readGraph(const Graph &graph, uint64_t fileSize, ModuleOp module,
+wire::readGraph(const Graph &graph, ArrayRef<uint8_t> bytes, ModuleOp module,
                 const Place &file, bool skipsWeights) {
-  return GraphReader(module, fileSize, file).read(graph, skipsWeights);
+  return GraphReader(module, bytes, file).read(graph, skipsWeights);
 }

@@ -20,8 +20,8 @@ constexpr uint64_t kMaxExpansion = 64;
 /// `fileSize` bytes. Returns those that stand for an operator, in the order of
 /// `getTosaOps`.
 mlir::FailureOr<std::vector<ImportedOperator>>
-readGraph(const Graph &graph, uint64_t fileSize, mlir::ModuleOp module,
-          const Place &file, bool skipsWeights);
+readGraph(const Graph &graph, llvm::ArrayRef<uint8_t> bytes,
+          mlir::ModuleOp module, const Place &file, bool skipsWeights);
 
 } // namespace etymon::wire
 

@@ -24,9 +24,11 @@ template <typename Root>
 static FailureOr<const Root *> getVerifiedRoot(StringRef bytes,
                                                const Place &file) {
   constexpr unsigned kMaxTableDepth = 16;
-  size_t maxTables = bytes.size() / sizeof(flatbuffers::soffset_t);
-  flatbuffers::Verifier verifier(bytes.bytes_begin(), bytes.size(),
-                                 kMaxTableDepth, maxTables);
+  // What a larger file has beyond that is the data of its tensors.
+  size_t size = std::min<size_t>(bytes.size(), FLATBUFFERS_MAX_BUFFER_SIZE - 1);
+  size_t maxTables = size / sizeof(flatbuffers::soffset_t);
+  flatbuffers::Verifier verifier(bytes.bytes_begin(), size, kMaxTableDepth,
+                                 maxTables);
   if (!verifier.VerifyBuffer<Root>(GraphIdentifier()))
     return file.error() << "the TOSA flatbuffer is truncated or corrupt: its "
                         << bytes.size() << " bytes do not hold a whole graph";
@@ -44,8 +46,6 @@ static LogicalResult checkIdentifier(StringRef bytes, const Place &file) {
   if (identifier != GraphIdentifier())
     return file.error() << "the file is not a TOSA flatbuffer: its identifier "
                         << "is " << quote(identifier) << ", not 'TOSA'";
-  if (bytes.size() >= FLATBUFFERS_MAX_BUFFER_SIZE)
-    return file.unsupported() << "files of 2 GiB or more are not read";
   return success();
 }
 
@@ -178,8 +178,8 @@ etymon::importTosa(MLIRContext *context, llvm::MemoryBufferRef flatbuffer,
               << " from 2024, which numbered types differently)";
       return failure();
     });
-    operators =
-        readGraph(graph, bytes.size(), *module, file, options.skipsWeights);
+    operators = readGraph(graph, llvm::arrayRefFromStringRef(bytes), *module,
+                          file, options.skipsWeights);
   }
   if (failed(operators) || failed(verify(*module)))
     return nullptr;

@@ -36,9 +36,6 @@ static StringRef findObstacle(MLIRContext *context, const Tensor &tensor) {
 
 static FailureOr<Type> getType(MLIRContext *context, const Tensor &tensor,
                                bool isDraft, const Place &place) {
-  if (tensor.external_offset() > 1)
-    return place.unsupported() << "its data lies outside the flatbuffer, as "
-                                  "in files over 2 GiB, which are not read";
   auto shape = llvm::to_vector_of<int64_t>(toVector(tensor.shape()));
   // Early writers of 1.0 list shapes among the tensors.
   if (tensor.type() == DType::SHAPE && shape.size() <= 1)
@@ -72,17 +69,29 @@ static FailureOr<Type> getType(MLIRContext *context, const Tensor &tensor,
   return RankedTensorType::get(shape, element);
 }
 
+static FailureOr<ArrayRef<uint8_t>>
+getData(const Tensor &tensor, ArrayRef<uint8_t> file, const Place &place) {
+  uint64_t offset = tensor.external_offset(), size = tensor.external_size();
+  if (offset <= 1)
+    return toRef(tensor.data());
+  if (offset > file.size() || size > file.size() - offset)
+    return place.error() << "the file is truncated: it has " << file.size()
+                         << " bytes, but the tensor's " << size << " begin at "
+                         << offset;
+  return file.slice(offset, size);
+}
+
 FailureOr<Scope> Scope::read(MLIRContext *context, const BasicBlock &block,
-                             Scope *outer, bool isDraft, const Place &place) {
+                             Scope *outer, bool isDraft, ArrayRef<uint8_t> file,
+                             const Place &place) {
   Scope scope(block, outer);
-  auto declare = [&](StringRef name, FailureOr<Type> type, const Bytes *data,
-                     std::optional<StringRef> variable,
+  auto declare = [&](StringRef name, FailureOr<Type> type,
+                     ArrayRef<uint8_t> data, std::optional<StringRef> variable,
                      StringRef obstacle) -> LogicalResult {
     if (failed(type))
       return failure();
     if (!scope.declarations
-             .insert({name,
-                      {name, *type, toRef(data), variable, Value(), obstacle}})
+             .insert({name, {name, *type, data, variable, Value(), obstacle}})
              .second)
       return place.error() << quote(name) << " is declared twice";
     return success();
@@ -95,16 +104,17 @@ FailureOr<Scope> Scope::read(MLIRContext *context, const BasicBlock &block,
       variable = shared.empty() ? name : shared;
     }
     Place inner = place.enter("tensor " + quote(name));
-    if (failed(declare(name, getType(context, *tensor, isDraft, inner),
-                       tensor->data(), variable,
-                       findObstacle(context, *tensor))))
+    FailureOr<ArrayRef<uint8_t>> data = getData(*tensor, file, inner);
+    if (failed(data) ||
+        failed(declare(name, getType(context, *tensor, isDraft, inner), *data,
+                       variable, findObstacle(context, *tensor))))
       return failure();
   }
   for (const ShapeValue *shape : toVector(block.shapes())) {
     StringRef name = toRef(shape->name());
     Place inner = place.enter("shape " + quote(name));
     if (failed(declare(name, getShapeType(context, shape->rank(), inner),
-                       shape->data(), std::nullopt, "")))
+                       toRef(shape->data()), std::nullopt, "")))
       return failure();
   }
   return scope;

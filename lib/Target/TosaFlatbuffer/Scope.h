@@ -29,10 +29,11 @@ struct Declaration {
 class Scope {
 public:
   /// Reads and checks the declarations of `block`, which lies within `outer`
-  /// unless that is null.
+  /// unless that is null. `file` has the data that lies behind the flatbuffer.
   static mlir::FailureOr<Scope> read(mlir::MLIRContext *context,
                                      const BasicBlock &block, Scope *outer,
-                                     bool isDraft, const Place &place);
+                                     bool isDraft, llvm::ArrayRef<uint8_t> file,
+                                     const Place &place);
 
   auto getDeclarations() { return llvm::make_second_range(declarations); }
 

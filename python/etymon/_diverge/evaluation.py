@@ -5,15 +5,17 @@ from __future__ import annotations
 import contextlib
 import operator
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import torch
-from torch.fx import Node
+from torch.fx import GraphModule, Node
 from torch.fx.node import map_arg
+from torch.utils import _pytree
 
 from etymon._diverge.reference import get_maker, is_tensor
+from etymon._frontend.blocks import CONTROL_FLOW
 from etymon._frontend.graph import bind_arguments
 
 aten = torch.ops.aten
@@ -118,7 +120,7 @@ class Span:
 
 def _count_steps(node: Node) -> int:
     """A branch or a loop is judged whole, and may round any number of times."""
-    return 2 if isinstance(node.target, torch._ops.HigherOrderOperator) else not only_moves(node)
+    return 2 if node.target in CONTROL_FLOW else not only_moves(node)
 
 
 def is_pointwise(node: Node) -> bool:
@@ -144,6 +146,13 @@ def call(node: Node, values: Mapping[Node, Any], dtype: torch.dtype | None = Non
     """Calls the node's operator. ``dtype`` replaces the float types that it asks for."""
     args: Any = map_arg(node.args, values.__getitem__)
     kwargs: Any = map_arg(node.kwargs, values.__getitem__)
+    if node.target is torch.ops.higher_order.cond:
+        return _run_body(args[1] if args[0] else args[2], args[3], dtype)
+    if node.target is torch.ops.higher_order.while_loop:
+        test, body, carried, free = args
+        while _pytree.tree_leaves(_run_body(test, [*carried, *free], dtype))[0]:
+            carried = _run_body(body, [*carried, *free], dtype)
+        return tuple(carried)
     target: Any = _STAND_INS.get(node.target, node.target)
     if dtype and getattr(kwargs.get("dtype"), "is_floating_point", False):
         kwargs = {**kwargs, "dtype": dtype}
@@ -154,6 +163,17 @@ def call(node: Node, values: Mapping[Node, Any], dtype: torch.dtype | None = Non
         args = (_restore_strides(args[0], arguments["self"].meta["val"]), *args[1:])
     result = target(*args, **kwargs)
     return result.zero_() if getattr(target, "overloadpacket", None) in _UNFILLED else result
+
+
+def _run_body(module: GraphModule, operands: Sequence[Any], dtype: torch.dtype | None) -> Any:
+    """Runs a branch, or the test or the body of a loop."""
+    values = dict(zip(module.graph.find_nodes(op="placeholder"), operands, strict=True))
+    for node in module.graph.nodes:
+        if node.op == "get_attr":
+            values[node] = getattr(module, str(node.target))
+        elif node.op == "call_function" and node.target is not aten._assert_tensor_metadata.default:
+            values[node] = call(node, values, dtype)
+    return map_arg(module.graph.output_node().args[0], values.__getitem__)
 
 
 def _call_widened(node: Node, values: dict[Node, Any], change: Change) -> Any:

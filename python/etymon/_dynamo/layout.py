@@ -62,8 +62,13 @@ def find_output_orders(inputs: Sequence[Any], outputs: Sequence[Any]) -> dict[in
     for index, value in enumerate(outputs):
         is_alone = _is_strided(value) and owners[StorageWeakRef(value.untyped_storage())] == 1
         if is_alone and fills_storage(value):
-            orders[index] = sorted(range(value.dim()), key=_get_dimensions(value).__getitem__)[::-1]
+            orders[index] = find_order(value)
     return orders
+
+
+def find_order(tensor: torch.Tensor) -> list[int]:
+    """The dimensions as they lie in memory, outermost first."""
+    return sorted(range(tensor.dim()), key=_get_dimensions(tensor).__getitem__)[::-1]
 
 
 def put_in_order(tensor: torch.Tensor, order: list[int]) -> torch.Tensor:

@@ -12,8 +12,8 @@ from torch.fx import Graph, Node
 from torch.utils import _pytree
 
 from etymon import _core, _tensors
-from etymon._dynamo.layout import Layout
-from etymon._errors import UnsupportedOpError
+from etymon._dynamo.layout import Layout, fills_storage, find_order, put_in_order
+from etymon._errors import EtymonError, UnsupportedOpError
 from etymon._frontend.graph import GraphWriter
 from etymon._program import Program
 
@@ -49,10 +49,20 @@ class Part:
                 raise
             raise RefusedError({originals[x]: error._refusals[x] for x in refused}) from None
         self._core.compile()
-        self.program = Program(self._core, exported.call_spec.out_spec.unflatten)
+        self._program = Program(self._core, exported.call_spec.out_spec.unflatten)
         self.weight_bytes = sum(tensor.nbytes for _, tensor in writer.weights)
         self._names = [weights[node][0] if node in weights else None for node in inputs]
-        self._layouts = [Layout.of(node.meta["val"]) for node in outputs]
+        results = [node.meta["val"] for node in outputs]
+        self._varies = self._core.varies()
+        self._layouts = [] if self._varies else list(map(Layout.of, results))
+        self._orders = list(map(find_order, results))
+        if self._varies and not all(map(fills_storage, results)):
+            raise EtymonError("a result whose shape varies has gaps in memory")
+
+    def list_programs(self) -> list[Program]:
+        """One for each shape that is kept."""
+        shapes = self._core.specializations()
+        return list(map(self._program._wrap_shape, shapes)) if self._varies else [self._program]
 
     def run(self, *values: torch.Tensor) -> list[torch.Tensor]:
         weights, inputs = [], []
@@ -62,9 +72,21 @@ class Part:
                 inputs.append(dense)
             else:
                 weights.append((name, dense))
+        if self._varies:
+            return self._run_varying(weights, inputs)
         outputs = [torch.empty(x.shape, dtype=x.dtype, device="cpu") for x in self._layouts]
         self._core.run_with(weights, inputs, outputs)
         return list(map(Layout.impose, self._layouts, outputs))
+
+    def _run_varying(
+        self, weights: list[tuple[str, torch.Tensor]], inputs: list[torch.Tensor]
+    ) -> list[torch.Tensor]:
+        special = self._core.specialize(inputs)
+        assert special is not None
+        specs = special.signature()[1]
+        outputs = [_tensors.allocate(shape, dtype, use_torch=True) for _, dtype, shape, _ in specs]
+        self._core.run_with(weights, inputs, outputs)
+        return list(map(put_in_order, outputs, self._orders))
 
 
 def _export(

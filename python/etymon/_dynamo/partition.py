@@ -12,6 +12,7 @@ from torch.fx import Graph, Node
 from torch.utils import _pytree
 
 from etymon._dynamo.layout import fills_storage
+from etymon._frontend.symbols import SCALARS
 
 
 class Stretch(NamedTuple):
@@ -37,11 +38,20 @@ def reads_storage(node: Node) -> bool:
     return isinstance(node.target, OpOverload) and "as_strided" in node.target.name()
 
 
+def is_size(node: Node) -> bool:
+    """Whether it is a number that follows from the sizes of the inputs."""
+    return _is_backed(node.meta.get("val"))
+
+
+def _is_backed(value: object) -> bool:
+    return isinstance(value, SCALARS) and value.node.hint is not None
+
+
 def split(graph: Graph, eager: Collection[Node]) -> list[Stretch]:
     """Groups the calls between those of ``eager``, without changing their order.
 
     A program's results share no memory, so views do not leave it. Whoever needs a view takes it
-    again from its base.
+    again from its base, and so it is with sizes.
     """
     runs: list[list[Node]] = [[]]
     homes: dict[Node, list[Node]] = {}
@@ -57,7 +67,7 @@ def split(graph: Graph, eager: Collection[Node]) -> list[Stretch]:
                 homes[source].append(node)
         elif node in eager:
             runs.append([])
-        elif isinstance(node.target, OpOverload) and node.target.is_view:
+        elif is_size(node) or (isinstance(node.target, OpOverload) and node.target.is_view):
             views.add(node)
         else:
             runs[-1].append(node)
@@ -91,7 +101,7 @@ def _follow_to_output(base: Node, views: set[Node]) -> Node:
         (user,) = node.users
         if user.op == "output":
             return node if fills_storage(node.meta["val"]) else base
-        if user not in views:
+        if user not in views or is_size(user):
             break
         node = user
     return base
@@ -109,7 +119,7 @@ def _with_views(nodes: Iterable[Node], views: set[Node]) -> set[Node]:
 
 
 def _judge(node: Node) -> str | None:
-    if node.target is operator.getitem:
+    if node.target is operator.getitem or is_size(node):
         return None
     if not isinstance(node.target, OpOverload) or node.target._schema.is_mutable:
         return "Etymon has no lowering of it to TOSA"
@@ -123,9 +133,9 @@ def _judge(node: Node) -> str | None:
             if value.device.type != "cpu" or value.layout != torch.strided:
                 return "programs take only dense tensors on the CPU"
             sizes = (*value.shape, *value.stride(), value.storage_offset())
-            if not all(isinstance(size, int) for size in sizes):
+            if not all(isinstance(size, int) or _is_backed(size) for size in sizes):
                 return "a shape depends on the data"
-        elif value is not None:
+        elif value is not None and not _is_backed(value):
             return "it has a number that depends on the data"
     if reads_storage(node):
         operand = node.all_input_nodes[0].meta["val"]

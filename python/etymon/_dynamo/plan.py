@@ -1,4 +1,4 @@
-"""A graph of Dynamo's, compiled for inputs of one layout.
+"""A graph of Dynamo's, compiled for inputs of one layout, whose sizes may be left open.
 
 AOTAutograd lowers it to functional Core ATen, and at each call writes updated inputs back and
 gives outputs their aliasing.
@@ -31,6 +31,7 @@ from etymon._dynamo.layout import Layout
 from etymon._dynamo.part import Part
 from etymon._dynamo.partition import reads_storage
 from etymon._dynamo.runner import compile_parts, link
+from etymon._dynamo.sizes import Guards, Sizes
 from etymon._dynamo.torch_fn import label_calls
 from etymon._frontend.threads import tracing_alone
 from etymon._frontend.views import SPREADING_OPS, mend, needs_mending
@@ -52,6 +53,8 @@ class Plan:
     written: set[int] = field(default_factory=set)
     """The positions of the inputs that the graph writes to."""
     reads_storage: bool = False
+    guards: Guards | None = None
+    """For a plan whose shapes vary, which of them it holds for."""
 
 
 class _NeedsGradientsError(Exception):
@@ -64,10 +67,12 @@ def make_plan(
     names: Sequence[tuple[str, bool]],
     rewrite: Callable[[Node], None],
     check_views: bool,
+    sizes: Sizes | None = None,
 ) -> Plan:
     """``names`` has each input's name and whether it is a weight. ``rewrite`` mends metadata.
 
     ``check_views`` is what ``has_odd_views`` said of the graph that ``module`` came from.
+    The plan leaves ``sizes`` open.
     """
     plan = Plan()
     label_calls(module.graph)
@@ -94,13 +99,19 @@ def make_plan(
 
     try:
         with _tracing():
+            fakes, plan.guards = sizes.make_fakes(inputs) if sizes else (_make_fakes(inputs), None)
             run = aot_module_simplified(
                 _mend_views(module, inputs) if check_views else module,
-                _make_fakes(inputs),
+                [
+                    fake.requires_grad_(x.requires_grad)
+                    for fake, x in zip(fakes, inputs, strict=True)
+                ],
                 fw_compiler=refuse_training,
                 inference_compiler=compile_aten,
                 decompositions=get_decompositions(),
             )
+            if plan.guards:
+                plan.guards.close()
     except _NeedsGradientsError:
         return Plan(reason=NEEDS_GRADIENTS)
     except Exception as error:
@@ -156,8 +167,7 @@ def _make_fakes(inputs: Sequence[torch.Tensor]) -> list[torch.Tensor]:
     """The fakes share no memory, so the plan holds unless a written input overlaps another."""
     layouts = list(map(Layout.of, inputs))
     with _make_fake_mode():
-        fakes = [layout.allocate() for layout in layouts]
-    return [fake.requires_grad_(x.requires_grad) for fake, x in zip(fakes, inputs, strict=True)]
+        return [layout.allocate() for layout in layouts]
 
 
 def _find_weights(
@@ -172,7 +182,8 @@ def _find_weights(
         if isinstance(source := node.meta.get("desc"), PlainAOTInput):
             name, is_weight = names[source.idx]
             node.meta["input_name"] = name
-            if is_weight and source.idx not in written:
+            is_fixed = all(isinstance(size, int) for size in node.meta["val"].shape)
+            if is_weight and is_fixed and source.idx not in written:
                 weights.setdefault(name, (node, inputs[source.idx].detach()))
     for node in aten.graph.find_nodes(op="get_attr"):
         if isinstance(value := operator.attrgetter(node.target)(aten), torch.Tensor):

@@ -10,7 +10,7 @@ from torch.fx import Graph, GraphModule, Node
 
 from etymon._dynamo.fallback import describe_node
 from etymon._dynamo.part import Part, RefusedError
-from etymon._dynamo.partition import Stretch, find_unfit, split
+from etymon._dynamo.partition import Stretch, find_unfit, is_size, split
 from etymon._errors import EtymonError
 
 
@@ -70,7 +70,9 @@ def _wrap(part: Part) -> Callable[..., list[torch.Tensor]]:
 
 
 def _is_taken_on_demand(node: Node) -> bool:
-    return node.target is operator.getitem or getattr(node.target, "is_view", False)
+    return (
+        node.target is operator.getitem or getattr(node.target, "is_view", False) or is_size(node)
+    )
 
 
 def _get_maker(node: Node) -> Node:

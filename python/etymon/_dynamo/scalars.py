@@ -9,6 +9,8 @@ from typing import Any
 import torch
 from torch.fx import Graph, GraphModule, Node
 
+from etymon._dynamo.sizes import Sizes, get_symbol
+
 _SYMBOLS = (torch.SymInt, torch.SymFloat, torch.SymBool)
 _ARITHMETIC = (
     *(operator.add, operator.sub, operator.mul, operator.truediv),
@@ -22,15 +24,22 @@ class ScalarSplit:
 
     A number that is only an operand of float32 arithmetic reaches the rest as a tensor, so that
     a step count or a temperature compiles once. Any other is a constant of it. ``stacks``
-    replaces the module stacks of some nodes.
+    replaces the module stacks of some nodes. With ``keeps_sizes``, a size of an input is no
+    number of that kind: the rest reads it from the tensor.
     """
 
-    def __init__(self, module: GraphModule, stacks: Mapping[Node, Any]) -> None:
+    def __init__(self, module: GraphModule, stacks: Mapping[Node, Any], keeps_sizes: bool) -> None:
         self._module = module
         self._stacks = stacks
+        given = module.graph.find_nodes(op="placeholder")
+        places = Sizes(given).places if keeps_sizes else {}
+        self._sizes: dict[Node, tuple[Node, int]] = {}
+        for node in given:
+            if place := places.get(get_symbol(node.meta.get("example_value")) or ""):
+                self._sizes[node] = (given[place[0]], place[1])
         self._scalars: dict[Node, None] = {}
         for node in module.graph.nodes:
-            if self._is_scalar(node):
+            if node not in self._sizes and self._is_scalar(node):
                 self._scalars[node] = None
         self._operands: list[Node] = []
         self._constants: list[Node] = []
@@ -38,7 +47,8 @@ class ScalarSplit:
         for node in module.graph.nodes:
             users = [user for user in node.users if user not in self._scalars]
             if node not in self._scalars:
-                if node.op == "placeholder" and (users or not _is_wrapped_number(node)):
+                is_tensor = node.op == "placeholder" and node not in self._sizes
+                if is_tensor and (users or not _is_wrapped_number(node)):
                     self.inputs.append(node)
             elif users and all(self._takes_as_tensor(user, node) for user in users):
                 self._operands.append(node)
@@ -57,6 +67,8 @@ class ScalarSplit:
         """Returns the work on tensors, as a function of ``inputs``."""
         graph = Graph()
         copies = {node: graph.placeholder(node.name) for node in self.inputs}
+        for node, (tensor, dim) in self._sizes.items():
+            copies[node] = graph.call_method("size", (copies[tensor], dim))
         for node, value in zip(self._constants, constants, strict=True):
             copies[node] = graph.call_function(_identity, (value,))
         for node in self._module.graph.nodes:

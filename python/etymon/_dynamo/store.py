@@ -19,7 +19,10 @@ MAX_WEIGHT_BYTES = 2**31
 
 
 class PlanStore:
-    """Each plan holds a copy of the weights, so a layer keeps only those that it used last."""
+    """Each plan holds a copy of the weights, so a layer keeps only those that it used last.
+
+    Sizes that Dynamo has made dynamic need no plans of their own: the program keeps its shapes.
+    """
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -51,4 +54,4 @@ class PlanStore:
     def list_programs(self) -> list[Program]:
         """In the order in which they were compiled."""
         with self._lock:
-            return [part.program for plan in self._plans for part in plan.parts]
+            return [x for plan in self._plans for part in plan.parts for x in part.list_programs()]

@@ -86,11 +86,20 @@ class MetaReader:
             and _FRAME.findall(entry)[0] not in _FRAME.findall("\n".join(frames))
         ]
         fields["stack_trace"] = "\n".join(map(str.strip, frames))
-        scopes = outer.get("nn_module_stack", [])
-        known = {scope["path"] for scope in scopes}
-        deeper = fields.get("nn_module_stack", [])
-        fields["nn_module_stack"] = scopes + [x for x in deeper if x["path"] in self._paths - known]
+        scopes = list(outer.get("nn_module_stack", []))
+        for scope in fields.get("nn_module_stack", []):
+            known = [each["path"] for each in scopes]
+            if (path := self._find_module(scope["path"], known)) and path not in known:
+                scopes.append(scope | {"path": path})
+        fields["nn_module_stack"] = scopes
         return {key: value for key, value in fields.items() if value}
+
+    def _find_module(self, source: str, outer: list[str]) -> str | None:
+        """Dynamo names a module by its way there, such as ``L['args'][1].__self__.layers[0]``."""
+        parts = [part for part in re.findall(r"\w+", source) if part != "_modules"]
+        ends = (".".join(parts[start:]) for start in range(len(parts)))
+        paths = (f"{base}.{end}".lstrip(".") for end in ends for base in reversed(["", *outer]))
+        return next(filter(self._paths.__contains__, paths), None)
 
     def read_parameter(self, node: Node, name: str) -> dict[str, Any]:
         """A parameter has no module stack, but its name tells which modules hold it."""

@@ -39,7 +39,7 @@
 // SPARSE: sparse.mlir:2:{{[0-9]+}}: error: only dense and dense_resource constants can be exported
 
 // RUN: %{export} %t/huge.mlir %{check}=HUGE
-// HUGE: huge.mlir:2:{{[0-9]+}}: error: the file would reach 2 GiB
+// HUGE: huge.mlir:2:{{[0-9]+}}: error: the file would pass 64 GiB, or hold one number in more than 2 GiB
 
 // RUN: %{export} --narrow-int64 %t/big.mlir %{check}=BIG
 // BIG: big.mlir:2:{{[0-9]+}}: error: the int64 constant 2147483648 does not fit in int32
