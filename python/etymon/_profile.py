@@ -9,6 +9,7 @@ from typing import Any, Protocol
 
 from etymon import _core
 from etymon._calling import Caller
+from etymon._core import State
 from etymon._figures import DEFAULT_THRESHOLD, Column, Figures, pick, render_figures
 from etymon._origin import Op
 
@@ -96,7 +97,7 @@ class Timed(Protocol):
     @property
     def _ops(self) -> tuple[Op, ...]: ...
     @property
-    def _stream(self) -> _core.State | None: ...
+    def _stream(self) -> State | None: ...
     def specialize(self, /, *args: Any, **kwargs: Any) -> Timed: ...
 
 

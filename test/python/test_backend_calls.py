@@ -42,10 +42,10 @@ def test_the_layouts_that_were_used_last_are_kept(monkeypatch):
     monkeypatch.setattr(store, "MAX_PLANS", 2)
     compiled = torch.compile(lambda x: x.sin(), backend="etymon", dynamic=True)
     traces = count_traces(monkeypatch)
-    for size in (2, 3, 2, 4, 2, 3):
+    for size in (5, 3, 5, 4, 5, 3):
         x = randn(size, 2)[:, 0]
         torch.testing.assert_close(compiled(x), x.sin())
-    assert [trace[1][0].numel() for trace in traces] == [2, 3, 4, 3]
+    assert [trace[1][0].numel() for trace in traces] == [5, 3, 4, 3]
 
 
 def test_a_session_lists_a_program_for_each_shape():

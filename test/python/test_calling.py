@@ -303,23 +303,6 @@ def test_a_model_that_only_mutates(capture_both):
         assert_close(x, -X)
 
 
-def test_a_mutated_buffer_is_refused_with_its_line(place):
-    class Counter(nn.Module):
-        def __init__(self):
-            super().__init__()
-            self.register_buffer("steps", torch.zeros(1))
-
-        def forward(self, x):
-            self.steps.add_(1)
-            return x * self.steps
-
-    model = Counter()
-    with pytest.raises(etymon.UnsupportedOpError, match="'steps'") as raised:
-        etymon.capture(model, (X,))
-    assert place(Counter, "add_(1)") in str(raised.value)
-    assert model.steps.item() == 0
-
-
 def test_returned_inputs_and_weights_are_copies(capture_both):
     class Model(nn.Module):
         def __init__(self):

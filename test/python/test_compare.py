@@ -312,3 +312,23 @@ def test_text_from_a_model_is_escaped(case, tmp_path):
     for text in (comparison._repr_html_(), (tmp_path / "page.html").read_text()):
         assert "&lt;script&gt;" in text and "<script" not in text
     assert "<script>\\x1b[2J" in str(comparison)
+
+
+class Smoothed(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.fc, self.out = nn.Linear(4, 4), nn.Linear(4, 2)
+        self.register_buffer("mean", torch.zeros(1, 4))
+
+    def forward(self, x):
+        self.mean.copy_(torch.tanh(self.mean) + self.fc(x).mean(0, keepdim=True))
+        return self.out(x + self.mean)
+
+
+def test_samples_are_one_stream_for_a_model_with_state():
+    model, samples = Smoothed().eval(), [(torch.randn(3, 4),) for _ in range(6)]
+    quantized = convert(model, samples)
+    quantized.mean.zero_()
+    comparison = etymon.compare(model, quantized, samples)
+    assert not model.mean.any()
+    assert comparison.sqnr == pytest.approx(output_sqnr(model, quantized, samples), abs=0.01)

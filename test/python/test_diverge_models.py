@@ -116,7 +116,7 @@ def check_faults(model, args, path, seed):
     program, values = etymon.capture(model, args), run_eager(model, args)
     saved = SavedTosa(program, path)
 
-    result = check_program(reference, saved.unchanged(), Tolerance())
+    result = check_program(reference, saved.unchanged(), Tolerance(), None)
     assert result.ok, result.first
     compared = {each.origin.node for each in result.compared} & values.keys()
     assert len(compared) >= 0.9 * len(values)
@@ -125,7 +125,7 @@ def check_faults(model, args, path, seed):
     ratios = {}
     faults = make_faults(model, program, values, saved, random.Random(seed))
     for what, module, changed in itertools.islice(faults, PLACES):
-        result = check_program(reference, changed, Tolerance())
+        result = check_program(reference, changed, Tolerance(), None)
         assert [each.origin.module for each in result.findings] == [module], what
         ratios[what] = result.first.ratio
     return ratios

@@ -167,12 +167,11 @@ def test_keywords_of_an_exported_program_may_come_in_any_order():
         assert etymon.diverge(exported, (), {"b": b, "a": a}, program=program).ok
 
 
-def test_a_dynamic_size_is_shown_as_in_mlir(tmp_path):
+def test_a_program_with_a_dynamic_size_is_judged(tmp_path):
     (tmp_path / "model.mlir").write_text(
         "func.func @main(%x: tensor<?x4xf32>) -> tensor<?x4xf32> { return %x : tensor<?x4xf32> }"
     )
-    with pytest.raises(EtymonError, match=r"input 0 is tensor<\?x4xf32>"):
-        etymon.diverge(nn.Tanh(), (torch.ones(2, 4),), program=tmp_path / "model.mlir")
+    assert not etymon.diverge(nn.Tanh(), (torch.ones(2, 4),), program=tmp_path / "model.mlir").ok
 
 
 def test_a_script_without_its_function_gets_a_hint(command):

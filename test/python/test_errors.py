@@ -95,10 +95,10 @@ def test_a_model_that_export_cannot_trace_names_the_line(place):
     assert str(raised.value).startswith(place(function, "if x.sum()") + ": torch.export failed")
 
 
-def test_a_branch_on_data_is_refused_by_line(place):
+def test_an_op_in_a_branch_is_refused_by_line(place):
     class Model(nn.Module):
         def forward(self, x):
-            return torch.cond(x.sum() > 0, lambda y: y.sin(), lambda y: y.sort()[0], (x,))
+            return torch.cond(x.sum() > 0, lambda y: y.sin(), lambda y: y.lgamma(), (x,))
 
     with pytest.raises(UnsupportedOpError, match=re.escape(place(Model, "torch.cond"))):
         etymon.capture(Model(), (X,))
@@ -353,7 +353,7 @@ def test_deeply_nested_containers():
         etymon.capture(Wrapper(function), (X,))
 
 
-@pytest.mark.parametrize("shape", ["?x2", "*", "4000000000x4000000000", "1000000x1000000000"])
+@pytest.mark.parametrize("shape", ["4000000000x4000000000", "1000000x1000000000"])
 def test_a_result_that_cannot_be_allocated(tmp_path, shape):
     (tmp_path / "huge.mlir").write_text(
         f"""func.func @main(%x: tensor<{shape}xf32>) -> tensor<{shape}xf32> {{

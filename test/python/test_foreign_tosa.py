@@ -169,14 +169,12 @@ def test_constants_and_views_of_other_dialects_run_and_export(load, tmp_path):
 
 
 @pytest.mark.parametrize("type", ["tensor<?x2xf32>", "tensor<*xf32>"])
-def test_a_dynamic_shape_is_shown_as_it_is_written(load, type):
+def test_an_unused_input_may_have_a_dynamic_shape(load, type):
     program = load(f"""func.func @main(%x: {type}) -> tensor<f32> {{
       %0 = "tosa.const"() <{{values = dense<1.0> : tensor<f32>}}> : () -> tensor<f32>
       return %0 : tensor<f32>
     }}""")
-    with pytest.raises(etymon.UnsupportedOpError) as caught:
-        program(np.ones((3, 2), np.float32))
-    assert f"model.mlir:1:1: cannot run 'main': input 0 is {type}" in str(caught.value)
+    assert program(np.ones((3, 2), np.float32)) == 1
 
 
 def test_an_input_beyond_int4_is_refused(load):

@@ -145,32 +145,24 @@ def test_examples_must_fit_the_exported_program(batched):
         etymon.capture(batched[1], (torch.ones(2, 4),))
 
 
-def test_dynamic_shapes_without_examples_are_refused(batched, command):
-    message = "dimension 0 of input 'x' dynamic"
+def test_dynamic_shapes_need_no_examples(batched, command):
     torch.export.save(batched[1], "m.pt2")
-    for refuse in (etymon.capture, etymon.diverge, lambda _: etymon.load("m.pt2")):
-        with pytest.raises(etymon.EtymonError, match=f"{message}.*give example inputs"):
-            refuse(batched[1])
-    for name in ("capture", "diverge", "profile"):
-        run = command(name, "m.pt2")
-        assert run.status == 2
-        assert message in run.err
-    with open("fixed.py", "w") as script:
-        script.write(
-            "import torch\nbuild = lambda: (torch.export.load('m.pt2'), (torch.ones(5, 3),))"
-        )
-    assert command("capture", "fixed.py:build", "-o", "m.mlir").status == 0
+    for name in ("diverge", "profile"):
+        assert command(name, "m.pt2").status == 0
+    assert command("capture", "m.pt2", "-o", "m.mlir").status == 0
     torch.testing.assert_close(
         etymon.load("m.mlir")(torch.ones(5, 3)), batched[0](torch.ones(5, 3))
     )
 
 
-def test_a_dynamic_number_is_refused_and_a_size_with_one_value_is_not():
+def test_a_dynamic_number_keeps_its_example_as_does_a_size_with_one_value():
     def export(function, shapes):
         return torch.export.export(Wrapper(function), (X, 4), dynamic_shapes={"inputs": shapes})
 
-    with pytest.raises(etymon.EtymonError, match="the value of input 'inputs_1' dynamic"):
-        etymon.capture(export(torch.mul, (None, Dim.DYNAMIC)))
+    program = etymon.capture(export(torch.mul, (None, Dim.DYNAMIC)))
+    torch.testing.assert_close(program(X, 4), X * 4)
+    with pytest.raises(etymon.EtymonError, match="4"):
+        program(X, 5)
     exported = export(lambda x, n: x + torch.ones(2, 3) * n, ({1: Dim.AUTO}, None))
     torch.testing.assert_close(etymon.capture(exported)(X, 4), X + 4)
 

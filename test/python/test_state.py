@@ -218,7 +218,7 @@ def test_a_file_warns_of_a_variable_that_tosa_does_not_list(tmp_path):
 
 def test_an_int64_counter_is_not_narrowed_unasked(tmp_path):
     program = etymon.capture(Counter(torch.int64), (torch.ones(1),))
-    with pytest.raises(etymon.UnsupportedOpError, match="TOSA 1.0 has no int64"):
+    with pytest.raises(etymon.UnsupportedOpError, match=r"TOSA 1\.0 has no int64"):
         program.save(tmp_path / "model.tosa")
 
 

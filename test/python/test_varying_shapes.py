@@ -238,7 +238,7 @@ def test_tosa_with_unknown_sizes(kind, tmp_path):
 
 
 def test_tosa_that_computes_shapes(tmp_path):
-    """The last rows, as many as half of all rounded up, in a row of their own, and then a branch."""
+    """The last half of the rows, rounded up, as one row, and then a branch."""
     program = load_text(
         tmp_path,
         """

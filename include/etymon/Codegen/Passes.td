@@ -254,9 +254,9 @@ def UpdateInPlacePass : Pass<"etymon-update-in-place", "::mlir::ModuleOp"> {
 def SharePreparedPass : Pass<"etymon-share-prepared", "::mlir::ModuleOp"> {
   let summary = "Take work on weights from a program that has done it";
   let description = [{
-    A call on weights alone whose result each run needs gets a key, as
-    `etymon.prepared`. The key is a hash of the kernels and the weights behind
-    it. A call whose key is `known` becomes a weight of that name.
+    A call on weights alone gets a key, as `etymon.prepared`, which is a hash of
+    the kernels and the weights behind it. A call whose key is `known` becomes a
+    weight of that name.
 
     ```mlir
     %packed = call @kernel0(%weight)

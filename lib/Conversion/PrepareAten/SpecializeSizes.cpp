@@ -196,8 +196,11 @@ static bool setShapes(ValueRange values, Attribute sizes) {
 
 LogicalResult Specializer::specialize(Operation *op) {
   auto fail = [&] {
-    return emitError(op->getLoc()) << "the sizes of " << op->getLoc()
-                                   << " cannot be computed for these inputs";
+    auto node = dyn_cast<OperatorOp>(op);
+    return emitError(op->getLoc())
+           << "the sizes of "
+           << (node ? node.getTarget() : op->getName().getStringRef())
+           << " cannot be computed for these inputs";
   };
   if (Attribute sizes = op->removeDiscardableAttr(kSizesAttr);
       sizes && !setShapes(op->getResults(), substitute(sizes)))

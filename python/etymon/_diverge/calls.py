@@ -50,7 +50,8 @@ class Course:
         stream = self._program.fork()
         stream.reset()
         state: Mapping[str, Any] = {}
-        for self._step, (args, kwargs) in enumerate(self._calls):
+        for step, (args, kwargs) in enumerate(self._calls):
+            self._step = step
             try:
                 self._judge = self._make(self._reference.bind(args, kwargs, state), stream)
                 self._judge.judge_ops()

@@ -84,7 +84,8 @@ class Reference:
         for node in graph.find_nodes(op="get_attr"):
             self.leaves[node] = operator.attrgetter(node.target)(exported.graph_module)
 
-        returned = list(zip(graph.output_node().args[0], signature.output_specs, strict=True))
+        results: Any = graph.output_node().args[0]
+        returned = list(zip(results, signature.output_specs, strict=True))
         self.outputs: list[Node] = [
             node for node, spec in returned if spec.kind in _RETURNED and is_tensor(node)
         ]
@@ -102,7 +103,8 @@ class Reference:
 
     def _find_graph(self, values: list[Any]) -> Graph:
         if not is_dynamic(self._exported):
-            return self._exported.graph
+            graph: Graph = self._exported.graph
+            return graph
         shapes = tuple(getattr(value, "shape", None) for value in values)
         if shapes not in self._graphs:
             self._graphs[shapes] = fix_shapes(self._exported.graph_module, values)

@@ -17,7 +17,7 @@ from etymon._frontend.threads import tracing_alone
 
 
 def fix_shapes(module: GraphModule, values: Sequence[Any]) -> Graph:
-    """Copies the graph for placeholders of these ``values``. Sizes become numbers, and names stay."""
+    """Copies the graph for placeholders of these ``values``, with sizes as numbers."""
     mode = FakeTensorMode(shape_env=ShapeEnv(), static_shapes=True, allow_non_fake_inputs=True)
     interpreter = Interpreter(module, garbage_collect_values=False)
     try:

@@ -34,7 +34,7 @@ class Sizes:
                     self.places.setdefault(symbol, (index, dim))
 
     def make_key(self, inputs: Sequence[torch.Tensor]) -> tuple[Hashable, ...] | None:
-        """All of the layouts but the sizes that vary. None if such a tensor has gaps or is empty."""
+        """The layouts without the sizes that vary. None if such a tensor has gaps or is empty."""
         key: list[Hashable] = []
         for tensor, symbols in zip(inputs, self._symbols, strict=True):
             if not any(symbols):
@@ -88,4 +88,4 @@ class Guards:
 def _find_order(tensor: torch.Tensor) -> tuple[int, ...]:
     if tensor.is_contiguous():
         return tuple(range(tensor.dim()))
-    return tuple(sorted(range(tensor.dim()), key=lambda dim: -tensor.stride(dim)))
+    return tuple(sorted(range(tensor.dim()), key=lambda dim: -tensor.stride()[dim]))

@@ -85,11 +85,11 @@ def export(
         raise
     except Exception as error:
         raise EtymonError(_describe_failure(error)) from error
-    is_module = isinstance(model, torch.nn.Module)
-    source = exported if is_module or is_copied else model
+    given = exported if isinstance(model, torch.nn.Module) else model
+    source = exported if is_copied else given
     symbols = Symbols(decomposed, list_examples(source, examples) if is_dynamic(source) else None)
-    symbols.add_guards(exported if is_module else model)
-    positional = _get_positional_names(model) if is_module else []
+    symbols.add_guards(given)
+    positional = _get_positional_names(model) if isinstance(model, torch.nn.Module) else []
     return decomposed, GraphWriter(decomposed, source, positional, layouts, symbols=symbols)
 
 

@@ -212,15 +212,17 @@ class GraphWriter:
     def _add_control_flow(
         self, node: Node, head: str, results: list[Value], about: dict[str, Any]
     ) -> None:
+        arguments: Any = map_arg(node.args, self._get)
+        carried: list[Value]
         if node.target is torch.ops.higher_order.cond:
-            predicate, first, second, free = map_arg(node.args, self._get)
+            predicate, first, second, free = arguments
             carried, word = [], "else"
             is_tensor = isinstance(predicate, Value)
             about |= {} if is_tensor else {"choice": predicate}
             operand = f"{predicate.name} : {predicate.type}" if is_tensor else ""
             self._lines.append(f"{head}aten.cond({operand}) -> ({_types(results)}) {{")
         else:
-            first, second, carried, free = map_arg(node.args, self._get)
+            first, second, carried, free = arguments
             carried, word = self._check_tensors(node, carried), "do"
             types = f"({_types(carried)}) -> ({_types(results)})"
             self._lines.append(f"{head}aten.while_loop({_names(carried)}) : {types} {{")

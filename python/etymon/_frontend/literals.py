@@ -51,7 +51,7 @@ def _pass_inward(module: GraphModule, get_outer: Callable[[torch.Tensor], Node])
         delattr(module, name)
     for call in [node for node in module.graph.nodes if node.target in CONTROL_FLOW]:
         names = [x.target for x in call.args if isinstance(x, Node) and x.op == "get_attr"]
-        bodies = [module.get_submodule(str(name)) for name in names]
+        bodies: list[Any] = [module.get_submodule(str(name)) for name in names]
         for body in bodies:
             _pass_inward(body, _make_operand(call, bodies, body, get_outer))
         for body in bodies:

@@ -87,7 +87,8 @@ class MetaReader:
         ]
         fields["stack_trace"] = "\n".join(map(str.strip, frames))
         scopes = list(outer.get("nn_module_stack", []))
-        for scope in fields.get("nn_module_stack", []):
+        inner: Any = fields.get("nn_module_stack", [])
+        for scope in inner:
             known = [each["path"] for each in scopes]
             if (path := self._find_module(scope["path"], known)) and path not in known:
                 scopes.append(scope | {"path": path})

@@ -63,7 +63,7 @@ class _Locals(dict[str, Any]):
 
     def __missing__(self, name: str) -> dict[int | str, Any]:
         numbered = [self[key] for key in self if key.rpartition("_")[0] == name]
-        return {**dict(enumerate(numbered or self.args)), **self.kwargs}
+        return dict([*enumerate(numbered or self.args), *self.kwargs.items()])
 
 
 class Symbols:

@@ -156,7 +156,7 @@ class Plan:
         state = inputs[-1] if inputs and isinstance(inputs[-1], State) else None
         given = dict(zip(self.graph.inputs, inputs if state is None else inputs[:-1], strict=True))
         for name, (node, _) in self.graph.states.items():
-            given[node] = (state or {}).get(name, values[node])
+            given[node] = state[name] if state and name in state else values[node]
         ends = {node for _, node in self.graph.states.values()}
         for node in self.graph.mutated:
             for known in (values, given):
