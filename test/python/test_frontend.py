@@ -147,8 +147,8 @@ def test_examples_must_fit_the_exported_program(batched):
 
 def test_dynamic_shapes_need_no_examples(batched, command):
     torch.export.save(batched[1], "m.pt2")
-    for name in ("diverge", "profile"):
-        assert command(name, "m.pt2").status == 0
+    assert command("diverge", "m.pt2").status == 0
+    assert "varies; give inputs with --input" in command("profile", "m.pt2").err
     assert command("capture", "m.pt2", "-o", "m.mlir").status == 0
     torch.testing.assert_close(
         etymon.load("m.mlir")(torch.ones(5, 3)), batched[0](torch.ones(5, 3))

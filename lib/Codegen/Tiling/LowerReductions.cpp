@@ -165,6 +165,22 @@ static Value lowerOp(Operation *op, const VectorTarget &target,
       .Default(Value());
 }
 
+/// Gives a reduction an initial value of its own, at its own location. A shared
+/// one would put the line of one layer into the kernel of another.
+static void ownInitialValue(OpOperand &use) {
+  Operation *producer = use.get().getDefiningOp(), *user = use.getOwner();
+  if (!isa_and_present<linalg::FillOp, tensor::EmptyOp, arith::ConstantOp>(
+          producer))
+    return;
+  if (!producer->hasOneUse()) {
+    producer = OpBuilder(user).clone(*producer);
+    use.set(producer->getResult(0));
+  }
+  producer->setLoc(user->getLoc());
+  for (OpOperand &operand : producer->getOpOperands())
+    ownInitialValue(operand);
+}
+
 /// The parts of a split batch have each packed the weights of a layer. This is
 /// CSE on the work on weights alone.
 static void shareWeights(Operation *root) {
@@ -196,6 +212,10 @@ static void shareWeights(Operation *root) {
     known.emplace(hash, op);
     fixed.insert(op);
     return WalkResult::skip();
+  });
+  root->walk([](linalg::GenericOp op) {
+    for (OpOperand &use : op->getOpOperands())
+      ownInitialValue(use);
   });
 }
 

@@ -27,14 +27,14 @@ STACK_KEY = "etymon.stack_trace"
 TORCH_ROOT = os.path.dirname(torch.__file__) + os.sep
 _LAYERS_ROOT = os.path.join(TORCH_ROOT, "nn", "modules", "")
 _MODULE_PLUMBING = os.path.join(_LAYERS_ROOT, "module.py")
-_OWN_ROOT = os.path.dirname(__file__) + os.sep
+OWN_ROOT = os.path.dirname(__file__) + os.sep
 
 
 def _is_shown(file: str) -> bool:
     """Of torch's frames, those of its layers tell something; dispatch and tracing do not."""
     if file.startswith(TORCH_ROOT):
         return file.startswith(_LAYERS_ROOT) and file != _MODULE_PLUMBING
-    return not file.startswith((_OWN_ROOT, "<eval_with_key>")) and file != _decorate.__file__
+    return not file.startswith((OWN_ROOT, "<eval_with_key>")) and file != _decorate.__file__
 
 
 class _FrameRecorder(TorchFunctionMode):

@@ -11,7 +11,7 @@ from torch.export import ExportedProgram
 from torch.fx import Node
 
 from etymon._frontend.blocks import FlatGraph, list_subgraphs
-from etymon._frontend.frames import STACK_KEY, TORCH_ROOT
+from etymon._frontend.frames import OWN_ROOT, STACK_KEY, TORCH_ROOT
 
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 _FRAME = re.compile(r'^ *File "(.*)", line (\d+)', re.MULTILINE)
@@ -82,7 +82,7 @@ class MetaReader:
         frames += [
             entry
             for entry in _ENTRY.findall(_GENERATED_FRAME.sub("", own))
-            if not _FRAME.findall(entry)[0][0].startswith(TORCH_ROOT)
+            if not _FRAME.findall(entry)[0][0].startswith((TORCH_ROOT, OWN_ROOT))
             and _FRAME.findall(entry)[0] not in _FRAME.findall("\n".join(frames))
         ]
         fields["stack_trace"] = "\n".join(map(str.strip, frames))

@@ -1,7 +1,7 @@
 // RUN: etymon-opt %s --etymon-share-prepared --mlir-print-debuginfo --mlir-print-local-scope -o %t
 // RUN: FileCheck %s < %t
 // RUN: sed -nE 's/.*etymon.prepared = "([^"]*)".*loc."b".*/--etymon-share-prepared=known=\1/p' %t > %t.flag
-// RUN: etymon-opt %s @%t.flag --mlir-print-debuginfo --mlir-print-local-scope | FileCheck %s --check-prefix=KNOWN
+// RUN: xargs etymon-opt %s --mlir-print-debuginfo --mlir-print-local-scope < %t.flag | FileCheck %s --check-prefix=KNOWN
 
 // Each call on weights alone gets a key, and one that is known is not made again.
 // CHECK: call @unary({{.*}}) {etymon.prepared = {{.*}} loc("a")
