@@ -48,6 +48,8 @@ static Value unpackRows(Node &n, Value bytes, int64_t block, int64_t depth,
 }
 
 static LogicalResult lowerInt4Product(Node &n) {
+  if (!n.has("block_rows") || !n.has("halves_blocks"))
+    return n.refuse("the packing of its weights was not recorded");
   ArrayRef<int64_t> x = n.shape("self"), packed = n.shape("mat2");
   int64_t group = n.integer("qGroupSize"), block = n.integer("block_rows");
   if (x.size() != 2 || packed.size() != 2 || !n.dtype("mat2").isInteger(8) ||
@@ -107,8 +109,8 @@ void aten::addWeightOnlyLowerings(LoweringTable &table) {
   table["aten._weight_int8pack_mm.default"] = {
       "Tensor self, Tensor mat2, Tensor scales", lowerInt8Product};
   table["aten._weight_int4pack_mm_for_cpu.default"] = {
-      "Tensor self, Tensor mat2, int qGroupSize, Tensor qScaleAndZeros, int "
-      "block_rows, bool halves_blocks",
+      "Tensor self, Tensor mat2, int qGroupSize, Tensor qScaleAndZeros, int? "
+      "block_rows, bool? halves_blocks",
       lowerInt4Product};
   table["quantized_decomposed.dequantize_per_channel_group.default"] = {
       "Tensor input, Tensor scales, Tensor? zero_points",
