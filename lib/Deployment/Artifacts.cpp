@@ -6,8 +6,8 @@
 
 // A .pte names no file. A TOSA delegate's blob is its file. For an Ethos-U, the
 // file must take and give the tensors of the call. Among those that do, the
-// names of the nodes decide, and else the tags, which count down as the
-// partitions run.
+// hook's fingerprints decide, then the names of the nodes, and else the tags,
+// which count down as the partitions run.
 
 #include "Artifacts.h"
 #include "etymon/Program/Diagnostics.h"
@@ -97,24 +97,11 @@ static Expected<std::vector<FileSlice>> listFiles(StringRef folder,
   return files;
 }
 
-/// Compares some pieces, since the whole would read all weights.
-static Expected<bool> areAlike(FileSlice a, FileSlice b) {
-  constexpr uint64_t kPieces = 16, kPieceSize = 16384;
-  uint64_t size = a.size, startA = a.offset, startB = b.offset;
-  if (size != b.size)
-    return false;
-  for (uint64_t at = 0; at < size; at += std::max(size / kPieces, kPieceSize)) {
-    a.offset = startA + at;
-    b.offset = startB + at;
-    a.size = b.size = std::min(kPieceSize, size - at);
-    std::unique_ptr<llvm::MemoryBuffer> left, right;
-    if (Error error =
-            joinErrors(a.read().moveInto(left), b.read().moveInto(right)))
-      return error;
-    if (left->getBuffer() != right->getBuffer())
-      return false;
-  }
-  return true;
+static Expected<std::string> readFingerprint(const FileSlice &file) {
+  auto bytes = file.read(/*isMapped=*/true);
+  if (!bytes)
+    return bytes.takeError();
+  return getFingerprint((*bytes)->getBuffer());
 }
 
 /// TOSA may order the dimensions otherwise, so only the bytes are compared.
@@ -160,10 +147,11 @@ namespace {
 class Matcher {
 public:
   Matcher(MLIRContext &context, const Deployment &deployment, StringRef folder,
-          const EtRecord *record, std::vector<std::string> &warnings)
+          const EtRecord *record, const ExportRecord *hooked,
+          std::vector<std::string> &warnings)
       : context(context), deployment(deployment), folder(folder),
-        record(record), warnings(warnings), found(deployment.getSteps().size()),
-        paths(found.size()) {}
+        record(record), hooked(hooked), warnings(warnings),
+        found(deployment.getSteps().size()), paths(found.size()) {}
 
   Expected<Partitions> match() &&;
 
@@ -178,9 +166,11 @@ private:
   const Deployment &deployment;
   StringRef folder;
   const EtRecord *record;
+  const ExportRecord *hooked;
   std::vector<std::string> &warnings;
 
   std::vector<FileSlice> files;
+  llvm::StringMap<std::string> fingerprints;
   /// The files that no partition has taken yet, with the names of their nodes.
   std::vector<std::pair<ImportedTosa, llvm::StringSet<>>> candidates;
   Partitions found;
@@ -191,11 +181,13 @@ private:
 
 Error Matcher::readBlob(size_t step, size_t number) {
   FileSlice blob = deployment.getBlob(deployment.getSteps()[step]);
-  for (const FileSlice &file : files) {
-    bool isAlike = false;
-    if (Error error = areAlike(blob, file).moveInto(isAlike))
+  std::string fingerprint;
+  if (!files.empty())
+    if (Error error = readFingerprint(blob).moveInto(fingerprint))
       return error;
-    if (isAlike && !llvm::is_contained(paths, file.path)) {
+  for (const FileSlice &file : files) {
+    if (fingerprints[file.path] == fingerprint &&
+        !llvm::is_contained(paths, file.path)) {
       paths[step] = file.path;
       break;
     }
@@ -247,22 +239,39 @@ Error Matcher::chooseFile(size_t step, size_t number) {
     for (const EdgeNode *node : record->getNodes(call))
       addNames(recorded, node->origin);
 
+  std::string blob;
+  if (Error error =
+          readFingerprint(deployment.getBlob(deployment.getSteps()[step]))
+              .moveInto(blob))
+    return error;
+
+  bool doesAnyFit = false;
   auto best = candidates.end();
   double bestShare = -1;
   for (auto each = candidates.begin(); each != candidates.end(); ++each) {
     const auto &[tosa, names] = *each;
+    if (!fits(tosa, deployment.getMethod(), call))
+      continue;
+    doesAnyFit = true;
+    if (hooked &&
+        hooked->contradicts(fingerprints[tosa.source.file.path], blob))
+      continue;
     auto isRecorded = [&](StringRef name) { return recorded.contains(name); };
     double share =
         names.empty() || recorded.empty()
             ? 1
             : double(llvm::count_if(names.keys(), isRecorded)) / names.size();
-    if (share > bestShare && fits(tosa, deployment.getMethod(), call))
+    if (share > bestShare)
       std::tie(best, bestShare) = std::pair(each, share);
   }
-  if (best == candidates.end())
+  if (!doesAnyFit)
     return foreign(
         folder, "none of its files takes and gives the tensors of partition " +
                     Twine(number));
+  if (best == candidates.end())
+    return foreign(folder, "by its etymon-export.json, none of its files was "
+                           "compiled into partition " +
+                               Twine(number));
   if (bestShare <= 0.25)
     return foreign(
         folder,
@@ -311,6 +320,9 @@ Expected<Partitions> Matcher::match() && {
     if (Error error =
             listFiles(folder, getSpecification(method)).moveInto(files))
       return error;
+  for (const FileSlice &file : files)
+    if (Error error = readFingerprint(file).moveInto(fingerprints[file.path]))
+      return error;
   SmallVector<std::pair<size_t, size_t>> npuSteps;
   size_t number = 0;
   for (auto [index, step] : llvm::enumerate(deployment.getSteps())) {
@@ -338,6 +350,7 @@ Expected<Partitions> Matcher::match() && {
 Expected<Partitions> deploy::findTosa(MLIRContext &context,
                                       const Deployment &deployment,
                                       StringRef folder, const EtRecord *record,
+                                      const ExportRecord *hooked,
                                       std::vector<std::string> &warnings) {
-  return Matcher(context, deployment, folder, record, warnings).match();
+  return Matcher(context, deployment, folder, record, hooked, warnings).match();
 }

@@ -8,6 +8,7 @@
 #define ETYMON_LIB_DEPLOYMENT_ARTIFACTS_H
 
 #include "EtRecord.h"
+#include "ExportRecord.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
 namespace etymon::deploy {
@@ -25,11 +26,11 @@ struct ImportedTosa {
 };
 
 /// Returns the TOSA of each of the steps of `deployment` that has some: its
-/// blob, or a file in `folder`, which may be empty. `record` may be null.
+/// blob, or a file in `folder`, which may be empty. Either record may be null.
 llvm::Expected<std::vector<std::optional<ImportedTosa>>>
 findTosa(mlir::MLIRContext &context, const Deployment &deployment,
          llvm::StringRef folder, const EtRecord *record,
-         std::vector<std::string> &warnings);
+         const ExportRecord *hooked, std::vector<std::string> &warnings);
 
 /// The TOSA specification that the Arm backend compiled for, or an empty
 /// string.

@@ -4,6 +4,7 @@ etymon_add_library(Deployment
   Deployment.cpp
   EtDump.cpp
   EtRecord.cpp
+  ExportRecord.cpp
   InferLines.cpp
   IntegerPart.cpp
   NpuWeights.cpp

@@ -71,13 +71,19 @@ Error OutlineBuilder::readFiles(const DeploymentOptions &options) {
       return llvm::createStringError("cannot use the ETRecord '" + parts.path +
                                      "': " + toString(std::move(error)));
   }
+  std::optional<ExportRecord> hooked;
+  if (!options.artifacts.empty())
+    if (Error error = ExportRecord::read(options.artifacts).moveInto(hooked))
+      return error;
   if (Error error = findTosa(*b.getContext(), deployment, options.artifacts,
-                             record ? &*record : nullptr, deployment.warnings)
+                             record ? &*record : nullptr,
+                             hooked ? &*hooked : nullptr, deployment.warnings)
                         .moveInto(partitions))
     return error;
   if (options.artifacts.empty())
     return Error::success();
-  return Reasons::read(options.artifacts, getSpecification(method))
+  return Reasons::read(options.artifacts, getSpecification(method),
+                       hooked ? &*hooked : nullptr)
       .moveInto(reasons);
 }
 

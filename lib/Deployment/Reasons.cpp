@@ -6,7 +6,6 @@
 
 #include "Reasons.h"
 #include "etymon/Deployment/Pte.h"
-#include "etymon/Support/Json.h"
 #include "etymon/Support/Text.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -15,8 +14,6 @@
 using namespace llvm;
 using namespace etymon;
 using namespace etymon::deploy;
-
-static constexpr int64_t kRecordVersion = 1;
 
 void Reasons::add(StringRef node, StringRef target, StringRef reason) {
   std::string name = getOperatorName(target).str();
@@ -32,28 +29,6 @@ StringRef Reasons::find(StringRef node, StringRef target) const {
         known != reasons.end())
       return known->second;
   return "";
-}
-
-Error Reasons::readRecord(StringRef text) {
-  Expected<json::Value> file = parseJson(text);
-  if (!file)
-    return file.takeError();
-  json::Path::Root root("file");
-  json::Path path(root);
-  json::ObjectMapper fields(*file, path);
-  int64_t version = 0;
-  std::vector<std::map<std::string, std::string>> refused;
-  if (!fields || !fields.map("version", version))
-    return root.getError();
-  if (version != kRecordVersion)
-    return createStringError("it is of version " + Twine(version) +
-                             ", and only " + Twine(kRecordVersion) +
-                             " is read");
-  if (!fields.map("refused", refused))
-    return root.getError();
-  for (auto &entry : refused)
-    add(entry["node"], entry["target"], entry["reason"]);
-  return Error::success();
 }
 
 /// The log of every export is appended to the file. Its tables are drawn with
@@ -83,12 +58,16 @@ void Reasons::readReport(StringRef text, StringRef specification) {
   }
 }
 
-Expected<Reasons> Reasons::read(StringRef folder, StringRef specification) {
+Expected<Reasons> Reasons::read(StringRef folder, StringRef specification,
+                                const ExportRecord *hooked) {
   Reasons result;
-  std::string record = (folder + "/etymon-export.json").str();
-  std::string path = sys::fs::exists(record)
-                         ? record
-                         : (folder + "/partition_report.txt").str();
+  if (hooked) {
+    result.recorded = true;
+    for (auto entry : hooked->refused)
+      result.add(entry["node"], entry["target"], entry["reason"]);
+    return result;
+  }
+  std::string path = (folder + "/partition_report.txt").str();
   if (!sys::fs::is_regular_file(path))
     return result;
   ErrorOr<std::unique_ptr<MemoryBuffer>> buffer = MemoryBuffer::getFile(path);
@@ -99,9 +78,6 @@ Expected<Reasons> Reasons::read(StringRef folder, StringRef specification) {
   if (Error error = decodeText((*buffer)->getBuffer(), storage).moveInto(text))
     return createFileError(path, std::move(error));
   result.recorded = true;
-  if (path != record)
-    result.readReport(text, specification);
-  else if (Error error = result.readRecord(text))
-    return createFileError(path, std::move(error));
+  result.readReport(text, specification);
   return result;
 }

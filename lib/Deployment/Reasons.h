@@ -7,19 +7,17 @@
 #ifndef ETYMON_LIB_DEPLOYMENT_REASONS_H
 #define ETYMON_LIB_DEPLOYMENT_REASONS_H
 
-#include "llvm/Support/Error.h"
-
-#include <map>
-#include <string>
+#include "ExportRecord.h"
 
 namespace etymon::deploy {
 
 class Reasons {
 public:
-  /// Reads the file of `etymon.record_export` in `folder`, or else the last
-  /// table for the TOSA `specification` in Arm's `partition_report.txt`.
+  /// Takes those in `hooked`, or if that is null reads the last table for the
+  /// TOSA `specification` in Arm's `partition_report.txt`.
   static llvm::Expected<Reasons> read(llvm::StringRef folder,
-                                      llvm::StringRef specification);
+                                      llvm::StringRef specification,
+                                      const ExportRecord *hooked);
 
   /// Whether the folder had either file.
   bool isRecorded() const { return recorded; }
@@ -31,7 +29,6 @@ public:
 private:
   void add(llvm::StringRef node, llvm::StringRef target,
            llvm::StringRef reason);
-  llvm::Error readRecord(llvm::StringRef text);
   void readReport(llvm::StringRef text, llvm::StringRef specification);
 
   bool recorded = false;

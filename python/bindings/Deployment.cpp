@@ -105,6 +105,8 @@ static nb::bytes readCommands(const Deployment &deployment, size_t step) {
 
 void bindings::bindDeployment(nb::module_ &m) {
   m.def("load_deployment", load);
+  m.def("get_fingerprint",
+        [](const nb::bytes &bytes) { return getFingerprint(toRef(bytes)); });
   m.def("wrap_flatbuffer", [](const nb::bytes &path) {
     return check(Deployment::wrap(toRef(path)));
   });

@@ -21,6 +21,7 @@ from etymon._figures import (
     render_table,
 )
 from etymon._npu import vela
+from etymon._npu.estimate import Estimate
 from etymon._origin import Frame, Op
 from etymon._program import Program
 
@@ -54,6 +55,7 @@ class Diff:
         negated = [(_move(op, moved), {k: -x for k, x in row.items()}) for op, row in old.entries]
         keys = [key for key in _HEADINGS if key in self.before or key in self.after]
         self._figures = Figures(keys, negated + new.entries)
+        self._new = new
 
     def by_module(self) -> dict[str, Row]:
         """The change in each figure, for the modules with any, greatest first."""
@@ -62,6 +64,28 @@ class Diff:
     def by_line(self) -> dict[str, Row]:
         """The same by the new ``FILE:LINE``. A line that is no more starts with "(gone)"."""
         return dict(_keep_changed(self._figures.by_line().items()))
+
+    def report(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        title: str | None = None,
+        sources: str | os.PathLike[str] | Iterable[str | os.PathLike[str]] = (),
+    ) -> None:
+        """As ``Program.report`` for the new side, with its lines coloured by their change."""
+        from etymon._report import resolve_sources, write_report
+        from etymon._report.heat import add_changes, gather_heat
+
+        new = self._new
+        heat = gather_heat(new.program, estimate=new.estimate)
+        if isinstance(new.subject, Deployment):
+            new.subject._mark_steps(heat)
+        add_changes(heat, self._figures, _HEADINGS, new.entries)
+        for key, name in _TOTALS.items():
+            before, after = self.before.get(key, 0), self.after.get(key, 0)
+            if before != after:
+                heat.chips.append((f"{name}: {before:,} before, {after:,} now", []))
+        write_report(new.program, path, heat, title, None, resolve_sources(sources))
 
     def __bool__(self) -> bool:
         return self.before != self.after or bool(self.by_module() or self.by_line())
@@ -131,8 +155,9 @@ def _can_estimate(subject: Program | Deployment) -> bool:
 
 class _Side:
     def __init__(self, subject: Program | Deployment) -> None:
-        self._subject = subject
         program = subject._outline if isinstance(subject, Deployment) else subject
+        self.subject, self.program = subject, program
+        self.estimate: Estimate | None = None
         self.entries: list[tuple[Op, Row]] = [
             (op, {"ops": 1, "flops": int(flops), "weight_bytes": weights})
             for op, (is_constant, flops, weights) in zip(
@@ -153,7 +178,7 @@ class _Side:
             self.totals["partitions"] = len(subject.partitions)
 
     def add_estimate(self, npu: str | None) -> str:
-        estimate = self._subject.estimate(npu)
+        self.estimate = estimate = self.subject.estimate(npu)
         self.entries += [(op, {"cycles": row["cycles"]}) for op, row in estimate._figures.entries]
         self.totals |= {"cycles": estimate.cycles, "peak_sram": estimate.peak_sram}
         return estimate.npu

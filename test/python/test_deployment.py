@@ -178,13 +178,40 @@ def test_the_etrecord_of_another_export(deployments, name, other, cause):
     [
         ("u55", "wide", "none of its files takes and gives the tensors of partition 2"),
         ("u55", "twins", "it has the TOSA of 2 of 3 partitions"),
-        ("u55", "u85", "Vela's output in it is not the one in the .pte"),
+        ("u55", "u85", "by its etymon-export.json, none of its files was compiled into"),
         ("tosa", "u55", "none of its files is partition 0"),
     ],
 )
 def test_the_folder_of_another_export(deployments, name, other, cause):
     with pytest.raises(EtymonError, match=f"is the folder of another export: {cause}"):
         etymon.load(deployments / name / "model.pte", artifacts=deployments / other / "out")
+
+
+@pytest.mark.parametrize("tag", range(3))
+def test_one_file_of_an_export_with_other_weights(deployments, tmp_path, tag):
+    folder = shutil.copytree(deployments / "u55", tmp_path / "u55")
+    (path,) = folder.glob(f"out/output_tag{tag}_*.tosa")
+    data = bytearray(path.read_bytes())
+    # A text of the debug data is as good as a weight, and easier to find.
+    data[data.index(b"detours.py")] ^= 1
+    path.write_bytes(data)
+    with pytest.raises(EtymonError, match=f"was compiled into partition {2 - tag}"):
+        load(folder)
+
+
+def test_another_folder_that_the_hook_did_not_write_to(deployments, tmp_path):
+    folder = shutil.copytree(deployments / "u85/out", tmp_path / "out")
+    (folder / "etymon-export.json").unlink()
+    with pytest.raises(EtymonError, match=r"Vela's output in it is not the one in the \.pte"):
+        etymon.load(deployments / "u55/model.pte", artifacts=folder)
+
+
+def test_the_hooks_file_of_an_earlier_export_refuses_nothing(deployments, tmp_path):
+    folder = shutil.copytree(deployments / "u55", tmp_path / "u55")
+    shutil.copy(deployments / "u85/out/etymon-export.json", folder / "out")
+    assert [each.lines for each in load(folder).partitions] == [
+        each.lines for each in load(deployments / "u55").partitions
+    ]
 
 
 def test_debug_data_that_the_hook_kept_of_an_earlier_export(deployments, tmp_path):

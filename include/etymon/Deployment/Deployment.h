@@ -41,6 +41,10 @@ struct FileSlice {
   read(bool isMapped = false) const;
 };
 
+/// Tells files apart. Above 4 MiB it hashes evenly spaced pieces, since the
+/// whole would read all weights.
+std::string getFingerprint(llvm::StringRef bytes);
+
 /// Where the TOSA of a partition is, and its origins if it does not hold them.
 struct TosaSource {
   FileSlice file;

@@ -8,6 +8,7 @@ import json
 import etymon
 from etymon import Deployment, EtymonError, Program
 from etymon._cli import deployments, models
+from etymon._report import check_outputs
 
 _PAIRED = {
     "artifacts": "the folders of the Arm backend's intermediate files",
@@ -29,14 +30,19 @@ def add_command(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -
         add(f"--{flag}", action="extend", nargs="+", metavar="PATH", help=text)
     add("--entry", metavar="NAME", help="the method or the function of both")
     add("--npu", metavar="CONFIG", help="add Vela's cycles for this NPU, such as ethos-u55-128")
+    add("--report", metavar="FILE", help="also write the .html page of NEW, with the changes")
     add("--json", action="store_true", help="print JSON, for scripts")
     parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> None:
+    if options.report is not None:
+        check_outputs(options.report, None)
     old, new = _open(options, 0), _open(options, 1)
     with models.progress("Comparing"), models.relay_warnings():
         result = etymon.diff(old, new, npu=options.npu)
+    if options.report is not None:
+        result.report(options.report)
     print(json.dumps(result._describe(), indent=2) if options.json else result)
     if not options.json:
         deployments.show_notes(result.notes)

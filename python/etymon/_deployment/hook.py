@@ -23,8 +23,8 @@ def record_export(folder: str | os.PathLike[str]) -> Iterator[None]:
     """Put this around the quantization and the lowering of a model with ExecuTorch.
 
     It writes the partitioner's reasons to ``folder``, which should be that of the intermediate
-    files. It also keeps each partition's ``debug.json``, and the lines of the ops that the
-    quantizer decomposes. What is compiled does not change.
+    files. It also keeps each partition's ``debug.json``, which TOSA was compiled into which
+    partition, and the lines of the ops that the quantizer decomposes. What is compiled does not change.
     """
     path = encode_path(Path(folder, _FILE))
     try:
@@ -37,6 +37,7 @@ def record_export(folder: str | os.PathLike[str]) -> Iterator[None]:
     from torch.fx import Node
 
     refused: dict[Node, dict[str, str]] = {}
+    compiled: list[dict[str, str]] = []
     reject = reporter.report_reject
     replace_all, replace_one = Node.replace_all_uses_with, Node.replace_input_with
 
@@ -64,10 +65,11 @@ def record_export(folder: str | os.PathLike[str]) -> Iterator[None]:
             patches.enter_context(mock.patch.object(Node, method.__name__, method))
         for backend in details.__subclasses__():
             if isinstance(vars(backend).get("preprocess"), staticmethod):
-                keeping = staticmethod(_keep_debug_json(backend.preprocess))
+                keeping = staticmethod(_watch_backend(backend.preprocess, compiled))
                 patches.enter_context(mock.patch.object(backend, "preprocess", keeping))
         yield
-    text = json.dumps({"version": _VERSION, "refused": list(refused.values())}, indent=2)
+    record = {"version": _VERSION, "refused": list(refused.values()), "compiled": compiled}
+    text = json.dumps(record, indent=2)
     Path(folder).mkdir(parents=True, exist_ok=True)
     _core.write_files([(path, f"{text}\n".encode())])
 
@@ -83,17 +85,22 @@ def _hand_down_stack(old: Any, new: Any) -> None:
             pending += node.all_input_nodes
 
 
-def _keep_debug_json(preprocess: Callable[..., Any]) -> Callable[..., Any]:
+def _watch_backend(
+    preprocess: Callable[..., Any], compiled: list[dict[str, str]]
+) -> Callable[..., Any]:
     """Arm's backend writes a partition's TOSA, and then overwrites ``debug.json``."""
 
-    def keeping(edge_program: Any, compile_specs: Any) -> Any:
+    def watching(edge_program: Any, compile_specs: Any) -> Any:
         result = preprocess(edge_program, compile_specs)
-        options = {each.key: bytes(each.value) for each in compile_specs}
+        options = {each.key: os.fsdecode(bytes(each.value)) for each in compile_specs}
         tags = (node.meta.get("delegation_tag") for node in edge_program.graph.nodes)
-        if options.get("dump_debug_info") == b"JSON" and (tag := next(filter(None, tags), None)):
-            folder = Path(os.fsdecode(options["debug_artifact_path"]))
-            name = f"output_{tag}_{options['tosa_spec'].decode()}.debug.json"
-            shutil.copyfile(folder / "debug.json", folder / name)
+        tag, folder = next(filter(None, tags), None), options.get("debug_artifact_path")
+        tosa = Path(folder or "", f"output_{tag}_{options.get('tosa_spec')}.tosa")
+        if folder and tosa.is_file():
+            pair = {"tosa": tosa.read_bytes(), "blob": bytes(result.processed_bytes)}
+            compiled.append({key: _core.get_fingerprint(data) for key, data in pair.items()})
+            if options.get("dump_debug_info") == "JSON":
+                shutil.copyfile(tosa.with_name("debug.json"), tosa.with_suffix(".debug.json"))
         return result
 
-    return keeping
+    return watching

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
+from etymon._display import count
 from etymon._diverge.result import Divergence
 from etymon._errors import EtymonError
+from etymon._figures import Figures, Row, get_source
 from etymon._npu.estimate import Estimate
-from etymon._origin import Op
+from etymon._origin import Frame, Op
 from etymon._profile import Profile
 from etymon._program import Program
 from etymon._quantized.result import Comparison
@@ -100,6 +102,32 @@ def _add_comparison(heat: Heat, program: Program, comparison: Comparison) -> Non
         raise EtymonError("the comparison is of another model: no op comes from one of its layers")
     heat.figures["sqnr"] = own
     heat.chips.append((f"SQNR of {comparison.sqnr:.1f} dB at the output", []))
+
+
+def add_changes(
+    heat: Heat, changes: Figures, names: Mapping[str, str], entries: Iterable[tuple[Op, Row]]
+) -> None:
+    """Puts the change of each line of a module on its op with most of the figure in ``entries``."""
+
+    def locate(op: Op) -> list[tuple[Frame | None, str | None]]:
+        return [(get_source(op), op.origins[0].module if op.origins else None)]
+
+    rows = {place: row for place, row in changes.group(locate).items() if any(row.values())}
+    key = next((x for x in changes.keys if any(row[x] for row in rows.values())), None)
+    if key is None:
+        heat.chips.append(("no line has changed", []))
+        return
+    ranked = sorted(entries, key=lambda entry: entry[1].get(key, 0))
+    holders = {locate(op)[0]: op.index for op, _ in ranked}
+    figures = heat.figures["change"] = {}
+    for (source, module), row in rows.items():
+        words = ", ".join(f"{value:+,} {names[x]}" for x, value in row.items() if value)
+        if (index := holders.get((source, module))) is None:
+            heat.chips.append((f"{source or module or 'no line'}: {words}", []))
+        else:
+            figures[index] = row[key]
+            heat.facts.setdefault(index, []).append(("its line's change", words))
+    heat.chips.append((f"{count(len(figures), 'change')}, coloured by {names[key]}", list(figures)))
 
 
 def state_verdict(divergence: Divergence) -> str:

@@ -38,6 +38,25 @@ def test_the_command_shows_reasons_and_device_times(deployments, command, open_p
     assert "Slowest ops" in open_page(tmp_path / "timed.html").text_content("#details")
 
 
+def test_a_diff_colours_the_lines_that_changed(deployments, command, open_page, show, tmp_path):
+    old, new = load(deployments / "u55"), load(deployments / "wide")
+    change = etymon.diff(old, new)
+    page = show(change)
+    assert page.inner_text("#heat [aria-pressed=true]") == "Change"
+    assert page.inner_text("#modules .row:has-text('head') .heat") == "+19.4K"
+    cycles = f"cycles: {change.before['cycles']:,} before, {change.after['cycles']:,} now"
+    assert cycles in page.inner_text("#summary")
+    page.click("#details .entry >> text=tosa.conv2d")
+    assert f"{change.by_module()['head']['weight_bytes']:+,} weight bytes" in str(details(page))
+    assert "no line has changed" in show(etymon.diff(old, old)).inner_text("#summary")
+
+    files = [deployments / name / "model" for name in ("u55", "twins")]
+    records = [each.with_suffix(".etrecord") for each in files]
+    programs = [each.with_suffix(".pte") for each in files]
+    assert command("diff", *programs, "--etrecord", *records, "--report", "d.html").status == 0
+    assert "(gone) /models/detours.py:10" in open_page(tmp_path / "d.html").inner_text("#summary")
+
+
 def test_modules_are_coloured_by_sqnr(deployments, show):
     model, args = runpy.run_path(str(MODELS))["build"]()
     comparison = etymon.compare(model, deployments / "u55/quantized.pt2", [args])

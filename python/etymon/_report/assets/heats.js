@@ -7,6 +7,8 @@ const sum = (a, b) => a + b;
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 const added = { combine: sum, warmth: shareOf, format: compact.format };
 
+const signed = (change) => (change > 0 ? "+" : "") + compact.format(change);
+
 const HEATS = {
   time: {
     ...added,
@@ -27,6 +29,14 @@ const HEATS = {
         error > 1 ? "bad" : "",
         error === Infinity ? "a NaN or an infinity" : `${formatError(error)} the tolerance`,
       ),
+  },
+  change: {
+    ...added,
+    warmth: (change, greatest) => Math.min(1, Math.abs(shareOf(change, greatest || change))),
+    format: signed,
+    label: "Change",
+    ranking: "Greatest increases",
+    describe: signed,
   },
   cycles: {
     ...added,
