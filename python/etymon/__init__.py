@@ -6,21 +6,20 @@ Importing the package does not import torch.
 from etymon import compat, profiler
 from etymon._api import capture, get_num_threads, load, set_num_threads
 from etymon._cache import cache_info
+from etymon._comparison.finder import NodesFrom
+from etymon._comparison.result import Comparison
 from etymon._decompiler import decompile
 from etymon._deployment import Deployment
 from etymon._deployment.hook import record_export
 from etymon._diff import Diff, diff
 from etymon._diverge import diverge
-from etymon._diverge.result import Divergence
 from etymon._dynamo.session import CaptureSession
 from etymon._errors import EtymonError, UnsupportedOpError
 from etymon._npu.estimate import Estimate
 from etymon._origin import Frame, Op, Origin
 from etymon._profile import Profile
-from etymon._program import Program
+from etymon._program import Divergence, Program
 from etymon._quantized.entry import compare
-from etymon._quantized.finder import NodesFrom
-from etymon._quantized.result import Comparison
 from etymon._snippets.inline import inline
 from etymon._snippets.jit import jit
 from etymon._snippets.timing import timeit

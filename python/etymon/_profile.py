@@ -5,13 +5,11 @@ from __future__ import annotations
 import time
 from collections.abc import Mapping
 from functools import partial
-from typing import Any, Protocol
+from typing import Any
 
 from etymon import _core
-from etymon._calling import Caller
-from etymon._core import State
 from etymon._figures import DEFAULT_THRESHOLD, Column, Figures, pick, render_figures
-from etymon._origin import Op
+from etymon._program_like import ProgramLike
 
 _SECONDS, _FEWEST_CALLS, _MOST_CALLS = 0.5, 5, 1000
 
@@ -23,7 +21,7 @@ class Profile:
 
     def __init__(self, figures: Figures, total: float, overhead: float, calls: int) -> None:
         self._figures = figures
-        self._program: Timed | None = None
+        self._program: ProgramLike | None = None
         self._ops = [op for op, _ in figures.entries]
         self.total = total
         """The wall time of the program: its checks, its kernels and what lies between them."""
@@ -87,22 +85,8 @@ class Profile:
         return {key: getattr(self, key) for key in facts} | self._figures.describe()
 
 
-class Timed(Protocol):
-    """What ``measure`` needs of a program."""
-
-    _core: _core.Program
-
-    @property
-    def _caller(self) -> Caller: ...
-    @property
-    def _ops(self) -> tuple[Op, ...]: ...
-    @property
-    def _stream(self) -> State | None: ...
-    def specialize(self, /, *args: Any, **kwargs: Any) -> Timed: ...
-
-
 def measure(
-    program: Timed, args: tuple[Any, ...], kwargs: dict[str, Any], calls: int | None = None
+    program: ProgramLike, args: tuple[Any, ...], kwargs: dict[str, Any], calls: int | None = None
 ) -> Profile:
     """Averages the middle half of the calls, by their time, after one that warms up."""
     program = program.specialize(*args, **kwargs)

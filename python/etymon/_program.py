@@ -6,14 +6,16 @@ import copy
 import os
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import starmap
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from etymon import _core
 from etymon._account import Account, Move
 from etymon._calling import Caller
+from etymon._comparison.result import Comparison
 from etymon._errors import EtymonError
 from etymon._npu import Request, estimate_program
 from etymon._npu.estimate import Estimate
@@ -22,10 +24,7 @@ from etymon._paths import encode_path
 from etymon._profile import Profile, measure
 from etymon._state import read_state, write_state
 from etymon._values import read_values
-
-if TYPE_CHECKING:
-    from etymon._diverge.result import Divergence
-    from etymon._quantized.result import Comparison
+from etymon._verdict import Verdict
 
 _STAGES = ("aten", "tosa", "linalg", "llvm")
 
@@ -251,6 +250,17 @@ class Program:
     @cached_property
     def _caller(self) -> Caller:
         return Caller(self._core, self._unflatten)
+
+
+# It and ``Program.report`` name each other, so they share a file.
+@dataclass(frozen=True, repr=False)
+class Divergence(Verdict):
+    """The outcome of ``diverge``. The lists are in the order of the model."""
+
+    __module__ = "etymon"
+
+    program: Program
+    """The program whose ops are meant: after the pass that is named, or else after the last."""
 
 
 def _warn_of_example(core: _core.Program, path: str | os.PathLike[str]) -> None:

@@ -4,21 +4,19 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from etymon import _core, _tensors
 from etymon._errors import EtymonError
 from etymon._origin import Op
+from etymon._program_like import ProgramLike
 from etymon._state import read_state
-
-if TYPE_CHECKING:
-    from etymon._program import Program
 
 
 def read_values(
-    program: Program, ops: Iterable[Op | int], args: tuple[Any, ...], kwargs: dict[str, Any]
+    program: ProgramLike, ops: Iterable[Op | int], args: tuple[Any, ...], kwargs: dict[str, Any]
 ) -> dict[Op, Any]:
     if not isinstance(ops, Iterable):
         raise EtymonError(f"expected a list of ops, not {type(ops).__name__}")
@@ -70,16 +68,16 @@ def _as_held(lent: Any, dtype: str) -> Any:
     return array.astype(dtype)
 
 
-def _find_twin(general: Program, special: Program, op: Op) -> Op | None:
+def _find_twin(general: ProgramLike, special: ProgramLike, op: Op) -> Op | None:
     """Returns the op that does the same for other shapes. It may have been folded away."""
 
-    def list_alike(program: Program) -> list[Op]:
+    def list_alike(program: ProgramLike) -> list[Op]:
         return [x for x in program._ops if (x.name, x.origins[:1]) == (op.name, op.origins[:1])]
 
     return dict(zip(list_alike(general), list_alike(special), strict=False)).get(op)
 
 
-def _find_op(program: Program, op: Op | int) -> Op:
+def _find_op(program: ProgramLike, op: Op | int) -> Op:
     index = op.index if isinstance(op, Op) else op
     if not (isinstance(index, int) and 0 <= index < len(program._ops)):
         raise EtymonError(f"there is no op {index!r}: the program has {len(program._ops)}, from 0")

@@ -11,8 +11,8 @@ from safetensors.torch import load_file
 from torchao.quantization.pt2e.quantizer import x86_inductor_quantizer as x86
 
 import etymon
+from etymon._diverge.backend import Backend
 from etymon._frontend import read_archive
-from etymon._quantized.backend import Backend
 from faulty_tosa import FAULTS, plant
 from quantizers import quantize
 

@@ -7,7 +7,7 @@ import pytest
 import torch
 
 import etymon
-from etymon._quantized.backend import Backend
+from etymon._diverge.backend import Backend
 from faulty_tosa import FAULTS, plant
 from quantizers import quantize
 from test_quantized import Net, make_samples

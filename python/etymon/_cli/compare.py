@@ -19,8 +19,8 @@ from etymon._cli import deployments, models
 from etymon._cli.inputs import read_array
 from etymon._cli.render import join_command, show
 from etymon._cli.scripts import find_script, run_script
-from etymon._quantized import page
-from etymon._quantized.result import MOST_ADVISED, Advice
+from etymon._comparison import page
+from etymon._comparison.result import MOST_ADVISED, Advice
 
 # The advice that is spelled out is the smallest change that has most of the best gain, in dB.
 _LEAST_GAIN, _MOST_OF_THE_GAIN = 1.0, 0.75

@@ -20,7 +20,7 @@ from etymon._cli.render import Renderer, join_command, show
 from etymon._cli.reproducers import save_temporary
 from etymon._cli.scripts import call_script, find_script, run_script
 from etymon._display import escape_controls
-from etymon._diverge.result import Comparison, Finding, Skipped, Value
+from etymon._verdict import Comparison, Finding, Skipped, Value
 
 _MOST_LISTED = 8
 OTHER_WEIGHTS = (

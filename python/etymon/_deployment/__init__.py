@@ -8,6 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from etymon import _core
+from etymon._comparison.result import Comparison
 from etymon._deployment import listing, timings
 from etymon._deployment.steps import Fallback, Partition
 from etymon._display import count
@@ -17,7 +18,6 @@ from etymon._npu.estimate import Estimate
 from etymon._origin import Op
 from etymon._profile import Profile
 from etymon._program import Program
-from etymon._quantized.result import Comparison
 
 if TYPE_CHECKING:
     from etymon._report.heat import Heat

@@ -1,4 +1,4 @@
-"""Finding the first op whose numbers go wrong. This file and ``result`` need no torch."""
+"""Finding the first op whose numbers go wrong. This file needs no torch."""
 
 from __future__ import annotations
 
@@ -7,10 +7,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from etymon import _api, _core
-from etymon._diverge.result import Divergence
 from etymon._errors import EtymonError
 from etymon._paths import encode_path
-from etymon._program import Program
+from etymon._program import Divergence, Program
 
 if TYPE_CHECKING:
     import torch

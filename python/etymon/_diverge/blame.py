@@ -10,10 +10,10 @@ from torch.fx import Node
 from etymon._diverge.evaluation import Span, is_view, only_moves
 from etymon._diverge.probe import Probe, Tap
 from etymon._diverge.reference import Reference, get_maker
-from etymon._diverge.result import Comparison, Finding
 from etymon._diverge.tolerance import Verdict
 from etymon._origin import Op, Origin
 from etymon._program import Program
+from etymon._verdict import Comparison, Finding
 
 _AUXILIARY = ("cast", "const", "const_shape", "identity", "reshape", "transpose")
 _MAIN = ("conv2d", "conv3d", "depthwise_conv2d", "matmul", "transpose_conv2d")

@@ -10,9 +10,8 @@ from etymon._calling import Arguments
 from etymon._diverge.integers import IntegerJudge
 from etymon._diverge.judge import Judge
 from etymon._diverge.reference import Reference
-from etymon._diverge.result import Divergence
 from etymon._errors import EtymonError
-from etymon._program import Program
+from etymon._program import Divergence, Program
 
 MakeJudge = Callable[[Reference, Program], Judge | IntegerJudge]
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import torch
 
+from etymon._diverge.backend import Backend, Difference
 from etymon._diverge.reference import Reference
-from etymon._diverge.result import Comparison, Divergence, Finding, Skipped
-from etymon._program import Program
-from etymon._quantized.backend import Backend, Difference
+from etymon._program import Divergence, Program
+from etymon._verdict import Comparison, Finding, Skipped
 
 
 class IntegerJudge:

@@ -20,11 +20,11 @@ from etymon._diverge.evaluation import Span, Term, call, has_numbers, only_moves
 from etymon._diverge.nans import NanSources
 from etymon._diverge.probe import Probe, Tap, as_node
 from etymon._diverge.reference import Reference
-from etymon._diverge.result import Comparison, Divergence, Finding, Skipped
 from etymon._diverge.tolerance import Tolerance, Verdict, measure_drift
 from etymon._errors import EtymonError
-from etymon._program import Program
+from etymon._program import Divergence, Program
 from etymon._state import read_state
+from etymon._verdict import Comparison, Finding, Skipped
 
 # Within how many nodes a value must turn right again for its mark to count as misplaced.
 _MOST_DISTANCE = 6

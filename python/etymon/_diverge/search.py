@@ -10,11 +10,10 @@ from etymon._diverge.calls import Course
 from etymon._diverge.integers import IntegerJudge
 from etymon._diverge.judge import Judge
 from etymon._diverge.reference import Reference
-from etymon._diverge.result import Divergence
+from etymon._diverge.simulation import Simulation
 from etymon._diverge.tolerance import Tolerance
 from etymon._errors import EtymonError
-from etymon._program import Program
-from etymon._quantized.simulation import Simulation
+from etymon._program import Divergence, Program
 
 
 def _judge_call(

@@ -8,41 +8,14 @@ import traceback
 from types import CodeType
 
 from torch._dynamo.convert_frame import compile_lock, register_bytecode_hook
-from torch._dynamo.eval_frame import _debug_get_cache_entry_list
 from torch._dynamo.output_graph import OutputGraph
 from torch.fx import GraphModule
 
+from etymon._dynamo.guards import Guards
 from etymon._dynamo.result import CaptureResult
 from etymon._dynamo.store import STORE_KEY
 
 __all__ = ["compile_lock", "observe", "register_bytecode_hook"]
-
-
-class Guards:
-    """The conditions under which Dynamo uses a compiled frame again.
-
-    They are expressions, read from Dynamo's cache. If the frame has left the cache by then, each
-    is only a kind of check and what it applies to.
-    """
-
-    def __init__(self, code: CodeType, output: OutputGraph | None) -> None:
-        self._pending = (code, output.dynamo_compile_id) if output else None
-        planned = output.guards if output else ()
-        self._lines = [f"{guard.create_fn_name()} {guard.name}".strip() for guard in planned]
-
-    def read(self) -> list[str]:
-        if pending := self._pending:
-            code, compile_id = pending
-            for entry in _debug_get_cache_entry_list(code):
-                if entry.compile_id == compile_id and entry.guard_manager.code_parts:
-                    self._lines, self._pending = list(entry.guard_manager.code_parts), None
-        return list(self._lines)
-
-    def settle(self) -> None:
-        """Reads them for the last time. After a reset, the id may be another frame's."""
-        if self._pending:
-            self.read()
-            self._pending = None
 
 
 def observe(original: CodeType, rewritten: CodeType) -> CaptureResult:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from etymon._program import Program
 
 if TYPE_CHECKING:
-    from etymon._dynamo.observe import Guards
+    from etymon._dynamo.guards import Guards
     from etymon._dynamo.store import PlanStore
 
 

@@ -13,12 +13,12 @@ import torch
 from torch.fx import Node
 
 from etymon import _core
+from etymon._comparison.result import Advice, Precision
 from etymon._quantized.blame import Suspect
 from etymon._quantized.graph import Function, Plan, get_op
 from etymon._quantized.pairs import Join, Pair
 from etymon._quantized.progress import show_progress
 from etymon._quantized.quantizers import Grid, Quantizer, pass_through, take_exact
-from etymon._quantized.result import Advice, Precision
 from etymon._quantized.settings import Recipe, list_settings
 from etymon._quantized.sums import add_outputs
 from etymon._quantized.weights import is_convolution

@@ -14,11 +14,11 @@ import torch
 from torch.fx import Node
 
 from etymon import _core
+from etymon._comparison.result import Cause
 from etymon._quantized.graph import Plan, get_op, is_view
 from etymon._quantized.pairs import Join, Pair
 from etymon._quantized.progress import show_progress
 from etymon._quantized.quantizers import Quantizer, take_rounded
-from etymon._quantized.result import Cause
 from etymon._quantized.sums import add_outputs
 
 # Like views, these give values that they got, or zero, so the same rounding again does nothing.

@@ -6,10 +6,10 @@ import os
 from typing import TYPE_CHECKING, Any
 
 from etymon import _api
+from etymon._comparison.result import Comparison
 from etymon._deployment import Deployment
 from etymon._errors import EtymonError
 from etymon._program import Program
-from etymon._quantized.result import Comparison
 
 if TYPE_CHECKING:
     import torch

@@ -10,9 +10,9 @@ from typing import NamedTuple
 from torch.fx import Node
 
 from etymon import _core, _frontend
+from etymon._diverge.simulation import get_float_name
 from etymon._origin import Op, Origin
 from etymon._program import Program
-from etymon._quantized.simulation import get_float_name
 
 
 class Fold(NamedTuple):

@@ -6,10 +6,10 @@ import re
 
 from torch.fx import Node
 
+from etymon._comparison.finder import list_ancestors
 from etymon._frontend.frames import STACK_KEY, TORCH_ROOT
 from etymon._frontend.meta import target_name
 from etymon._origin import Frame, Origin
-from etymon._quantized.finder import list_ancestors
 
 _FRAME = re.compile(r'^ *File "(.*)", line (\d+)(?:, in (.*))?(?:\n {4}(?! *File ")(.*))?', re.M)
 # A file may have been exported under another installation of torch.

@@ -8,11 +8,11 @@ import torch
 from torch.fx import Node
 
 from etymon import _core
+from etymon._comparison.layers import Histogram, Layer
 from etymon._quantized.graph import Plan, State, Values, get_op
 from etymon._quantized.lineage import read_origin
 from etymon._quantized.pairs import Join, Pair
 from etymon._quantized.quantizers import pass_through
-from etymon._quantized.result import Histogram, Layer
 from etymon._quantized.sums import add_outputs, by_channel
 from etymon._quantized.weights import is_batch_norm, is_convolution
 

@@ -13,10 +13,10 @@ from typing import Any
 
 from torch.fx import Node
 
+from etymon._comparison.faults import NotJoined
+from etymon._comparison.finder import get_first_name
 from etymon._errors import EtymonError
 from etymon._origin import Origin
-from etymon._quantized.faults import NotJoined
-from etymon._quantized.finder import get_first_name
 from etymon._quantized.graph import Function, Graph, Plan, Values, get_op, is_float, is_view
 from etymon._quantized.lineage import list_modules, read_origin
 from etymon._quantized.quantizers import Quantizer, pass_through

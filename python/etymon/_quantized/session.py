@@ -13,6 +13,7 @@ from torch.export import ExportedProgram
 from torch.utils import _pytree
 
 from etymon import _frontend
+from etymon._comparison.result import Advice, Cause, Comparison
 from etymon._deployment import Deployment
 from etymon._errors import EtymonError
 from etymon._frontend.frames import record_frames
@@ -26,7 +27,6 @@ from etymon._quantized.measure import Meter
 from etymon._quantized.pairs import Join
 from etymon._quantized.progress import show_progress
 from etymon._quantized.quantizers import extract_quantizers
-from etymon._quantized.result import Advice, Cause, Comparison
 from etymon._quantized.samples import Reservoir, check_sample, read_samples
 
 _FLOAT, _QUANTIZED = "the float model", "the quantized model"
@@ -79,7 +79,7 @@ def run_comparison(
         join = _join(graphs, _flatten(0, first, graphs))
     backend = None
     if program is not None:
-        from etymon._quantized.backend import check_program
+        from etymon._quantized.programs import check_program
 
         backend = check_program(
             quantized if is_exported else _export(quantized, first, _QUANTIZED), program

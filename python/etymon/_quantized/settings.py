@@ -7,11 +7,11 @@ from typing import TypeAlias
 
 from torch.fx import Node
 
-from etymon._quantized.finder import get_first_name, list_ancestors
+from etymon._comparison.finder import get_first_name, list_ancestors
+from etymon._comparison.result import Precision, Setting
 from etymon._quantized.graph import is_view
 from etymon._quantized.lineage import list_modules
 from etymon._quantized.pairs import Join, Pair
-from etymon._quantized.result import Precision, Setting
 
 Recipe: TypeAlias = dict[Pair, Precision | None]
 

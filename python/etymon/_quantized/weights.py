@@ -9,7 +9,7 @@ import torch
 from torch import fx
 from torch.fx import Node
 
-from etymon._quantized.finder import get_first_name
+from etymon._comparison.finder import get_first_name
 from etymon._quantized.graph import Plan, get_op, is_float
 from etymon._quantized.quantizers import Quantizer
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from etymon import _core
 from etymon._errors import EtymonError
 from etymon._paths import encode_path
-from etymon._program import Program
+from etymon._program_like import ProgramLike
 from etymon._report import explorer
 from etymon._report.heat import Heat
 from etymon._report.page import make_page
@@ -19,7 +19,7 @@ from etymon._report.sources import Quoter
 
 
 def write_report(
-    program: Program,
+    program: ProgramLike,
     path: str | os.PathLike[str],
     heat: Heat,
     title: str | None,

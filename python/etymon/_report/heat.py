@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
+from etymon._comparison.result import Comparison
 from etymon._display import count
-from etymon._diverge.result import Divergence
 from etymon._errors import EtymonError
 from etymon._figures import Figures, Row, get_source
 from etymon._npu.estimate import Estimate
 from etymon._origin import Frame, Op
 from etymon._profile import Profile
-from etymon._program import Program
-from etymon._quantized.result import Comparison
+from etymon._program_like import ProgramLike
+from etymon._verdict import Verdict
 
 
 @dataclass
@@ -34,17 +34,20 @@ class Heat:
 
 
 def gather_heat(
-    program: Program,
+    program: ProgramLike,
     profile: Profile | None = None,
-    divergence: Divergence | None = None,
+    divergence: Verdict | None = None,
     estimate: Estimate | None = None,
     comparison: Comparison | None = None,
 ) -> Heat:
     """Refuses the measurements of another program, whose indices would mean other ops."""
-    kinds = (Profile, Divergence, Estimate, Comparison)
-    for given, kind in zip((profile, divergence, estimate, comparison), kinds, strict=True):
+    for name, given, kind in (
+        ("Profile", profile, Profile),
+        ("Divergence", divergence, Verdict),
+        ("Estimate", estimate, Estimate),
+        ("Comparison", comparison, Comparison),
+    ):
         if given is not None and not isinstance(given, kind):
-            name = kind.__name__
             raise EtymonError(f"{name.lower()} must be a {name}, not {type(given).__name__}")
     heat = Heat()
     if profile is not None:
@@ -64,7 +67,7 @@ def gather_heat(
     return heat
 
 
-def _check_ops(program: Program, ops: Iterable[Op], name: str) -> None:
+def _check_ops(program: ProgramLike, ops: Iterable[Op], name: str) -> None:
     if any(program._ops[op.index : op.index + 1] != (op,) for op in ops):
         raise EtymonError(f"the {name} is of another program")
 
@@ -87,7 +90,7 @@ def _add_estimate(heat: Heat, estimate: Estimate) -> None:
             )
 
 
-def _add_comparison(heat: Heat, program: Program, comparison: Comparison) -> None:
+def _add_comparison(heat: Heat, program: ProgramLike, comparison: Comparison) -> None:
     """A layer is a node of the float model, which is the last that an op's origin goes back to."""
     layers = {
         each.node: layer for layer in comparison.layers for each in (*layer.fused, layer.origin)
@@ -130,7 +133,7 @@ def add_changes(
     heat.chips.append((f"{count(len(figures), 'change')}, coloured by {names[key]}", list(figures)))
 
 
-def state_verdict(divergence: Divergence) -> str:
+def state_verdict(divergence: Verdict) -> str:
     first = divergence.first
     if first is None:
         compared = len(divergence.compared)

@@ -14,7 +14,7 @@ from typing import Any
 
 from etymon._account import Account, describe_absence, describe_move
 from etymon._origin import Frame, Origin
-from etymon._program import Program
+from etymon._program_like import ProgramLike
 from etymon._report.heat import Heat
 from etymon._report.rows import Row, list_aten, list_scopes
 from etymon._report.sources import Quoter, name_files
@@ -25,7 +25,7 @@ _SCRIPTS = ("format", "heats", "model", "list", "rows", "details", "search", "ma
 Record = dict[str, Any]
 
 
-def make_page(program: Program, tosa: list[Row], heat: Heat, title: str, quoter: Quoter) -> str:
+def make_page(program: ProgramLike, tosa: list[Row], heat: Heat, title: str, quoter: Quoter) -> str:
     known = {account.origin: account for account in program._explain()}
     aten = list_aten(program, known.values())
     origins = list(dict.fromkeys(origin for row in aten for origin in row.origins))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from etymon._account import Account
 from etymon._errors import EtymonError
 from etymon._origin import Origin, make_origin
-from etymon._program import Program
+from etymon._program_like import ProgramLike
 
 _MOST_DEPTH = 256
 
@@ -37,11 +37,11 @@ class Row(NamedTuple):
     origins: Sequence[Origin] = ()
 
 
-def list_tosa(program: Program) -> list[Row]:
+def list_tosa(program: ProgramLike) -> list[Row]:
     return [Row(*fields) for fields in program._core.rows(False, make_origin)]
 
 
-def list_aten(program: Program, accounts: Iterable[Account]) -> list[Row]:
+def list_aten(program: ProgramLike, accounts: Iterable[Account]) -> list[Row]:
     """Gives each origin a row: its node in the aten stage, or else what the origin itself tells."""
     rows = [Row(*fields) for fields in program._core.rows(True, make_origin)]
     listed = {origin for row in rows for origin in row.origins}

@@ -17,10 +17,10 @@ from torch.fx import Node
 
 from etymon import _core
 from etymon._diverge.probe import run_part
+from etymon._diverge.simulation import Point, Simulation
 from etymon._errors import EtymonError
 from etymon._origin import Op
 from etymon._program import Program
-from etymon._quantized.simulation import Point, Simulation
 
 Levels = Mapping[Node, torch.Tensor]
 # What these give is checked with the op that reads it.

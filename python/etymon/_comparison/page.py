@@ -7,16 +7,14 @@ import math
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from etymon import _core
+from etymon._comparison.layers import Histogram, Layer
+from etymon._comparison.tables import format_decibels, format_share, locate, name_layer
 from etymon._display import Table
 from etymon._errors import EtymonError
 from etymon._paths import encode_path
-from etymon._quantized.tables import format_decibels, format_share, locate, name_layer
-
-if TYPE_CHECKING:
-    from etymon._quantized.result import Histogram, Layer
 
 # The chart and the colours span these dB: above, int8 has nothing more to give.
 _WORST, _BEST = 0.0, 60.0

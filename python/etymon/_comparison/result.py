@@ -3,60 +3,20 @@
 from __future__ import annotations
 
 import os
-import statistics
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
+from etymon._comparison import page
+from etymon._comparison.faults import Fault, NotJoined
+from etymon._comparison.finder import NodesFrom
+from etymon._comparison.layers import Layer
+from etymon._comparison.tables import format_decibels, locate, name_layer
 from etymon._display import Table
 from etymon._errors import EtymonError
 from etymon._origin import Origin
-from etymon._quantized import page
-from etymon._quantized.faults import Fault, NotJoined
-from etymon._quantized.finder import NodesFrom
-from etymon._quantized.tables import format_decibels, format_share, locate, name_layer
 
 MOST_ADVISED = 3
-
-
-@dataclass(frozen=True)
-class Histogram:
-    """The values that a quantizer got. The middle third of the bins is its range.
-
-    The outermost bins also have all that lies beyond them. With a scale for each channel, ``low``
-    and ``high`` are in steps.
-    """
-
-    counts: tuple[int, ...]
-    low: float
-    high: float
-
-
-@dataclass(frozen=True)
-class Layer:
-    """A call in the float model, with the norm and the ReLU that are fused into it."""
-
-    origin: Origin
-    fused: tuple[Origin, ...] = field(repr=False)
-    local_sqnr: float
-    """Its own error: that of its weights and its result's rounding, on the float model's inputs."""
-    sqnr: float
-    """The error of its result in the quantized model, with all that earlier layers added."""
-    channel_sqnrs: tuple[float, ...] = field(repr=False)
-    clipped: float | None
-    """The share of its values beyond its quantizer's range. None without a fixed range."""
-    range_used: float | None
-    """The share of the integers between its least and its greatest value."""
-    histogram: Histogram | None = field(repr=False)
-
-    def _cells(self) -> dict[str, str]:
-        return {
-            ">own dB": format_decibels(self.local_sqnr),
-            ">total dB": format_decibels(self.sqnr),
-            ">median channel": format_decibels(statistics.median_low(self.channel_sqnrs)),
-            ">clipped": format_share(self.clipped, 2),
-            ">range used": format_share(self.range_used, 0),
-        } | locate(self.origin)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from typing import Literal
 
 from etymon._errors import EtymonError
 from etymon._origin import Op, Origin
-from etymon._program import Program
+from etymon._program_like import ProgramLike
 
 
 @dataclass(frozen=True)
@@ -67,13 +67,10 @@ class Finding(Comparison):
 
 
 @dataclass(frozen=True, repr=False)
-class Divergence:
-    """The outcome of ``diverge``. The lists are in the order of the model."""
+class Verdict:
+    """All of a ``Divergence`` but the type of its program, which lies above the report."""
 
-    __module__ = "etymon"
-
-    program: Program
-    """The program whose ops are meant: after the pass that is named, or else after the last."""
+    program: ProgramLike
     compared: list[Comparison]
     skipped: list[Skipped]
     findings: list[Finding]
