@@ -6,6 +6,8 @@
 
 #include "Recording.h"
 
+#include "llvm/ADT/StringSet.h"
+
 #include <cmath>
 #include <map>
 
@@ -20,16 +22,21 @@ class HatchetRecording : public Recording {
 public:
   void addScope(Place place, int64_t begin, int64_t end,
                 ArrayRef<Metric> metrics) override {
-    scopes[place.path].add(metrics);
+    scopes[place.leaf].add(metrics);
   }
 
   // Sharing out waits until the file is written, so that a run costs little.
   void addRun(Place place, const std::shared_ptr<const KernelTable> &table,
               const runtime::KernelTimes &times) override {
-    runs[{place.path, table}].add(times);
+    runs[{place.leaf, table}].add(times);
   }
 
   void write(json::OStream &json, PathTree paths) const override;
+
+  ArrayRef<Metric> getTotals(PathTree::Id leaf) const override {
+    auto found = scopes.find(leaf);
+    return found == scopes.end() ? ArrayRef<Metric>() : found->second.get();
+  }
 
 private:
   Nodes scopes;
@@ -58,15 +65,18 @@ static void addKernels(Nodes &nodes, PathTree &paths, PathTree::Id scope,
   }
 }
 
-/// Viewers sum up the metrics that the root has.
+/// Viewers sum up the metrics that the root has, and can only sum numbers.
 static MetricSet getRootMetrics(const Nodes &nodes) {
-  MetricSet root;
-  root.add({{"time (ns)", int64_t(0)},
-            {"count", int64_t(0)},
-            {"flops", int64_t(0)}});
-  for (const auto &[path, metrics] : nodes)
+  StringSet<> others;
+  for (const MetricSet &metrics : make_second_range(nodes))
     for (const Metric &metric : metrics.get())
-      if (metric.kind == Metric::Kind::Inclusive)
+      if (!metric.isNumber())
+        others.insert(metric.name);
+  MetricSet root;
+  for (const MetricSet &metrics : make_second_range(nodes))
+    for (const Metric &metric : metrics.get())
+      if (metric.kind == Metric::Kind::Inclusive &&
+          !others.contains(metric.name))
         root.add(Metric{metric.name, int64_t(0)});
   return root;
 }

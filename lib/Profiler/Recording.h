@@ -16,7 +16,7 @@ namespace etymon::profiler {
 /// Numbers each sequence of nested names, a parent before its children.
 class PathTree {
 public:
-  using Id = size_t;
+  using Id = uint32_t;
   static constexpr Id kRoot = 0;
 
   /// Adds the path if it is new.
@@ -30,6 +30,8 @@ private:
     Id parent;
     std::string name;
     llvm::StringMap<Id> children;
+    /// The child that was last asked for, which spares a loop the hashing.
+    Id recent = kRoot;
   };
   std::vector<Node> nodes = {{kRoot, "ROOT", {}}};
 };
@@ -38,6 +40,8 @@ private:
 struct Place {
   uint64_t thread;
   PathTree::Id path;
+  /// The child of `path` that is named after the state, or else `path`.
+  PathTree::Id leaf;
 };
 
 class Recording {
@@ -51,10 +55,15 @@ public:
                       const std::shared_ptr<const KernelTable> &table,
                       const runtime::KernelTimes &times) = 0;
   virtual void write(llvm::json::OStream &json, PathTree paths) const = 0;
+  /// What later metrics at `leaf` will be added to.
+  virtual llvm::ArrayRef<Metric> getTotals(PathTree::Id leaf) const {
+    return {};
+  }
 };
 
 std::unique_ptr<Recording> createHatchetRecording();
 std::unique_ptr<Recording> createTraceRecording();
+std::unique_ptr<Recording> createRecording(Format format);
 
 /// Metrics with distinct names.
 class MetricSet {
@@ -67,6 +76,10 @@ public:
 private:
   std::vector<Metric> metrics;
 };
+
+/// Fails if a metric of `more` cannot be added to its namesake in `known`.
+llvm::Error checkAddable(llvm::ArrayRef<Metric> known,
+                         llvm::ArrayRef<Metric> more);
 
 /// Returns `a`, `a.b` and `a.b.c` for the last of these.
 llvm::SmallVector<llvm::StringRef> getEnclosingModules(llvm::StringRef module);

@@ -15,17 +15,13 @@ using namespace etymon::profiler;
 using runtime::readClock;
 using Position = std::vector<OpenScope>::iterator;
 
+static bool isState(ScopeKind kind) {
+  return kind == ScopeKind::State || kind == ScopeKind::ManualState;
+}
+
 static uint64_t getThread() {
   static thread_local uint64_t thread = get_threadid();
   return thread;
-}
-
-Place State::locate() const {
-  uint64_t thread = getThread();
-  for (const OpenScope &scope : reverse(stack))
-    if (scope.isSeenBy(thread))
-      return scope.place;
-  return {thread, PathTree::kRoot};
 }
 
 /// Returns the last of the open scopes that `matches`, or the stack's end.
@@ -41,6 +37,80 @@ static Position findScope(State &state, ScopeId id) {
                        [&](const OpenScope &scope) { return scope.id == id; });
 }
 
+static Position findState(State &state) {
+  if (state.openStates == 0)
+    return state.stack.end();
+  return findInnermost(state, [](const OpenScope &each) {
+    return isState(each.kind) && each.isSeenBy(getThread());
+  });
+}
+
+Place State::locate(std::optional<StringRef> name) {
+  uint64_t thread = getThread();
+  auto scope = findInnermost(*this, [&](const OpenScope &each) {
+    return each.isSeenBy(thread) && !isState(each.kind);
+  });
+  PathTree::Id path =
+      scope == stack.end() ? PathTree::kRoot : scope->place.path;
+  if (name)
+    path = paths.getChild(path, *name);
+  auto state = findState(*this);
+  if (state == stack.end())
+    return {thread, path, path};
+  // Adding a path may move the names.
+  return {thread, path,
+          paths.getChild(path, paths.getName(state->place.path).str())};
+}
+
+static bool hasTextOrLists(ArrayRef<Metric> metrics) {
+  return !all_of(metrics, [](const Metric &each) { return each.isNumber(); });
+}
+
+bool profiler::needsCheck(ArrayRef<Metric> metrics) {
+  State &state = State::get();
+  return state.isOn && (state.hasTextOrLists || hasTextOrLists(metrics));
+}
+
+static void addActiveSessions(const State &state,
+                              SmallVectorImpl<SessionId> &active) {
+  for (const auto &[id, session] : state.sessions)
+    if (session.isActive)
+      active.push_back(id);
+}
+
+/// Compares `metrics` with all that `sessions` have, or will have, at `leaf`.
+static Error checkAt(State &state, ArrayRef<SessionId> sessions,
+                     PathTree::Id leaf, ArrayRef<Metric> metrics) {
+  auto takesPart = [&](SessionId id) { return is_contained(sessions, id); };
+  if (hasTextOrLists(metrics))
+    state.hasTextOrLists = true;
+  SmallVector<ArrayRef<Metric>> known = {metrics};
+  for (const auto &[id, session] : state.sessions)
+    if (takesPart(id))
+      known.push_back(session.recording->getTotals(leaf));
+  auto addOpen = [&](ArrayRef<OpenScope> scopes) {
+    for (const OpenScope &scope : scopes)
+      if (scope.place.leaf == leaf && any_of(scope.sessions, takesPart))
+        known.push_back(scope.metrics);
+  };
+  addOpen(state.stack);
+  for_each(make_second_range(state.suspended), addOpen);
+  for (ArrayRef<Metric> each : known)
+    if (Error error = checkAddable(each, metrics))
+      return error;
+  return Error::success();
+}
+
+Error profiler::checkMetrics(StringRef name, ArrayRef<Metric> metrics) {
+  State &state = State::get();
+  std::lock_guard lock(state.mutex);
+  if (state.sessions.empty())
+    return Error::success();
+  SmallVector<SessionId, 2> active;
+  addActiveSessions(state, active);
+  return checkAt(state, active, state.locate(name).leaf, metrics);
+}
+
 /// Records the time since `scope` was entered or resumed.
 static void record(State &state, const OpenScope &scope, int64_t now,
                    ArrayRef<Metric> metrics, ArrayRef<SessionId> sessions) {
@@ -52,13 +122,14 @@ static void record(State &state, const OpenScope &scope, int64_t now,
 
 static void addTime(OpenScope &scope, int64_t now) {
   if (scope.kind == ScopeKind::TimedBlock)
-    scope.metrics.push_back(
-        {"cpu_time (ns)", now - scope.entered, Metric::Kind::Exclusive});
+    scope.metrics.emplace_back("cpu_time (ns)", now - scope.entered,
+                               Metric::Kind::Exclusive);
 }
 
 static void leave(State &state, Position scope, int64_t now) {
   addTime(*scope, now);
   record(state, *scope, now, scope->metrics, scope->sessions);
+  state.openStates -= isState(scope->kind);
   state.stack.erase(scope);
 }
 
@@ -79,6 +150,11 @@ void State::recordOpenScopes(SessionId session) {
       recordCopy(scope, true);
 }
 
+static Place placeState(State &state, StringRef name) {
+  PathTree::Id path = state.paths.getChild(PathTree::kRoot, name);
+  return {getThread(), path, path};
+}
+
 ScopeId profiler::enterScope(StringRef name, ArrayRef<Metric> metrics,
                              ScopeKind kind) {
   static std::atomic<ScopeId> lastId{kNoScope};
@@ -88,33 +164,35 @@ ScopeId profiler::enterScope(StringRef name, ArrayRef<Metric> metrics,
   std::lock_guard lock(state.mutex);
   if (state.sessions.empty())
     return kNoScope;
-  Place place = state.locate();
-  place.path = state.paths.getChild(place.path, name);
-  OpenScope &scope = state.stack.emplace_back();
-  scope.id = ++lastId;
-  scope.kind = kind;
-  scope.place = place;
-  scope.metrics.assign(metrics.begin(), metrics.end());
-  for (const auto &[id, session] : state.sessions)
-    if (session.isActive)
-      scope.sessions.push_back(id);
-  scope.entered = scope.resumed = readClock();
+  Place place = isState(kind) ? placeState(state, name) : state.locate(name);
+  OpenScope &scope = state.stack.emplace_back(++lastId, kind, place);
+  if (isState(kind)) {
+    ++state.openStates;
+    return scope.id;
+  }
+  for (const Metric &metric : metrics)
+    scope.metrics.emplace_back(metric);
+  addActiveSessions(state, scope.sessions);
+  scope.needsClock = kind == ScopeKind::TimedBlock || state.isTracing;
+  if (scope.needsClock)
+    scope.entered = scope.resumed = readClock();
   return scope.id;
 }
 
 void profiler::exitScope(ScopeId id, bool unwind) {
   if (id == kNoScope)
     return;
-  int64_t now = readClock();
   State &state = State::get();
   std::lock_guard lock(state.mutex);
   auto scope = findScope(state, id);
   if (scope == state.stack.end())
     return;
+  int64_t now = scope->needsClock || unwind ? readClock() : 0;
   // Erasing keeps the positions before it valid.
   for (auto inner = std::prev(state.stack.end()); unwind && inner != scope;) {
     auto current = inner--;
-    if (current->kind == ScopeKind::Manual &&
+    if ((current->kind == ScopeKind::Manual ||
+         current->kind == ScopeKind::ManualState) &&
         current->isSeenBy(scope->place.thread))
       leave(state, current, now);
   }
@@ -139,10 +217,32 @@ Expected<ScopeId> profiler::exitManualScope(std::optional<StringRef> name,
   if (name && *name != actual)
     return createStringError("cannot exit the scope '" + *name +
                              "': the innermost one is '" + actual + "'");
+  if (needsCheck(metrics))
+    if (Error error =
+            checkAt(state, scope->sessions, scope->place.leaf, metrics))
+      return error;
   ScopeId id = scope->id;
   append_range(scope->metrics, metrics);
   leave(state, scope, readClock());
   return id;
+}
+
+void profiler::exitManualState() {
+  State &state = State::get();
+  std::lock_guard lock(state.mutex);
+  auto scope = findState(state);
+  if (scope != state.stack.end() && scope->kind == ScopeKind::ManualState)
+    leave(state, scope, readClock());
+}
+
+Expected<size_t> profiler::getDepth(SessionId session) {
+  State &state = State::get();
+  std::lock_guard lock(state.mutex);
+  if (Error error = state.findSession(session).takeError())
+    return error;
+  return count_if(state.stack, [&](const OpenScope &each) {
+    return each.isSeenBy(getThread()) && is_contained(each.sessions, session);
+  });
 }
 
 void profiler::suspendScope(ScopeId id) {

@@ -23,6 +23,13 @@ State &State::get() {
   return *state;
 }
 
+Expected<Session &> State::findSession(SessionId id) {
+  auto found = sessions.find(id);
+  if (found == sessions.end())
+    return createStringError("session " + Twine(id) + " has ended");
+  return found->second;
+}
+
 bool profiler::isOn() { return State::get().isOn; }
 bool profiler::isRecording() { return State::get().isRecording; }
 bool profiler::isTracing() { return State::get().isTracing; }
@@ -49,9 +56,7 @@ SessionId profiler::start(StringRef path, Format format) {
     return entry.second.file == path;
   });
   if (found == state.sessions.end()) {
-    Session session = {path.str(), format,
-                       format == Format::Hatchet ? createHatchetRecording()
-                                                 : createTraceRecording()};
+    Session session = {path.str(), format, createRecording(format)};
     found = state.sessions.emplace(nextId++, std::move(session)).first;
   }
   found->second.isActive = true;
@@ -77,6 +82,21 @@ bool profiler::setActive(SessionId session, bool isActive) {
   return true;
 }
 
+static void changeHolds(SessionId session, int change) {
+  State &state = State::get();
+  std::lock_guard lock(state.mutex);
+  auto found = state.sessions.find(session);
+  if (found == state.sessions.end())
+    return;
+  found->second.holds += change;
+  if (change > 0 || found->second.holds == 0)
+    found->second.isActive = change > 0;
+  updateFlags(state);
+}
+
+void profiler::hold(SessionId session) { changeHolds(session, 1); }
+void profiler::release(SessionId session) { changeHolds(session, -1); }
+
 static void endSession(State &state, SessionId id) {
   if (!state.sessions.count(id))
     return;
@@ -88,6 +108,8 @@ static void endSession(State &state, SessionId id) {
   if (state.sessions.empty()) {
     state.stack.clear();
     state.suspended.clear();
+    state.openStates = 0;
+    state.hasTextOrLists = false;
     state.paths = PathTree();
   }
 }

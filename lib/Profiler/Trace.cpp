@@ -24,7 +24,7 @@ struct Visit {
 };
 
 struct Run {
-  uint64_t thread;
+  Place place;
   std::shared_ptr<const KernelTable> table;
   std::vector<Span> spans;
 
@@ -35,17 +35,19 @@ struct Run {
 
 class EventWriter {
 public:
-  EventWriter(json::OStream &json, int64_t epoch) : json(json), epoch(epoch) {}
+  EventWriter(json::OStream &json, const PathTree &paths, int64_t epoch)
+      : json(json), paths(paths), epoch(epoch) {}
 
-  void write(const Visit &visit, const PathTree &paths);
+  void write(const Visit &visit);
   void write(const Run &run);
 
 private:
   void writeKernel(const Run &run, const Span &span);
-  void writeEvent(StringRef category, StringRef name, uint64_t thread,
+  void writeEvent(StringRef category, StringRef name, Place place,
                   int64_t begin, int64_t end, function_ref<void()> writeArgs);
 
   json::OStream &json;
+  const PathTree &paths;
   int64_t epoch;
   int64_t process = sys::Process::getProcessId();
 };
@@ -59,16 +61,16 @@ public:
 
   void addRun(Place place, const std::shared_ptr<const KernelTable> &table,
               const runtime::KernelTimes &times) override {
-    runs.push_back({place.thread, table, times.spans});
+    runs.push_back({place, table, times.spans});
   }
 
   void write(json::OStream &json, PathTree paths) const override {
-    EventWriter writer(json, epoch);
+    EventWriter writer(json, paths, epoch);
     json.object([&] {
       json.attribute("displayTimeUnit", "ms");
       json.attributeArray("traceEvents", [&] {
         for (const Visit &visit : visits)
-          writer.write(visit, paths);
+          writer.write(visit);
         for (const Run &run : runs)
           writer.write(run);
       });
@@ -82,8 +84,8 @@ private:
 };
 } // namespace
 
-void EventWriter::writeEvent(StringRef category, StringRef name,
-                             uint64_t thread, int64_t begin, int64_t end,
+void EventWriter::writeEvent(StringRef category, StringRef name, Place place,
+                             int64_t begin, int64_t end,
                              function_ref<void()> writeArgs) {
   auto writeMicroseconds = [&](StringRef key, int64_t nanoseconds) {
     json.attributeBegin(key);
@@ -98,16 +100,20 @@ void EventWriter::writeEvent(StringRef category, StringRef name,
     json.attribute("cat", category);
     json.attribute("ph", "X");
     json.attribute("pid", process);
-    json.attribute("tid", thread);
+    json.attribute("tid", place.thread);
     writeMicroseconds("ts", begin - epoch);
     writeMicroseconds("dur", std::max(end, begin) - begin);
-    json.attributeObject("args", writeArgs);
+    json.attributeObject("args", [&] {
+      writeArgs();
+      if (place.leaf != place.path)
+        json.attribute("state", toJsonText(paths.getName(place.leaf)));
+    });
   });
 }
 
-void EventWriter::write(const Visit &visit, const PathTree &paths) {
-  writeEvent("scope", paths.getName(visit.place.path), visit.place.thread,
-             visit.begin, visit.end, [&] {
+void EventWriter::write(const Visit &visit) {
+  writeEvent("scope", paths.getName(visit.place.path), visit.place, visit.begin,
+             visit.end, [&] {
                json.attributeBegin("metrics");
                visit.metrics.write(json);
                json.attributeEnd();
@@ -126,8 +132,8 @@ void EventWriter::writeKernel(const Run &run, const Span &span) {
         json.attribute("flops", share.flops);
       });
   };
-  writeEvent("kernel", run.getOwner(span).name, run.thread, span.begin,
-             span.end, [&] { json.attributeArray("shares", writeShares); });
+  writeEvent("kernel", run.getOwner(span).name, run.place, span.begin, span.end,
+             [&] { json.attributeArray("shares", writeShares); });
 }
 
 /// A module's event covers a row of kernels that are mainly its work. It is
@@ -144,7 +150,7 @@ void EventWriter::write(const Run &run) {
         return !is_contained(getEnclosingModules(run.getOwner(later).module),
                              module);
       });
-      writeEvent("module", module, run.thread, span->begin, std::prev(end)->end,
+      writeEvent("module", module, run.place, span->begin, std::prev(end)->end,
                  [] {});
     }
     open = std::move(modules);

@@ -30,6 +30,11 @@ using Metrics = llvm::SmallVector<Metric, 2>;
       (expected + ", not " + Py_TYPE(actual.ptr())->tp_name).str().c_str());
 }
 
+static void checkSuccess(llvm::Error error) {
+  if (error)
+    throw nb::value_error(toString(std::move(error)).c_str());
+}
+
 template <typename T>
 static T checkValue(llvm::Expected<T> value) {
   if (!value)
@@ -49,7 +54,7 @@ static StringRef readName(nb::handle name, const char *what) {
   return {text, size_t(size)};
 }
 
-static Metric::Value readNumber(nb::handle number, StringRef name) {
+static std::optional<Metric::Number> readNumber(nb::handle number) {
   if (PyFloat_Check(number.ptr()))
     return PyFloat_AS_DOUBLE(number.ptr());
   if (PyLong_Check(number.ptr())) {
@@ -63,12 +68,39 @@ static Metric::Value readNumber(nb::handle number, StringRef name) {
     PyErr_Clear();
     return HUGE_VAL;
   }
+  if (PyUnicode_Check(number.ptr()) || PyList_Check(number.ptr()))
+    return std::nullopt;
   nb::module_ numbers = nb::module_::import_("numbers");
   if (nb::isinstance(number, numbers.attr("Integral")))
-    return readNumber(nb::int_(number), name);
+    return readNumber(nb::int_(number));
   if (nb::isinstance(number, numbers.attr("Real")))
-    return readNumber(nb::float_(number), name);
-  raiseTypeError("the metric '" + name + "' must be an int or a float", number);
+    return readNumber(nb::float_(number));
+  return std::nullopt;
+}
+
+static Metric::Value readOtherValue(nb::handle given, StringRef name) {
+  if (PyUnicode_Check(given.ptr()))
+    return readName(given, "metric").str();
+  nb::object value = nb::borrow(given);
+  // Tensors and arrays, of which those without dimensions give a number.
+  if (nb::hasattr(value, "tolist")) {
+    value = value.attr("tolist")();
+    if (std::optional<Metric::Number> number = readNumber(value))
+      return *number;
+  }
+  if (!PyList_Check(value.ptr()) && !PyTuple_Check(value.ptr()))
+    raiseTypeError("the metric '" + name +
+                       "' must be a number, a list of numbers or a str",
+                   value);
+  Metric::List list;
+  for (nb::handle element : nb::tuple(value)) {
+    std::optional<Metric::Number> number = readNumber(element);
+    if (!number)
+      raiseTypeError("the list of the metric '" + name + "' must hold numbers",
+                     element);
+    list.push_back(*number);
+  }
+  return list;
 }
 
 static Metrics readMetrics(nb::handle given) {
@@ -85,20 +117,34 @@ static Metrics readMetrics(nb::handle given) {
     // Converting a number may run code that changes the dictionary.
     nb::object heldKey = nb::borrow(key), heldValue = nb::borrow(value);
     StringRef name = readName(key, "metric");
-    metrics.push_back(
-        checkValue(Metric::create(name, readNumber(value, name))));
+    Metric &metric = metrics.emplace_back();
+    if (std::optional<Metric::Number> number = readNumber(value))
+      std::get<Metric::Number>(metric.value) = *number;
+    else
+      metric.value = readOtherValue(value, name);
+    checkSuccess(metric.complete(name));
   }
   return metrics;
+}
+
+static ScopeId checkAndEnter(StringRef name, llvm::ArrayRef<Metric> metrics,
+                             ScopeKind kind) {
+  if (!metrics.empty() && needsCheck(metrics)) {
+    followTask();
+    checkSuccess(checkMetrics(name, metrics));
+  }
+  return enterInTask(name, metrics, kind);
 }
 
 namespace {
 class Scope {
 public:
   Scope(nb::handle name, nb::handle metrics, ScopeKind kind = ScopeKind::Block)
-      : name(nb::borrow(name)), text(readName(name, "scope")),
+      : name(nb::borrow(name)),
+        text(readName(name, kind == ScopeKind::State ? "state" : "scope")),
         metrics(readMetrics(metrics)), kind(kind) {}
 
-  ScopeId open() const { return enterInTask(text, metrics, kind); }
+  ScopeId open() const { return checkAndEnter(text, metrics, kind); }
 
   void enter() { entries.emplace_back(std::this_thread::get_id(), open()); }
 
@@ -133,6 +179,11 @@ struct TimedScope : Scope {
   TimedScope(nb::handle name, nb::handle metrics)
       : Scope(name, metrics, ScopeKind::TimedBlock) {}
 };
+
+struct StateScope : Scope {
+  explicit StateScope(nb::handle name)
+      : Scope(name, nb::none(), ScopeKind::State) {}
+};
 } // namespace
 
 static nb::object orNone(ScopeId id) {
@@ -143,7 +194,7 @@ static nb::object enterManually(nb::handle name, nb::handle metrics) {
   if (!isOn())
     return nb::none();
   StringRef text = readName(name, "scope");
-  return orNone(enterInTask(text, readMetrics(metrics), ScopeKind::Manual));
+  return orNone(checkAndEnter(text, readMetrics(metrics), ScopeKind::Manual));
 }
 
 static nb::object exitManually(nb::handle name, nb::handle metrics) {
@@ -204,8 +255,54 @@ static void bindScopes(nb::module_ &m) {
   m.def("resume_scope", resumeInTask);
 }
 
+static void bindStates(nb::module_ &m) {
+  nb::class_<StateScope, Scope>(
+      m, "state",
+      "A name that ends the path of all that is recorded meanwhile. It is a "
+      "context manager and a decorator.")
+      .def(nb::init<nb::handle>(), "name"_a.none());
+  m.def(
+      "enter_state",
+      [](nb::handle name) {
+        StringRef text = readName(name, "state");
+        followTask();
+        exitManualState();
+        enterInTask(text, {}, ScopeKind::ManualState);
+      },
+      "name"_a.none(),
+      "Sets this thread's state, in place of the last ``enter_state``.");
+  m.def(
+      "exit_state",
+      [] {
+        followTask();
+        exitManualState();
+      },
+      "Ends the state of this thread's ``enter_state``, if there is one.");
+}
+
+static void bindPhases(nb::module_ &m) {
+  m.def("get_phase",
+        [](SessionId session) { return checkValue(getPhase(session)); });
+  m.def("advance_phase",
+        [](SessionId session) { return checkValue(advancePhase(session)); });
+  m.def("read_phase", [](SessionId session, Phase phase, bool isPacked) {
+    std::string data = checkValue(readPhase(
+        session, phase, isPacked ? Encoding::MessagePack : Encoding::Json));
+    return nb::bytes(data.data(), data.size());
+  });
+  m.def("clear_phase", [](SessionId session, Phase phase, bool withEarlier) {
+    checkSuccess(clearPhase(session, phase, withEarlier));
+  });
+}
+
 void bindings::bindProfiler(nb::module_ &m) {
   bindScopes(m);
+  bindStates(m);
+  bindPhases(m);
+  m.def("get_scope_depth", [](SessionId session) {
+    followTask();
+    return checkValue(getDepth(session));
+  });
   m.def("start_session", [](const nb::bytes &path, bool isTrace) {
     return start({path.c_str(), path.size()},
                  isTrace ? Format::ChromeTrace : Format::Hatchet);
@@ -213,6 +310,8 @@ void bindings::bindProfiler(nb::module_ &m) {
   m.def("count_started_sessions", countStartedSessions);
   m.def("get_sessions", getSessions);
   m.def("set_session_active", setActive);
+  m.def("hold_session", hold);
+  m.def("release_session", profiler::release);
   m.def("finalize_session", [](SessionId session) {
     check(withoutGil([&] { return finalize(session); }));
   });

@@ -2,9 +2,11 @@
 
 import asyncio
 import inspect
+import json
 import math
 import os
 import random
+import struct
 import subprocess
 import sys
 import threading
@@ -14,11 +16,21 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from types import MappingProxyType
 
+import hatchet
 import numpy as np
 import pytest
+import torch
 
-from etymon import EtymonError, profiler
-from etymon.profiler import cpu_timed_scope, enter_scope, exit_scope, scope
+from etymon import EtymonError, capture, profiler
+from etymon.profiler import (
+    cpu_timed_scope,
+    enter_scope,
+    enter_state,
+    exit_scope,
+    exit_state,
+    scope,
+    state,
+)
 from profiles import finish, in_empty_folder, read_trace, read_tree  # noqa: F401
 
 ONE = {"n": 1}
@@ -65,8 +77,11 @@ def test_numbers_of_any_size_and_from_numpy():
         ({"(exc)": 1}, ValueError, "has no name"),
         ({"x": math.nan}, ValueError, "'x' must be finite"),
         ({"x": 10**400}, ValueError, "'x' must be finite"),
-        ({"x": "1"}, TypeError, "'x' must be an int or a float, not str"),
-        ({"x": [1]}, TypeError, "not list"),
+        ({"x": [1, math.inf]}, ValueError, "'x' must be finite"),
+        ({"x": b"1"}, TypeError, "'x' must be a number, a list of numbers or a str, not bytes"),
+        ({"x": None}, TypeError, "not NoneType"),
+        ({"x": [1, "2"]}, TypeError, "the list of the metric 'x' must hold numbers, not str"),
+        ({"x": np.eye(2)}, TypeError, "must hold numbers, not list"),
         ({1: 1}, TypeError, "the name of a metric must be a str, not int"),
         ([1], TypeError, "metrics must be a dict, not list"),
     ],
@@ -428,3 +443,277 @@ multiprocessing.get_context("fork").Process(target=work).start()
 """)
     assert (done.returncode, done.stderr) == (0, "")
     assert read_tree("child") == {"own": ONE}
+
+
+def read_root():
+    return json.loads(Path("p.hatchet").read_text())[0]["metrics"]
+
+
+def test_text_stays_text_and_keeps_its_last_value():
+    profiler.start("p")
+    profiler.start("p", data="trace")
+    texts = ["first", '"é\0\n', "007"]
+    for text in texts:
+        with scope("s", dict.fromkeys(["a", "b (pty)", "c (exc)", "d (inc)"], text)):
+            pass
+    assert finish() == {"s": dict.fromkeys("abcd", "007")}
+    assert [event["args"]["metrics"]["a"] for event in read_trace()] == texts
+
+
+def test_lists_add_up_by_element():
+    profiler.start("p")
+    metrics = {"list": [2**60 + 1, 0.25], "tuple": (1,), "empty": [], "array": np.arange(3)}
+    metrics |= {"tensor": torch.tensor([0.5, 2]), "scalar": torch.tensor(4)}
+    for size in (1, 2):
+        with scope("s", metrics | {"shape (pty)": [7] * size}):
+            pass
+    expected = {"list": [2**61 + 2, 0.5], "tuple": [2], "empty": [], "array": [0, 2, 4]}
+    assert finish()["s"] == expected | {"tensor": [1, 4], "scalar": 8, "shape": [7, 7]}
+
+
+def test_viewers_sum_only_inclusive_numbers():
+    profiler.start("p")
+    others = {"own (exc)": 1, "last (pty)": 1, "text": "t", "list": [1, 2]}
+    with scope("a", {"n (inc)": 2, "mixed": 1}), scope("b", ONE | others | {"mixed": "t"}):
+        pass
+    profiler.finalize()
+    assert read_root() == {"n": 0}
+    frame = hatchet.GraphFrame.from_literal(json.loads(Path("p.hatchet").read_text())[:1])
+    frame.update_inclusive_columns()
+    rows = frame.dataframe.set_index("name")
+    assert (rows["n (inc)"]["ROOT"], rows["text"]["b"], rows["list"]["b"]) == (3, "t", [1, 2])
+
+
+def test_exclusive_metrics_leave_the_root_empty():
+    profiler.start("p")
+    with scope("a", {"x (exc)": 1}), scope("b", {"y (exc)": "2"}):
+        pass
+    assert (finish(), read_root()) == ({"a": {"x": 1}, "a/b": {"y": "2"}}, {})
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "message"),
+    [
+        (1, "1", "a number in this scope, not text"),
+        ("1", 1, "text in this scope, not a number"),
+        ([1], 1, "a list of 1 in this scope, not a number"),
+        ([1, 2], [1, 2, 3], "a list of 2 in this scope, not a list of 3"),
+    ],
+)
+def test_values_that_cannot_be_added_are_refused(first, second, message):
+    session = profiler.start("p")
+    enter_scope("s", metrics={"x": first})
+    with pytest.raises(ValueError, match=f"the metric 'x' is {message}"):
+        exit_scope(metrics={"x": second})
+    with ThreadPoolExecutor(1) as pool, pytest.raises(ValueError, match=message):
+        pool.submit(enter_scope, "s", metrics={"x": second}).result()
+    exit_scope("s")
+    with pytest.raises(ValueError, match=message), scope("s", {"x": second}):
+        pass
+    profiler.deactivate(session)
+    profiler.start("other")
+    with scope("s", {"x": second}):
+        pass
+    assert (finish(), read_tree("other")) == ({"s": {"x": first}}, {"s": {"x": second}})
+
+
+def test_a_state_ends_each_path():
+    profiler.start("p")
+    profiler.start("p", data="trace")
+    with scope("a", ONE):
+        enter_state("replaced")
+        enter_state("warm")
+        with scope("b", ONE):
+            mark("c")
+    mark("d")
+    with scope("e"):
+        exit_state()
+        exit_state()
+        mark("f")
+    filled = {path for path, metrics in finish().items() if metrics == ONE}
+    assert filled == {"a", "a/b/warm", "a/b/c/warm", "d/warm", "e/f"}
+    states = {event["path"]: event["args"].get("state") for event in read_trace()}
+    assert states == dict.fromkeys(["a", "e/f"]) | dict.fromkeys(["a/b", "a/b/c", "d", "e"], "warm")
+
+
+def test_a_block_restores_the_state_around_it():
+    @state("inner")
+    def fail():
+        exit_state()
+        mark("a")
+        enter_state("forgotten")
+        raise KeyError
+
+    profiler.start("p")
+    enter_state("outer")
+    with pytest.raises(KeyError):
+        fail()
+    mark("b")
+    profiler.finalize()
+    assert read_tree() == {"a": {}, "a/inner": ONE, "b": {}, "b/outer": ONE}
+    with state("while off"):
+        profiler.start("p")
+        mark("c")
+    assert finish() == {"c": ONE}
+    with pytest.raises(TypeError, match="the name of a state must be a str, not int"):
+        state(1)
+
+
+def test_threads_and_tasks_have_a_state_each():
+    async def task(name):
+        with state(name):
+            await asyncio.sleep(0)
+            mark("step")
+
+    async def main():
+        await asyncio.gather(task("a"), task("b"))
+
+    profiler.start("p")
+    asyncio.run(main())
+    with state("main"), ThreadPoolExecutor(1) as pool:
+        pool.submit(mark, "thread").result()
+    assert finish() == {"step": {}, "step/a": ONE, "step/b": ONE, "thread": ONE}
+
+
+def test_kernels_are_filed_under_the_state():
+    x = torch.ones(4)
+    program = capture(torch.nn.Tanh(), (x,))
+    profiler.start("p")
+    profiler.start("p", data="trace")
+    with state("warm"), scope("step"):
+        program(x)
+    timed = [path for path, metrics in finish().items() if "time (ns)" in metrics]
+    assert timed and all(path.startswith("step/warm/") for path in timed)
+    assert {e["args"]["state"] for e in read_trace() if e["cat"] == "kernel"} == {"warm"}
+
+
+def test_depth_counts_the_open_scopes_of_a_session():
+    depth = profiler.context.depth
+    assert depth() is None
+    first = profiler.start("p")
+    assert depth(first) == 0
+    with scope("a"), state("no level"), ThreadPoolExecutor(1) as pool:
+        second = profiler.start("second")
+        enter_scope("b")
+        assert (depth(first), depth(second), pool.submit(depth, first).result()) == (2, 1, 0)
+        exit_scope()
+        assert depth(first) == 1
+        profiler.finalize()
+        assert depth(profiler.start("third")) == 0
+    with pytest.raises(ValueError, match=f"session {first} has ended"):
+        depth(first)
+    with pytest.raises(ValueError, match="there is no session -1"):
+        depth(-1)
+
+
+def test_profile_records_calls_and_nothing_between_them():
+    @profiler.profile(name="p")
+    def countdown(n):
+        """Fails below zero."""
+        if n < 0:
+            raise KeyError
+        result = countdown(n - 1) if n else "done"
+        mark("inside")
+        return result
+
+    assert (countdown(2), countdown.__doc__) == ("done", "Fails below zero.")
+    mark("between")
+    with pytest.raises(KeyError):
+        countdown(-1)
+    mark("between")
+    countdown(0)
+    assert finish() == {"inside": {"n": 4}}
+    profiler.profile(mark)("default")
+    profiler.profile(profiler.finalize)()
+    assert read_tree(profiler.DEFAULT_PROFILE_NAME) == {"default": ONE}
+    with pytest.raises(TypeError, match="profile decorates a function, not str"):
+        profiler.profile("p")
+    with pytest.raises(ValueError, match="data must be"):
+        profiler.profile(data="flame")
+
+
+def test_profile_lasts_to_the_last_step():
+    traced = profiler.profile(name="p", data="trace")
+
+    @traced
+    def generator():
+        yield
+        mark("generator")
+
+    @traced
+    async def coroutine():
+        await asyncio.sleep(0)
+        mark("coroutine")
+
+    @traced
+    async def stream():
+        yield 1
+        mark("stream")
+
+    async def main():
+        await coroutine()
+        return [item async for item in stream()]
+
+    assert (list(generator()), asyncio.run(main())) == ([None], [1])
+    mark("after")
+    profiler.finalize()
+    assert [event["name"] for event in read_trace()] == ["generator", "coroutine", "stream"]
+
+
+@pytest.mark.parametrize(("value", "files"), [("1", []), ("0", ["p.hatchet"])])
+def test_the_environment_disables_sessions(monkeypatch, value, files):
+    monkeypatch.setenv("ETYMON_PROFILER_DISABLE", value)
+    session = profiler.start("p")
+    profiler.profile(mark, name="p")("s")
+    assert (session is None) == (profiler.data.get(session) is None) == (not files)
+    profiler.finalize(session)
+    assert os.listdir() == files
+
+
+def test_phases_are_read_and_cleared_one_by_one():
+    data, session = profiler.data, profiler.start("p")
+
+    def get_names():
+        roots = [data.get(session, phase)[0] for phase in range(4)]
+        return ["".join(child["frame"]["name"] for child in root["children"]) for root in roots]
+
+    for phase, name in enumerate("abc"):
+        mark(name)
+        assert not data.is_phase_complete(session, phase)
+        assert data.advance_phase(session) == phase + 1
+        assert data.is_phase_complete(session, phase)
+    mark("d")
+    profiler.deactivate(session, flushing=True)
+    assert get_names() == ["a", "b", "c", "d"]
+    data.clear(session, 1)
+    assert get_names() == ["a", "", "c", "d"]
+    data.clear(session, 3, clear_up_to_phase=True)
+    assert get_names() == [""] * 4
+    for function in (data.get, data.get_msgpack, data.clear):
+        with pytest.raises(ValueError, match=f"session {session} has no phase 4"):
+            function(session, 4)
+    profiler.activate(session)
+    mark("e")
+    last = data.get(session, 3)
+    assert finish() == {"e": ONE}
+    assert last == json.loads(Path("p.hatchet").read_text())
+    with pytest.raises(ValueError, match="has ended"):
+        data.get(session)
+
+
+def test_messagepack_keeps_each_value_exact():
+    session = profiler.start("p")
+    with scope("s", {"x": [2**60 + 1, 0.1, 2.0**63], "y": "1"}):
+        pass
+    numbers = struct.pack(">BQBdBd", 0xCF, 2**60 + 1, 0xCB, 0.1, 0xCB, 2.0**63)
+    packed = profiler.data.get_msgpack(session)
+    assert packed.startswith(b"\x92\x83\xa8children\x91") and packed.endswith(b"\x80")
+    assert b"\xa7metrics\x82\xa1x\x93" + numbers + b"\xa1y\xa11" in packed
+
+
+def test_a_tree_too_deep_to_return_is_refused():
+    session = profiler.start("p")
+    for _ in range(401):
+        enter_scope("deep")
+    with pytest.raises(ValueError, match="nest more than 400 deep"):
+        profiler.data.get_msgpack(session)

@@ -14,7 +14,9 @@
 
 #include <memory>
 #include <optional>
+#include <string>
 #include <variant>
+#include <vector>
 
 /// Any thread may call these functions at any time. A forked child starts with
 /// no session and no scope.
@@ -36,9 +38,28 @@ SessionId countStartedSessions();
 std::vector<SessionId> getSessions();
 /// Pauses or resumes a session. Returns false if it is not among those.
 bool setActive(SessionId session, bool isActive);
+/// A session is active from `hold` until each hold has had its `release`, so
+/// calls that overlap do not pause each other. One that has ended is ignored.
+void hold(SessionId session);
+void release(SessionId session);
 /// Ends a session, unless that is done, and writes its file. If that fails, the
 /// data is kept for another call.
 llvm::Error finalize(SessionId session);
+
+/// A session records into one phase at a time, from 0 on, and its file holds
+/// the last. These functions fail for a session that has ended, and for a phase
+/// that has not begun.
+using Phase = int64_t;
+enum class Encoding : uint8_t { Json, MessagePack };
+
+llvm::Expected<Phase> getPhase(SessionId session);
+/// Begins the next phase, and returns it.
+llvm::Expected<Phase> advancePhase(SessionId session);
+/// What the session's file would hold for `phase`, without the open scopes.
+llvm::Expected<std::string> readPhase(SessionId session, Phase phase,
+                                      Encoding encoding);
+/// Forgets what was recorded in `phase`, and `withEarlier` in those before it.
+llvm::Error clearPhase(SessionId session, Phase phase, bool withEarlier);
 
 /// Whether there is a session, be it paused.
 bool isOn();
@@ -50,7 +71,10 @@ bool isRecording();
 //===----------------------------------------------------------------------===//
 
 struct Metric {
-  using Value = std::variant<int64_t, double>;
+  using Number = std::variant<int64_t, double>;
+  /// Is added up element by element.
+  using List = std::vector<Number>;
+  using Value = std::variant<Number, List, std::string>;
   enum class Kind : uint8_t {
     /// Is added up, and viewers sum it into the scopes around.
     Inclusive,
@@ -60,13 +84,21 @@ struct Metric {
     Property,
   };
 
-  /// Takes the kind from a suffix `(exc)` or `(pty)` of `name`. Refuses a
-  /// reserved name and a value that is not finite.
-  static llvm::Expected<Metric> create(llvm::StringRef name, Value value);
+  Metric() : kind(Kind::Inclusive) {}
+  Metric(llvm::StringRef name, Number number, Kind kind = Kind::Inclusive)
+      : name(name), value(number), kind(kind) {}
+
+  /// Names a metric that has its value, in place, since moving one is slow.
+  /// Takes the kind from a suffix `(inc)`, `(exc)` or `(pty)`, but text is
+  /// always a property. Refuses a reserved name and a number that is not
+  /// finite.
+  llvm::Error complete(llvm::StringRef fullName);
+
+  bool isNumber() const { return std::holds_alternative<Number>(value); }
 
   std::string name;
   Value value;
-  Kind kind = Kind::Inclusive;
+  Kind kind;
 };
 
 /// Is never reused. Functions do nothing for a scope that is not open, and all
@@ -80,7 +112,18 @@ enum class ScopeKind : uint8_t {
   TimedBlock,
   /// One that `exitManualScope` leaves.
   Manual,
+  /// A state is no level of the path. The innermost one adds its name to the
+  /// end of the path of all that is recorded, however deep.
+  State,
+  /// One that `exitManualState` leaves.
+  ManualState,
 };
+
+/// Whether `checkMetrics` could fail. It cannot while all metrics are numbers.
+bool needsCheck(llvm::ArrayRef<Metric> metrics);
+/// Fails if `metrics` cannot be added to what the scope `name` would hold if it
+/// were entered now, as with two lists of different lengths.
+llvm::Error checkMetrics(llvm::StringRef name, llvm::ArrayRef<Metric> metrics);
 
 /// Opens a scope inside this thread's innermost one. It is recorded in the
 /// sessions that are active now. Returns `kNoScope` unless `isOn()`.
@@ -90,9 +133,14 @@ ScopeId enterScope(llvm::StringRef name, llvm::ArrayRef<Metric> metrics,
 /// scopes inside it are left too.
 void exitScope(ScopeId scope, bool unwind);
 /// Adds `metrics` to this thread's innermost manual scope, if any, and leaves
-/// it. Fails, and leaves nothing, if it has another name than `name`.
+/// it. Fails, and leaves nothing, if it has another name than `name`, or
+/// cannot take the metrics.
 llvm::Expected<ScopeId> exitManualScope(std::optional<llvm::StringRef> name,
                                         llvm::ArrayRef<Metric> metrics);
+/// Leaves this thread's manual state, unless it lies outside a block's state.
+void exitManualState();
+/// How many of the scopes that this thread is in are recorded by `session`.
+llvm::Expected<size_t> getDepth(SessionId session);
 /// Takes a scope and those inside it off their thread's stack, and puts them on
 /// this thread's. A generator does so when it yields and when it goes on.
 void suspendScope(ScopeId scope);
