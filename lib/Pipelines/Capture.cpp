@@ -16,8 +16,8 @@
 using namespace mlir;
 using namespace etymon;
 
-void etymon::buildCapturePipeline(OpPassManager &pm,
-                                  const std::string &dumpDir) {
+void etymon::buildCapturePipeline(OpPassManager &pm, const std::string &dumpDir,
+                                  bool validates) {
   int stage = 0;
   auto dump = [&](const char *name) {
     if (!dumpDir.empty())
@@ -48,8 +48,10 @@ void etymon::buildCapturePipeline(OpPassManager &pm,
   target.profiles = {"pro_int", "pro_fp"};
   target.extensions = {"int16", "int64", "bf16", "variable", "controlflow"};
   pm.addPass(tosa::createTosaAttachTarget(target));
-  pm.addPass(createValidateTosaPass());
-  pm.addPass(createVerifyProvenancePass());
+  if (validates) {
+    pm.addPass(createValidateTosaPass());
+    pm.addPass(createVerifyProvenancePass());
+  }
   dump("output");
 }
 

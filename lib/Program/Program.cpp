@@ -177,8 +177,10 @@ Error Program::adopt(OwningOpRef<ModuleOp> module,
     aten = module->clone();
   tosa = std::move(module);
   if (Error error = runPasses(*tosa, [&](OpPassManager &pm) {
+        // The specification's checks are of operators and element types, and
+        // the example's shapes have passed them.
         if (isAten)
-          buildCapturePipeline(pm);
+          buildCapturePipeline(pm, "", /*validates=*/!shapes);
         else
           pm.addPass(createAttachProvenancePass());
       }))

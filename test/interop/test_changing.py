@@ -4,7 +4,6 @@ That model has no VARIABLE_READ and no dynamic shapes, so it gets such files of 
 write them again. test/python/test_changing_files.py compares them, as they are, with eager.
 """
 
-import re
 import runpy
 import subprocess
 from pathlib import Path
@@ -51,14 +50,27 @@ def test_dynamic_shapes(name, lowered, reference_model, tmp_path):
         assert_close(program(x.numpy()), *reference_model(tmp_path / "fixed.tosa", x.numpy()))
 
 
-@pytest.mark.parametrize("writer", ["executorch", "etymon"])
+class Counter(torch.nn.Module):
+    def __init__(self, dtype):
+        super().__init__()
+        self.register_buffer("count", torch.zeros(1, dtype=dtype))
+
+    def forward(self, x):
+        self.count += 1
+        return x * self.count
+
+
+@pytest.mark.parametrize("writer", ["executorch", "etymon", torch.int8, torch.int32, torch.int64])
 def test_state_over_several_calls(writer, lowered, interop_bin, tmp_path):
     model, example, *_ = MODELS["CASES"]["state"]()
-    is_ours = writer == "etymon"
+    if isinstance(writer, torch.dtype):
+        model = Counter(writer)
+    is_ours = writer != "executorch"
     program = etymon.capture(model, (example,)) if is_ours else etymon.load(lowered / "state.tosa")
-    program.save(tmp_path / "net.tosa")
+    program.save(tmp_path / "net.tosa", narrow_int64=writer == torch.int64)
     (variable,) = program.state
-    output = re.search(r"\bmul_\d+", (tmp_path / "net.tosa").read_text("latin-1"))[0]
+    products = [op for op in etymon.load(tmp_path / "net.tosa").ops if op.name == "tosa.mul"]
+    output = f"mul_{products[-1].index}"
     for call, x in enumerate(MODELS["make_inputs"]("state")):
         np.save(tmp_path / "x.npy", x.numpy())
         command = [

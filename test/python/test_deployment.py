@@ -370,6 +370,8 @@ def test_compare_checks_every_partition(deployments, tmp_path):
     )
     stored = bytes.fromhex(re.search(rf'{weights[1]}: "0x.{{8}}(\w+)"', text)[1])
     path.write_bytes(data.replace(stored, stored[::-1]))
+    # The hook's record would show that the file was changed.
+    (folder / "out/etymon-export.json").unlink()
     deployment = load(folder)
     (fault,) = etymon.compare(model, folder / "quantized.pt2", [args], program=deployment).faults
     assert fault.origin.module == "middle" and fault.op in deployment.partitions[1].ops

@@ -21,9 +21,10 @@ namespace etymon {
 
 /// The aten dialect in, valid TOSA with origins out. With a `dumpDir`, each
 /// stage is written there. A function with symbolic sizes is lowered for its
-/// example shapes.
+/// example shapes. `validates` checks the result against the specification.
 void buildCapturePipeline(mlir::OpPassManager &pm,
-                          const std::string &dumpDir = "");
+                          const std::string &dumpDir = "",
+                          bool validates = true);
 
 /// Verifies origins and emits debug events; see `etymon-emit-debug-json`.
 void buildDebugPipeline(mlir::OpPassManager &pm, const std::string &mode,

@@ -46,7 +46,8 @@ def test_a_diff_colours_the_lines_that_changed(deployments, command, open_page, 
     assert page.inner_text("#modules .row:has-text('head') .heat") == "+19.4K"
     cycles = f"cycles: {change.before['cycles']:,} before, {change.after['cycles']:,} now"
     assert cycles in page.inner_text("#summary")
-    page.click("#details .entry >> text=tosa.conv2d")
+    page.click("#summary >> text=coloured by cycles")
+    page.click("#details .entry >> text=conv2d")
     assert f"{change.by_module()['head']['weight_bytes']:+,} weight bytes" in str(details(page))
     assert "no line has changed" in show(etymon.diff(old, old)).inner_text("#summary")
 
