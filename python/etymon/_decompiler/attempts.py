@@ -25,7 +25,7 @@ def attempt(
 def find_source(code: CodeType, function: FunctionType | None) -> tuple[str, CodeType | None]:
     """Confirmed source and its code, or a disassembly and None."""
     if sys.implementation.name != "cpython" or sys.version_info[:2] not in VERSIONS:
-        return listing(code, "only the bytecode of CPython 3.11, 3.12 and 3.13 is known"), None
+        return listing(code, "only the bytecode of CPython 3.11 to 3.14 is known"), None
     if any(map(is_cut_short, all_code(code))):
         return listing(code, "the bytecode is cut short"), None
     budget, reasons = Budget(), []

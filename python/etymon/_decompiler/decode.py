@@ -7,17 +7,41 @@ from typing import Any
 
 from etymon._decompiler import constants
 from etymon._decompiler.limits import MAX_BYTES, Budget, Unconfirmed
-from etymon._decompiler.ops import NOWHERE, NULL_IS_ABOVE_CALLEE, Handler, Op, Variable
+from etymon._decompiler.ops import (
+    FUNCTION_PARTS,
+    NOWHERE,
+    NULL_IS_ABOVE_CALLEE,
+    Handler,
+    Op,
+    Variable,
+)
 from etymon._decompiler.suspensions import collapse_suspensions
 
 Steps = list[tuple[str, Any]]
 
-_IGNORED = {"NOP", "RESUME", "PRECALL", "EXTENDED_ARG", "COPY_FREE_VARS", "KW_NAMES"}
+_IGNORED = {"NOP", "RESUME", "PRECALL", "EXTENDED_ARG", "COPY_FREE_VARS", "KW_NAMES", "NOT_TAKEN"}
 _ENDINGS = {"RETURN_VALUE", "RAISE_VARARGS", "RERAISE"}
 _SYNONYMS = {"LOAD_FAST_CHECK": "LOAD_FAST", "LOAD_CLOSURE": "LOAD_FAST"}
 _INTRINSICS = {2: "IMPORT_STAR", 3: "STOP_ITERATION_ERROR", 4: "ASYNC_GEN_WRAP"}
 _INTRINSICS |= {5: "UNARY_POSITIVE", 6: "LIST_TO_TUPLE"}
+_COMMON_CONSTANTS = (AssertionError, NotImplementedError, tuple, all, any)
+_MAX_FOLDED_ITEMS = 30
+_SUBSCRIPT = 26
+"""The argument of BINARY_OP for ``a[b]``."""
+_WITH_PROLOGUES = {
+    name: [
+        ("COPY", 1),
+        ("LOAD_SPECIAL", enter + 1),
+        ("SWAP", 2),
+        ("SWAP", 3),
+        ("LOAD_SPECIAL", enter),
+        ("CALL", 0),
+    ]
+    for name, enter in (("BEFORE_WITH", 0), ("BEFORE_ASYNC_WITH", 2))
+}
 _FIXED: dict[str, Steps] = {
+    "POP_ITER": [("POP_TOP", None)],
+    "END_ASYNC_FOR": [("END_ASYNC_FOR", None)],
     "BINARY_SLICE": [("BUILD_SLICE", 2), ("BINARY_SUBSCR", None)],
     "STORE_SLICE": [("BUILD_SLICE", 2), ("STORE_SUBSCR", None)],
     "LOAD_ASSERTION_ERROR": [("LOAD_CONST", AssertionError)],
@@ -69,15 +93,37 @@ def exception_table(code: CodeType) -> list[tuple[int, int, Handler]]:
     return [(2 * a, 2 * (a + n), Handler(2 * to, d >> 1, bool(d & 1))) for a, n, to, d in rows]
 
 
+def _is_literal_slice(value: Any) -> bool:
+    return type(value) is slice and constants.is_plain((value.start, value.stop, value.step))
+
+
+def _load(value: Any) -> Steps:
+    """Python 3.14 makes a constant of a slice of literals. Here it is built, as in the others."""
+    if sys.version_info >= (3, 14):
+        if _is_literal_slice(value):
+            bounds = [value.start, value.stop, *([] if value.step is None else [value.step])]
+            return [*(("LOAD_CONST", bound) for bound in bounds), ("BUILD_SLICE", len(bounds))]
+        is_short = type(value) is tuple and len(value) <= _MAX_FOLDED_ITEMS
+        if is_short and any(map(_is_literal_slice, value)):
+            loads = [[("LOAD_CONST", v)] if type(v) is tuple else _load(v) for v in value]
+            return [*(step for load in loads for step in load), ("BUILD_TUPLE", len(value))]
+    return [("LOAD_CONST", value)]
+
+
 def _steps(code: CodeType, slots: list[Variable], instruction: dis.Instruction) -> Steps:
     name, arg, value = instruction.opname, instruction.arg or 0, instruction.argval
+    name = name.replace("_BORROW", "")
     if name in _IGNORED:
         return [("NOP", None)]
     if name in _FIXED:
         return _FIXED[name]
     if name in ("LOAD_CONST", "RETURN_CONST"):
-        load: Steps = [("LOAD_CONST", code.co_consts[arg])]
+        load = _load(code.co_consts[arg])
         return load if name == "LOAD_CONST" else [*load, ("RETURN_VALUE", None)]
+    if name in ("LOAD_SMALL_INT", "LOAD_COMMON_CONSTANT"):
+        return [("LOAD_CONST", arg if name == "LOAD_SMALL_INT" else _COMMON_CONSTANTS[arg])]
+    if name == "BINARY_OP" and arg == _SUBSCRIPT and sys.version_info >= (3, 14):
+        return [("BINARY_SUBSCR", None)]
     if name.count("_FAST") == 2:
         first, second, _ = name.split("_FAST")
         return [(f"{first}_FAST", slots[arg >> 4]), (f"{second[1:]}_FAST", slots[arg & 15])]
@@ -124,11 +170,33 @@ def _join_prefixes(code: CodeType, listing: list[dis.Instruction], steps: list[S
             steps[index], keywords = [(name, (arg, keywords))], ()
         if name == "SET_FUNCTION_ATTRIBUTE" and function is not None:
             flags = steps[function][0][1]
-            # MAKE_FUNCTION takes the operand of the highest flag first.
-            if not instruction.is_jump_target and (not flags or arg < flags & -flags):
+            # MAKE_FUNCTION takes its operands from the last.
+            is_in_order = not flags & sum(FUNCTION_PARTS[: FUNCTION_PARTS.index(arg) + 1])
+            if not instruction.is_jump_target and is_in_order:
                 steps[function], steps[index] = [("MAKE_FUNCTION", flags | arg)], [("NOP", None)]
                 continue
         function = index if name == "MAKE_FUNCTION" else None
+
+
+def _join_sequences(code: CodeType, listing: list[dis.Instruction], steps: list[Steps]) -> None:
+    """Makes one op of what Python 3.14 spreads over several: the start of a ``with``, and a call
+    that unpacks no keywords.
+    """
+    table = exception_table(code)
+    edges = {offset for start, end, to in table for offset in (start, end, to.target)}
+    entries = edges | {each.offset for each in listing if each.is_jump_target}
+    for index, instruction in enumerate(listing):
+        if instruction.opname == "CALL_FUNCTION_EX":
+            is_bare = listing[index - 1].opname == "PUSH_NULL" and instruction.offset not in entries
+            steps[index] = [("CALL_FUNCTION_EX", int(not is_bare))]
+            if is_bare:
+                steps[index - 1] = [("NOP", None)]
+        for name, prologue in _WITH_PROLOGUES.items() if instruction.opname == "COPY" else ():
+            run = listing[index : index + len(prologue)]
+            is_straight = entries.isdisjoint(each.offset for each in run[1:])
+            if is_straight and [(each.opname, each.arg) for each in run] == prologue:
+                steps[index : index + len(run)] = [[("NOP", None)]] * len(run)
+                steps[index] = [(name, None)]
 
 
 def decode(code: CodeType, budget: Budget) -> list[Op]:
@@ -136,6 +204,8 @@ def decode(code: CodeType, budget: Budget) -> list[Op]:
     listing, slots = instructions(code), variables(code)
     steps = [_steps(code, slots, instruction) for instruction in listing]
     _join_prefixes(code, listing, steps)
+    if sys.version_info >= (3, 14):
+        _join_sequences(code, listing, steps)
     starts, count = {}, 1
     for instruction, parts in zip(listing, steps, strict=True):
         starts[instruction.offset] = count
@@ -162,8 +232,8 @@ def decode(code: CodeType, budget: Budget) -> list[Op]:
                 op.next, op.target = (op.next, op.target) if arg else (op.target, op.next)
                 op.arg = None
             elif name == "FOR_ITER":
-                # The interpreter skips END_FOR, and in 3.13 the POP_TOP after it.
-                op.arg, op.target = False, op.target + sys.version_info.minor - 11
+                # The interpreter skips END_FOR, and from 3.13 on the op after it pops the iterator.
+                op.arg, op.target = False, op.target + min(sys.version_info.minor - 11, 2)
             ops.append(op)
     ops.append(Op("END_OF_CODE"))
     skip_nops(ops)

@@ -1,6 +1,6 @@
 """The bounds that keep the decompiler from hanging, and the error that ends an attempt."""
 
-VERSIONS = ((3, 11), (3, 12), (3, 13))
+VERSIONS = ((3, 11), (3, 12), (3, 13), (3, 14))
 MAX_BYTES = 1 << 21
 """Of the bytecode of one code object."""
 MAX_NESTING = 24

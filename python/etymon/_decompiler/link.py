@@ -6,6 +6,8 @@ import ast
 import dis
 import inspect
 import itertools
+import sys
+import warnings
 from types import CodeType
 from typing import Any
 
@@ -16,7 +18,7 @@ from etymon._decompiler.write.names import Names
 
 # Flags that say where or how a function was defined, which its own source cannot.
 _INHERITED = inspect.CO_NESTED | inspect.CO_ITERABLE_COROUTINE
-_INHERITED |= __future__.annotations.compiler_flag
+_INHERITED |= __future__.annotations.compiler_flag | getattr(inspect, "CO_METHOD", 0)
 _NAME_FIELDS = ("id", "attr", "arg", "name", "asname")
 _DISPLAYS: tuple[type, ...] = (
     ast.Constant,
@@ -51,7 +53,7 @@ class _Binder(ast.NodeTransformer):
         if isinstance(node, ast.Name) and node.id in self._names.constants:
             return _opaque(ast.Constant(_placeholder(node.id)))
         if isinstance(node, ast.ClassDef):
-            # Python 3.13 stores this line in the class.
+            # From 3.13 on, Python stores this line in the class.
             line = next(self._class_lines)
             for part in (node, *node.decorator_list[:1]):
                 vars(part).update(lineno=line, end_lineno=line + 1)
@@ -87,9 +89,17 @@ def _is_odd_identity(node: ast.expr) -> bool:
 
 
 def link(source: str, original: CodeType, names: Names) -> CodeType:
+    if sys.version_info < (3, 14) or "finally:" not in source:
+        return _link(source, original, names)
+    # Python 3.14 warns of a jump out of a finally clause.
+    with warnings.catch_warnings(action="ignore", category=SyntaxWarning):
+        return _link(source, original, names)
+
+
+def _link(source: str, original: CodeType, names: Names) -> CodeType:
     module = _Binder(original, names).visit(ast.parse(source))
     if is_function(original):
-        (outer,) = module.body
+        outer = module.body[-1]
         inner = outer.body[0] if original.co_freevars else outer
         # What is defined in the function gets its qualified name from this one.
         inner.name = original.co_qualname
@@ -115,7 +125,7 @@ class _Patcher:
 
     def patch(self, code: CodeType, originals: list[CodeType]) -> CodeType:
         """``originals`` are the code objects that have this one's name and place."""
-        model = originals[0]
+        model = next((c for c in originals if c.co_qualname == code.co_qualname), originals[0])
         inside = [child for original in originals for child in children(original)]
 
         def constant(value: Any) -> Any:

@@ -70,6 +70,15 @@ class LoopKind(NamedTuple):
     """Whether it is the first loop of a comprehension that has no code object of its own."""
 
 
+class Annotation(NamedTuple):
+    """An annotation that is evaluated only when it is asked for."""
+
+    name: str
+    value: ast.expr
+    number: int | None
+    """What its statement adds to a set when it runs, if it counts only then."""
+
+
 class Definition(ast.expr):
     """A lambda, or the value of a ``def`` or ``class``. Its fields are in order of evaluation."""
 

@@ -5,6 +5,13 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 NULL_IS_ABOVE_CALLEE = sys.version_info >= (3, 13)
+THREADS_SHORT_CIRCUITS = not (3, 12) <= sys.version_info < (3, 14)
+"""Whether, in ``(a and b) or c``, a false ``a`` leads straight to ``c`` without a second test."""
+EXIT_SLOTS = 2 if sys.version_info >= (3, 14) else 1
+"""How many values a ``with`` keeps on the stack: ``__exit__``, and from 3.14 on its ``self``."""
+FUNCTION_PARTS = (1, 2, 4, 16, 8)
+"""The flags of MAKE_FUNCTION in the order of their operands: defaults, keyword defaults,
+annotations, the function ``__annotate__``, and the closure."""
 NOWHERE = -1
 
 
@@ -38,6 +45,8 @@ class Op:
     handler: Handler | None = None
     offset: int = 0
     position: Any = None
+    was_uncovered: bool = False
+    """Whether the compiler left this test out of the exception table."""
 
     @property
     def successors(self) -> list[int]:

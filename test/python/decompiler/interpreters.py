@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-OTHERS = [f"3.{minor}" for minor in (11, 12, 13) if minor != sys.version_info.minor]
+OTHERS = [f"3.{minor}" for minor in (11, 12, 13, 14) if minor != sys.version_info.minor]
 
 
 def find(version):

@@ -44,7 +44,8 @@ def functions_in(code):
     """Each ``def`` in a code object, at any depth."""
     for constant in code.co_consts:
         if isinstance(constant, types.CodeType):
-            if constant.co_flags & 1 and not constant.co_name.startswith("<"):
+            is_implicit = constant.co_name.startswith("<") or constant.co_name == "__annotate__"
+            if constant.co_flags & 1 and not is_implicit:
                 yield constant
             yield from functions_in(constant)
 

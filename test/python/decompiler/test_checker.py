@@ -2,6 +2,7 @@
 
 import ast
 import random
+import sys
 import unittest
 import warnings
 
@@ -72,7 +73,12 @@ DIFFERENT = [
     ("'Text.'", "'Other text.'"),
     ("return g(a.p, locals())", "u = g; t = a.p; return u(t, locals())"),
     ("global x; x = a", "x = a"),
+    ("return a[1:2]", "return a[1:3]"),
+    ("return any(x for x in a)", "return all(x for x in a)"),
+    ("def h(x: a): pass\nreturn h", "def h(x: a.p): pass\nreturn h"),
 ]
+if sys.version_info >= (3, 14):
+    DIFFERENT += [("return t'{a}'", f"return {b}") for b in ("f'{a}'", "t'{a!r}'", "t'{ a}'")]
 
 # Temporaries, and what is done to an object before anything can see it, do not count.
 ALIKE = [

@@ -90,15 +90,15 @@ class Code(unittest.TestCase):
                 self.assertIs(recompiled(with_constant(function, (7, 1), (value, 1)))()[0], value)
 
     def test_literals(self):
-        function = define("def f(a): return 7, a")
+        function = define("def f(a): return 700, a")
         texts = ["\0\ud800'''\"\"\"\\\n", b"\xff"]
         for value in (-0.0, -math.inf, -1j, 2 - 3j, -5, (1, (1.0, True)), ..., *texts):
             with self.subTest(value=ascii(value)):
-                source = decompile(with_constant(function, 7, value)).source
+                source = decompile(with_constant(function, 700, value)).source
                 self.assertEqual(repr(define(source)(0)[0]), repr(value))
 
     def test_no_user_code_runs(self):
-        function = with_constant(define("def f(a): return a(7)"), 7, Touchy())
+        function = with_constant(define("def f(a): return a(700)"), 700, Touchy())
         refused = function.__code__.replace(co_exceptiontable=b"\x80\x7f")
         Touchy.uses.clear()
         results = [decompile(function).verified, decompile(refused).verified]
@@ -129,8 +129,10 @@ class Code(unittest.TestCase):
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
             function = define("def f(a): return a is 1, 'x'(), [1]['k']")
+            leaving = define("def f(a):\n try: a()\n finally:\n  if a: return 1\n a()")
             caught.clear()
             self.assertEqual((decompile(function).verified, caught), (True, []))
+            self.assertEqual((decompile(leaving).verified, caught), (True, []))
 
 
 class Fallback(unittest.TestCase):
@@ -147,7 +149,7 @@ class Fallback(unittest.TestCase):
 
     def test_other_version(self):
         with mock.patch.object(sys, "version_info", (3, 99, 0)):
-            self.assert_falls_back(define("def f(): pass"), "3.11, 3.12 and 3.13")
+            self.assert_falls_back(define("def f(): pass"), "3.11 to 3.14")
 
     @unittest.skipUnless(sys.version_info[:2] == (3, 11), "later ones overrun as they make it")
     def test_bytecode_that_is_cut_short(self):

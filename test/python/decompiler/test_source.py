@@ -1,7 +1,9 @@
 """The source of ordinary functions: that it is right, and that it reads as it was written."""
 
 import ast
+import sys
 import textwrap
+import types
 import unittest
 
 from programs import random_function
@@ -33,7 +35,14 @@ UNCHANGED = [
     "x = 0 < a.p < 2 and b.p\nreturn x or None",
     "return [z for x in a if (z := x)], z",
     "x = yield a\nyield from x",
+    "return a[1:2], a[::2, 0], g(*a), any(x for x in a), tuple(x for x in b)",
+    "try:\n    x = a.p and b.p or c.p\nexcept KeyError:\n    g()\ng(x)",
+    "with a:\n    g(None, None, None)",
+    "class K:\n    def m(self, x: a, y: int=1) -> None:\n        pass\nreturn K",
 ]
+if sys.version_info >= (3, 14):
+    UNCHANGED += ["return t'x{a!r:>{b}} {c.p}', t''"]
+    UNCHANGED += ["class K:\n    x: int = 1\n    if a:\n        y: b\n    z: str\nreturn K"]
 
 
 class Source(unittest.TestCase):
@@ -78,9 +87,22 @@ class Source(unittest.TestCase):
         bare = with_code(function, function.__code__.replace(co_linetable=b""))
         self.assertEqual(list(map(recompiled(bare), range(20))), list(map(function, range(20))))
 
+    def test_annotations_that_stay_text(self):
+        function = define("""
+            from __future__ import annotations
+            def f():
+                class K:
+                    x: Unknown[int]
+                    def m(self, y: Other): pass
+                return K
+        """)
+        kind = recompiled(function)()
+        self.assertEqual(kind.__annotations__, {"x": "Unknown[int]"})
+        self.assertEqual(kind.m.__annotations__, {"y": "Other"})
+
     def test_module(self):
         module = compile("'Text.'\nfrom math import *\nx: int = floor(2.5)\n", "<m>", "exec")
-        namespace = {}
-        exec(decompile(module).code, namespace)
-        found = [namespace[name] for name in ("x", "__doc__", "__annotations__")]
+        made = types.ModuleType("m")
+        exec(decompile(module).code, vars(made))
+        found = [getattr(made, name) for name in ("x", "__doc__", "__annotations__")]
         self.assertEqual(found, [2, "Text.", {"x": int}])

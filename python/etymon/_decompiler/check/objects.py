@@ -10,7 +10,7 @@ from typing import Any
 from etymon._decompiler import constants
 from etymon._decompiler.check.values import NULL, Constant, Constants, Effect, Frame, Private, Value
 from etymon._decompiler.limits import Budget, Unconfirmed
-from etymon._decompiler.ops import Op
+from etymon._decompiler.ops import FUNCTION_PARTS, Op
 
 METHODS = {
     ("list", "append"): "LIST_APPEND",
@@ -148,10 +148,10 @@ class Objects:
         return None
 
     def make_function(self, flags: int) -> None:
-        """Its items are the code, defaults, keyword defaults, annotations and closure."""
+        """Its items are the code, and one for each of FUNCTION_PARTS."""
         count = flags.bit_count() + 1
         *parts, code = self.frame.top(count)
-        items = [parts.pop(0) if flags & bit else self.constant(None) for bit in (1, 2, 4, 8)]
+        items = [parts.pop(0) if flags & bit else self.constant(None) for bit in FUNCTION_PARTS]
         self.frame.replace_top(count, self.frame.new("function", [code, *items]))
 
     def attribute(self, name: str) -> Effect | None:
@@ -160,7 +160,7 @@ class Objects:
         if (owner.kind, name) in METHODS or (name == "join" and owner is self.constant("")):
             frame.replace_top(1, frame.new("method", [owner, self.constant(name)]))
         elif name == "__closure__" and (function := frame.items(owner, "function")):
-            frame.replace_top(1, function[4])
+            frame.replace_top(1, function[-1])
         else:
             return Effect("LOAD_ATTR", name, [owner], 1, (None,))
         return None

@@ -17,6 +17,7 @@ from etymon._decompiler.nodes import (
     defined,
 )
 from etymon._decompiler.ops import Op
+from etymon._decompiler.read.annotations import annotations_of
 from etymon._decompiler.read.expressions import place
 from etymon._decompiler.read.path import NULL, Marker, Path, Value, is_marker
 from etymon._decompiler.regions import run_of
@@ -87,9 +88,12 @@ class Calls:
             case [ast.Return(value=value)] if code.co_name in COMPREHENSIONS:
                 path.stack.append(Marker("comprehension", (code, value)))
                 return op
+        if (annotations := annotations_of(code, body)) is not None:
+            path.stack.append(Marker("annotations", annotations))
+            return op
         is_lambda = code.co_name == "<lambda>" and [type(s) for s in body] == [ast.Return]
         definition = Definition(code, body, is_lambda)
-        for bit, role in ((4, "annotation"), (2, "keyword"), (1, "default")):
+        for bit, role in ((16, "annotation"), (4, "annotation"), (2, "keyword"), (1, "default")):
             if op.arg & bit:
                 names, operands = self._attribute(path, role)
                 definition.roles[:0] = [(role, name) for name in names]
@@ -105,6 +109,8 @@ class Calls:
     def _attribute(self, path: Path, role: str) -> tuple[list[object], list[ast.expr]]:
         """Pops the defaults, keyword defaults or annotations of a function."""
         value = path.stack.pop()
+        if isinstance(value, Marker) and value.kind == "annotations":
+            return [each.name for each in value.payload], [each.value for each in value.payload]
         if (items := path.sequence(value)) is not None and role == "default":
             return list(range(-len(items), 0)), path.express(list(items))
         if items is not None and role == "annotation":

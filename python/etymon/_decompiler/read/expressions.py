@@ -50,6 +50,7 @@ _VALUES: dict[str, tuple[int, Callable[..., ast.expr]]] = {
     "LOAD_CLASSDEREF": (0, lambda arg: Named(arg.name, "DEREF")),
     "LIST_TO_TUPLE": (1, lambda _, a: Operation("TO_TUPLE", [a])),
     "CONVERT_VALUE": (1, lambda arg, a: Operation("CONVERT", [a], _CONVERSIONS[arg])),
+    "BUILD_TEMPLATE": (2, lambda _, *operands: Operation("TEMPLATE", list(operands))),
     "YIELD_VALUE": (1, lambda _, a: ast.Yield(a)),
     "GET_ITER": (1, lambda _, a: ast.Call(Literal(iter), [a], [])),
     "GET_AWAITABLE": (1, lambda _, a: ast.Await(a)),
@@ -87,6 +88,9 @@ def read_expression(path: Path, op: Op) -> bool:
         value, *specification = path.take(2 if op.arg & 4 else 1)
         form = specification[0] if specification else None
         path.push(ast.FormattedValue(value, _CONVERSIONS[op.arg & 3], form))
+    elif op.name == "BUILD_INTERPOLATION":
+        operands = path.take(2 + (op.arg & 1))
+        path.push(Operation("INTERPOLATION", operands, _CONVERSIONS[op.arg >> 2]))
     elif op.name == "BUILD_STRING":
         path.push(ast.JoinedStr(path.take(op.arg)))
     else:

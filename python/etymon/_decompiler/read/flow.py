@@ -6,11 +6,11 @@ from types import CodeType
 from etymon._decompiler.blocks import Block, reverse_postorder
 from etymon._decompiler.limits import Budget, Unconfirmed
 from etymon._decompiler.nodes import Incoming, Literal, LoopKind, Operation, Step
-from etymon._decompiler.ops import NOWHERE, Op
+from etymon._decompiler.ops import EXIT_SLOTS, NOWHERE, Op
 from etymon._decompiler.read.calls import Calls, Nested
 from etymon._decompiler.read.containers import read_container
 from etymon._decompiler.read.expressions import read_expression
-from etymon._decompiler.read.path import Marker, Path, is_marker, join
+from etymon._decompiler.read.path import NULL, Marker, Path, is_marker, join
 from etymon._decompiler.read.try_blocks import add_try_blocks
 from etymon._decompiler.read.variables import Variables
 from etymon._decompiler.regions import SHUFFLES, Region, Regions, run_of
@@ -72,7 +72,9 @@ class Flow:
         if chain and chain[-1].kind == "with" and (handler := chain[-1].handler):
             test = run_of(ops, handler.target, f"PUSH_EXC_INFO WITH_EXCEPT_START{wait} BRANCH")
             if test and (
-                pops := run_of(ops, test[-1].target, "POP_TOP POP_EXCEPT POP_TOP POP_TOP")
+                pops := run_of(
+                    ops, test[-1].target, "POP_TOP POP_EXCEPT POP_TOP" + " POP_TOP" * EXIT_SLOTS
+                )
             ):
                 return chain[-1], first, pops[-1].next
         raise Unconfirmed("a with statement is of an unknown form")
@@ -137,7 +139,7 @@ class Flow:
         last = op
         match op.name:
             case "BRANCH":
-                path.emit(Step("TEST", path.take(1)))
+                path.emit(Step("TEST", path.take(1), op.was_uncovered or None))
                 self._branch(path, [(op.target, None), (op.next, None)])
                 return
             case "FOR_ITER":
@@ -156,9 +158,10 @@ class Flow:
             case "CHECK_EXC_MATCH":
                 path.push(Operation("MATCHES", path.take(1)))
             case "EXIT_WITH":
-                if not isinstance(path.stack[-1], Marker):
-                    path.emit(ast.Expr(ast.Call(path.settle(1), [Literal(None)] * 3, [])))
-                path.stack.pop()
+                method = [value for value in path.drop(EXIT_SLOTS) if value is not NULL]
+                if method and not isinstance(method[0], Marker):
+                    callee, *bound = path.express(method)
+                    path.emit(ast.Expr(ast.Call(callee, [*bound, *[Literal(None)] * 3], [])))
             case "GET_ITER" if self._is_implied(path, op):
                 pass
             case _:
@@ -207,5 +210,5 @@ class Flow:
         region, first, suppressed = self._with_parts(op)
         path.emit(Step("WITH", path.take(1), "ASYNC" in op.name))
         body = self._open(path, region, first)
-        body.stack.insert(-1, Marker("exit"))
+        body.stack[-1:-1] = [Marker("exit")] * EXIT_SLOTS
         self._branch(path, [(first, body), (suppressed, None)])

@@ -3,7 +3,7 @@
 import ast
 from types import CodeType
 
-from etymon._decompiler.nodes import CellOf, Incoming, Literal, Named, assign
+from etymon._decompiler.nodes import CellOf, Incoming, Literal, Named, Step, assign
 from etymon._decompiler.ops import Op, Variable
 from etymon._decompiler.read.expressions import place
 from etymon._decompiler.read.path import NULL, Marker, Path
@@ -52,6 +52,12 @@ class Variables:
             case "LOAD_FROM_DICT_OR_DEREF":
                 stack.pop()
                 path.push(Named(arg.name, "DEREF"))
+            case "LOAD_FROM_DICT_OR_GLOBALS":
+                stack.pop()
+                path.push(Named(arg, "NAME"))
+            case "STORE_NAME" if isinstance(top, Marker) and kind == "annotations":
+                stack.pop()
+                path.emit(Step("ANNOTATE", [], top.payload))
             case "LOAD_FAST_AND_CLEAR":
                 # A comprehension borrows the variable, and the compiler will do so again.
                 stack.append(Marker("saved variable", [arg, False]))

@@ -6,6 +6,7 @@ from types import CodeType
 
 from etymon._decompiler.limits import MAX_NESTING, Budget, Unconfirmed
 from etymon._decompiler.read import read
+from etymon._decompiler.shape.annotations import place_annotations
 from etymon._decompiler.shape.fold import Folder
 from etymon._decompiler.shape.jumps import Jumps, Reach
 from etymon._decompiler.shape.polish import drop_last_returns, polish
@@ -36,4 +37,4 @@ def statements_of(code: CodeType, style: Style, budget: Budget, depth: int = 0) 
     statements = polish(Jumps(budget).lower(labelled, frozenset(), Reach()), folder)
     if code.co_name != "<lambda>":
         drop_last_returns(statements)
-    return statements
+    return statements if is_function(code) else place_annotations(statements)

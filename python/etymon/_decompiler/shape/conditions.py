@@ -4,10 +4,10 @@ Each rule looks at a block that ends in a test, and says whether it changed the 
 """
 
 import ast
-import sys
 
 from etymon._decompiler.blocks import Block
 from etymon._decompiler.nodes import Step, Temporary, assign, defined, identity, is_a, is_atom
+from etymon._decompiler.ops import THREADS_SHORT_CIRCUITS
 from etymon._decompiler.shape.assignments import forget
 from etymon._decompiler.shape.fold import Folder
 
@@ -131,7 +131,10 @@ def merge_values(block: Block, test: ast.expr, folder: Folder) -> bool:
         is_and = not _is_kept(test, first[1])
         right = (first if is_and else second)[1]
         forget(test)
-        value = _connect(test, is_and, right)
+        value = joined = _connect(test, is_and, right)
+        if (step := block.ending("TEST")) and step.arg and len(joined.values) > 2:
+            # Only with these brackets does the compiler leave the test uncovered again.
+            joined.values[:2] = [ast.BoolOp(joined.op, joined.values[:2])]
         match block.statements[-2:-1]:
             case [ast.Assign(value=left) as earlier] if defined(earlier) is test and is_and:
                 if (
@@ -154,8 +157,8 @@ def merge_values(block: Block, test: ast.expr, folder: Folder) -> bool:
 
 
 def merge_threaded(block: Block, test: ast.expr, folder: Folder) -> bool:
-    """In ``(a and b) or c``, Python 3.11 goes from a false ``a`` straight to ``c``."""
-    if sys.version_info >= (3, 12):
+    """In ``(a and b) or c``, Python 3.11 and 3.14 go from a false ``a`` straight to ``c``."""
+    if not THREADS_SHORT_CIRCUITS:
         return False
     for inner, other in (block.successors, block.successors[::-1]):
         step = inner.ending("TEST")

@@ -1,11 +1,11 @@
 """Folds a temporary into its one use, where that keeps the order of all effects."""
 
 import ast
-import sys
 from collections.abc import Iterable
 
 from etymon._decompiler.limits import MAX_EXPRESSION_DEPTH, Budget
 from etymon._decompiler.nodes import Definition, Incoming, Named, Temporary, defined, is_a, is_atom
+from etymon._decompiler.ops import THREADS_SHORT_CIRCUITS
 from etymon._decompiler.shape import assignments
 from etymon._decompiler.shape.displays import merge_growth
 from etymon._decompiler.shape.order import Slot, find_first
@@ -34,7 +34,7 @@ def _fits(value: ast.expr, slot: Slot) -> bool:
     # Here the compiler would skip a second call of `__bool__` that the bytecode makes.
     if is_a(parent, "TEST") or isinstance(parent, ast.IfExp):
         return not _may_short_circuit(value)
-    if isinstance(parent, ast.BoolOp) and sys.version_info < (3, 12):
+    if isinstance(parent, ast.BoolOp) and THREADS_SHORT_CIRCUITS:
         is_threaded = isinstance(value, ast.BoolOp | ast.IfExp) and _may_short_circuit(value)
         return getattr(value, "tests_once", not is_threaded)
     return True

@@ -18,6 +18,8 @@ def write(
     names = Names(code)
     if is_function(code):
         body = [_outermost(code, statements, function, names)]
+        if names.has_future_annotations:
+            body.insert(0, ast.ImportFrom("__future__", [ast.alias("annotations")], 0))
     else:
         body = write_body(code, statements, set(), names)
     text = ast.unparse(ast.fix_missing_locations(ast.Module(body, [])))

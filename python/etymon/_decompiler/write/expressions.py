@@ -171,6 +171,19 @@ class Expressions:
             raise Unconfirmed("the parts of an f-string are not made in place")
         return [ast.Constant(text)]
 
+    def _template(self, texts: tuple[object, ...], fields: list[ast.expr]) -> ast.expr:
+        """A field keeps the text of its expression, so that text is what is written."""
+        pieces = self._pieces(Literal(texts[0]))
+        for field, text in zip(fields, texts[1:], strict=True):
+            if not isinstance(field, Operation) or field.name != "INTERPOLATION":
+                raise Unconfirmed("the parts of a template string are not made in place")
+            value, spelling, *form = field.operands
+            specification = ast.JoinedStr(self._pieces(form[0])) if form else None
+            parts = self.write(value), text_of(spelling), field.arg, specification
+            pieces += [vars(ast)["Interpolation"](*parts), *self._pieces(Literal(text))]
+        template: ast.expr = vars(ast)["TemplateStr"](pieces)
+        return template
+
     def _operation(self, node: Operation) -> ast.expr:
         match node.name, node.operands:
             case "TO_TUPLE", [ast.List(elts=items)]:
@@ -182,6 +195,11 @@ class Expressions:
                 return ast.Attribute(
                     ast.Call(self.write(callee), [], []), self.names.identifier(node.arg)
                 )
+            case "DEFERRED", [value]:
+                self.scope.captured.update(node.arg)
+                return self.names.annotation(self.write(value))
+            case "TEMPLATE", [Literal(value=texts), fields] if type(texts) is tuple:
+                return self._template(texts, fields.elts if isinstance(fields, ast.Tuple) else [])
             case "CALL_UNPACKED", [callee, packed, *mapping]:
                 return ast.Call(
                     self.write(callee),

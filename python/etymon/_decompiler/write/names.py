@@ -11,9 +11,11 @@ from typing import Any
 
 from etymon._decompiler import constants
 from etymon._decompiler.nodes import Temporary
-from etymon._decompiler.signature import all_code
+from etymon._decompiler.signature import all_code, needs_future_annotations
 
-_BUILTINS = {id(value): value.__name__ for value in (iter, slice, tuple, AssertionError)}
+_BUILTINS = {
+    id(value): value.__name__ for value in (iter, slice, tuple, AssertionError, NotImplementedError)
+}
 _MAX_INT_BITS = 2000
 """Python may be set to refuse literals of more than 640 digits."""
 
@@ -43,6 +45,14 @@ class Names:
         self.constants: dict[str, Any] = {}
         self.class_lines: list[int] = []
         """The first line of each class, in the order of the source."""
+        self.has_future_annotations = needs_future_annotations(code)
+
+    def annotation(self, written: ast.expr) -> ast.expr:
+        """Under ``from __future__ import annotations``, the compiler adds the quotes."""
+        match written:
+            case ast.Constant(value=str(text)) if self.has_future_annotations:
+                return ast.parse(text, mode="eval").body
+        return written
 
     def fresh(self, hint: str, is_numbered: bool = False) -> str:
         stem = re.sub(r"\W|^(?=\d)", "_", hint, flags=re.ASCII)

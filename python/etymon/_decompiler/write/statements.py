@@ -84,7 +84,11 @@ class Statements(Expressions):
                     )
                 ]
             ) if type(key.value) is str:
-                return [ast.AnnAssign(target(Named(key.value, "NAME")), write(node.value), None, 1)]
+                annotation = self.names.annotation(write(node.value))
+                return [ast.AnnAssign(target(Named(key.value, "NAME")), annotation, None, 1)]
+            case ast.AnnAssign():
+                parts = target(node.target), write(node.annotation), write(node.value)
+                return [ast.AnnAssign(*parts, 1)]
             case ast.Assign():
                 value = write(node.value)
                 return [ast.Assign(list(map(target, node.targets)), value)]
