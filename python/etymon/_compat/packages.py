@@ -22,6 +22,7 @@ from typing import Any
 from etymon._compat.callables import drop_addresses, sort_sets, split_outside_brackets
 from etymon._compat.entries import CALLABLE, Entry
 from etymon._errors import EtymonError
+from etymon._signatures import read_signature
 
 # Other special methods come with a base class or a decorator more often than by design.
 _SPECIAL_METHODS = frozenset(
@@ -181,7 +182,7 @@ def _print_signature(value: Any) -> str:
     if isinstance(value, enum.EnumType):
         return "(value)"  # What `inspect` says of it depends on Python's version.
     try:
-        signature = inspect.signature(value)
+        signature = read_signature(value)
     except (TypeError, ValueError):
         return "(...)"
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import copy
 import importlib
-import inspect
 import re
 import traceback
 import zipfile
@@ -41,6 +40,7 @@ from etymon._frontend.symbols import Symbols
 from etymon._frontend.threads import tracing_alone
 from etymon._frontend.views import mend, needs_mending
 from etymon._program import Program
+from etymon._signatures import read_signature
 
 
 def capture(
@@ -195,7 +195,7 @@ def _copy(program: ExportedProgram) -> ExportedProgram:
 
 
 def _get_positional_names(model: torch.nn.Module) -> list[str]:
-    parameters = inspect.signature(model.forward).parameters.values()
+    parameters = read_signature(model.forward).parameters.values()
     return [each.name for each in parameters if each.kind <= each.POSITIONAL_OR_KEYWORD]
 
 
