@@ -3,32 +3,24 @@
 import functools
 import os
 import shutil
-import sys
 from pathlib import Path
 
 import pytest
 
-from environment import ROOT, Environment, run
+from environment import PYTHONS, ROOT, Environment, find_wheel, run
 
 # The two newest releases.
 TORCH_RELEASES = ["2.15", "2.16"]
 
 
-@pytest.fixture(scope="session")
-def wheel():
-    wheels = list((ROOT / "dist").glob(f"etymon-*-cp3{sys.version_info.minor}-*.whl"))
-    if not wheels:
-        pytest.exit("dist holds no wheel for this Python: run ./dev test-wheel", returncode=2)
-    return max(wheels, key=os.path.getmtime)
-
-
-@pytest.fixture(scope="session", params=["wheel", "git"])
-def source(request, wheel):
-    if request.param == "wheel":
-        return str(wheel)
+@pytest.fixture(scope="session", params=[*PYTHONS, "git"])
+def source(request):
+    """A version of Python, and what pip installs there."""
+    if request.param in PYTHONS:
+        return request.param, str(find_wheel(request.param))
     # pip keeps what it builds from a name and a commit's hash, so all environments share one build.
     commit = run("git", "-C", ROOT, "rev-parse", "HEAD").strip()
-    return f"git+{ROOT.as_uri()}@{commit}#egg=etymon"
+    return PYTHONS[0], f"git+{ROOT.as_uri()}@{commit}#egg=etymon"
 
 
 @pytest.fixture(scope="session")
@@ -42,20 +34,25 @@ def scratch(tmp_path_factory):
 @pytest.fixture(scope="session")
 def bare(source, scratch):
     """A new environment with Etymon and what it requires. Its path holds a space."""
-    folder = scratch / f"from {'git' if source.startswith('git+') else 'wheel'}"
-    return Environment(folder, scratch / "pip").install(source)
+    python, package = source
+    folder = scratch / f"from {'git' if package.startswith('git+') else 'wheel'} on {python}"
+    return Environment(python, folder, scratch / "pip").install(package)
 
 
 @functools.cache
-def _install_torch(release, scratch):
-    folder = Path(os.environ.get("ETYMON_TORCH_VENVS", scratch)) / f"torch-{release}"
+def _install_torch(python, release, scratch):
+    folder = Path(os.environ.get("ETYMON_TORCH_VENVS", scratch)) / f"torch-{release}-on-{python}"
+    environment = Environment(python, folder, scratch / "pip")
+    environment.borrow_cuda(release)
     packages = [f"torch=={release}.*", "torchvision", "triton", "numba"]
-    return Environment(folder, scratch / "pip", *packages)
+    environment.pip("install", "--no-cache-dir", "--no-compile", *packages)
+    return environment
 
 
-@pytest.fixture(params=TORCH_RELEASES)
+@pytest.fixture(params=TORCH_RELEASES, ids="torch{}".format)
 def with_torch(request, source, scratch):
-    return _install_torch(request.param, scratch).install(source)
+    python, package = source
+    return _install_torch(python, request.param, scratch).install(package)
 
 
 @pytest.fixture(autouse=True)

@@ -1,13 +1,18 @@
 """A virtual environment that knows nothing of the checkout."""
 
 import os
+import shutil
 import subprocess
-import sys
+from importlib import metadata
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 WITHOUT_LLVM = HERE / "without-llvm"
+# What ./dev installs to build the wheels.
+PREFIXES = ROOT / "build-wheel"
+# The oldest and the newest.
+PYTHONS = ["3.11", "3.14"]
 
 
 def run(*command, **options):
@@ -17,16 +22,34 @@ def run(*command, **options):
     return done.stdout
 
 
+def find_wheel(python):
+    wheels = list((ROOT / "dist").glob(f"etymon-*-cp{python.replace('.', '')}-*.whl"))
+    assert wheels, f"dist holds no wheel for Python {python}: run ./dev test-wheel"
+    return max(wheels, key=os.path.getmtime)
+
+
 class Environment:
-    def __init__(self, folder, pip_cache, *packages):
+    def __init__(self, python, folder, pip_cache):
         self.folder = folder
         self.python = folder / "bin" / "python"
+        self.packages = folder / f"lib/python{python}/site-packages"
         self.pip_cache = pip_cache
         self.source = None
         if not self.python.exists():
-            run(sys.executable, "-m", "venv", folder)
-        if packages:
-            self.pip("install", "--no-cache-dir", "--no-compile", *packages)
+            run(PREFIXES / f"python-{python}/bin/python", "-m", "venv", folder)
+
+    def borrow_cuda(self, release):
+        """Links to our own CUDA libraries if they fit this torch. They suit any Python."""
+        torch = metadata.distribution("torch")
+        ours = Path(torch.locate_file(""))
+        if not torch.version.startswith(f"{release}.") or not (ours / "nvidia").exists():
+            return
+        if (self.packages / "nvidia").exists():
+            return
+        # Each file is linked by itself, so that pip can replace one without touching ours.
+        shutil.copytree(ours / "nvidia", self.packages / "nvidia", copy_function=os.symlink)
+        for record in ours.glob("nvidia_*.dist-info"):
+            shutil.copytree(record, self.packages / record.name)
 
     def pip(self, *arguments):
         return run(self.python, "-I", "-m", "pip", "--cache-dir", self.pip_cache, *arguments)
@@ -55,5 +78,4 @@ class Environment:
 
     @property
     def package(self):
-        (package,) = self.folder.glob("lib/*/site-packages/etymon")
-        return package
+        return self.packages / "etymon"

@@ -15,6 +15,16 @@ def test_resnet18_is_captured_queried_and_run(with_torch):
     assert "out = self.conv1(x)" in output
 
 
+def test_a_snippet_takes_a_tensor(with_torch):
+    assert (
+        with_torch.run_python("""
+import etymon, torch
+print(etymon.inline("return x[1] * a", x=torch.arange(3.0), a=2))
+""")
+        == "2.0\n"
+    )
+
+
 def test_torch_compile_finds_the_backend(with_torch):
     compiles = with_torch.run_python("""
 import torch

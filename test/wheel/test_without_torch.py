@@ -93,7 +93,16 @@ def test_extension_and_tools_share_one_mlir(bare):
         mlir = Path(libraries.pop("libEtymonMLIR.so")).resolve()
         assert mlir == bare.package / "_native/lib/libEtymonMLIR.so"
         names = {name.split(".so")[0] for name in libraries}
-        assert names <= {"libc", "libm", "libgcc_s", "libstdc++", "libz"}
+        assert names <= {
+            "libc",
+            "libdl",
+            "libm",
+            "libpthread",
+            "librt",
+            "libgcc_s",
+            "libstdc++",
+            "libz",
+        }
 
 
 def test_every_file_of_the_package_is_there(bare):
@@ -105,7 +114,7 @@ def test_every_file_of_the_package_is_there(bare):
 def test_licences_are_there(bare):
     (folder,) = bare.package.parent.glob("etymon-*.dist-info/licenses")
     names = {path.stem for path in folder.rglob("*")}
-    assert names >= {"LICENSE", "llvm", "zstd", "nanobind", "flatbuffers"}
+    assert names >= {"LICENSE", "llvm", "zstd", "nanobind", "flatbuffers", "libstdc++"}
 
 
 def test_a_type_checker_sees_the_types(bare):
