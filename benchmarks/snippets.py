@@ -2,6 +2,7 @@
 
 import argparse
 import copy
+import inspect
 import os
 import statistics
 import subprocess
@@ -19,6 +20,7 @@ import numpy as np
 
 import etymon
 import loop_kernels
+import object_kernels
 
 # What each imports, and then its first call.
 FIRST_CALLS = {
@@ -76,7 +78,11 @@ def time_kernel(
     functions: list[Callable[..., Any]], inputs: tuple[Any, ...], rounds: int
 ) -> list[float]:
     results = [function(*copy.deepcopy(inputs)) for function in functions]
-    np.testing.assert_allclose(results[0], results[1], rtol=1e-12)
+    for result in results[1:]:
+        if isinstance(result, float | np.ndarray):
+            np.testing.assert_allclose(results[0], result, rtol=1e-12)
+        else:
+            assert results[0] == result
     least = [float("inf")] * len(functions)
     for _ in range(10 * rounds):
         for index, function in enumerate(functions):
@@ -132,6 +138,22 @@ def run(folder: Path, rounds: int) -> None:
                 f"{kernel.__name__:<26} {ours * 1e3:>12.3f} {peer * 1e3:>9.3f} {ratios[-1]:>14.2f}"
             )
         print(f"{'geometric mean':<49} {statistics.geometric_mean(ratios):>14.2f}", flush=True)
+    compare_objects(folder, rounds)
+
+
+def compare_objects(folder: Path, rounds: int) -> None:
+    print(f"\n{'everyday Python':<30}etymon ms  cpython ms  cython ms  speed / cpython  / cython")
+    source = inspect.getsource(object_kernels)
+    compiled = cython.inline(source, lib_dir=str(folder / "objects"), quiet=True, locals={}, globals={})
+    ratios = []
+    for kernel, inputs in object_kernels.build().items():
+        functions = [etymon.jit(kernel), kernel, compiled[kernel.__name__]]
+        ours, *peers = time_kernel(functions, inputs, rounds)
+        ratios.append([peer / ours for peer in peers])
+        times = "".join(f"{1e3 * each:>12.3f}" for each in (ours, *peers))
+        print(f"{kernel.__name__:<27}{times}{ratios[-1][0]:>16.2f}{ratios[-1][1]:>10.2f}")
+    means = [statistics.geometric_mean(column) for column in zip(*ratios, strict=True)]
+    print(f"{'geometric mean':<63}{means[0]:>16.2f}{means[1]:>10.2f}", flush=True)
 
 
 def main() -> None:

@@ -7,7 +7,7 @@ endif()
 
 add_subdirectory(Schema)
 add_subdirectory(Dialect/Aten)
-add_subdirectory(Dialect/Snippet)
+add_subdirectory(Snippet)
 add_subdirectory(Dialect/Tosa)
 add_subdirectory(Conversion/AtenToTosa)
 add_subdirectory(Conversion/PrepareAten)

@@ -4,7 +4,7 @@ if(ETYMON_PROVENANCE_ONLY)
 endif()
 
 add_subdirectory(Dialect/Aten)
-add_subdirectory(Dialect/Snippet)
+add_subdirectory(Snippet)
 add_subdirectory(Conversion)
 add_subdirectory(Quantization)
 add_subdirectory(Codegen)

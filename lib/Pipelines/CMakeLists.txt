@@ -3,4 +3,4 @@ etymon_add_library(Pipelines
   Codegen.cpp
   Registration.cpp
   Snippet.cpp
-  LINK AtenToTosa Codegen PrepareAten Quantization SnippetDialect Target)
+  LINK AtenToTosa Codegen PrepareAten Quantization Snippet Target)

@@ -7,11 +7,12 @@
 #include "etymon/Codegen/Passes.h"
 #include "etymon/Conversion/Passes.h"
 #include "etymon/Dialect/Aten/Aten.h"
-#include "etymon/Dialect/Snippet/Passes.h"
-#include "etymon/Dialect/Snippet/Snippet.h"
 #include "etymon/Pipelines/Pipelines.h"
 #include "etymon/Provenance/Passes.h"
 #include "etymon/Quantization/Passes.h"
+#include "etymon/Snippet/Passes.h"
+#include "etymon/Snippet/Py.h"
+#include "etymon/Snippet/Snippet.h"
 #include "etymon/Target/Passes.h"
 #include "mlir/InitAllDialects.h"
 #include "mlir/InitAllExtensions.h"
@@ -53,7 +54,7 @@ struct CodegenFlags : PassPipelineOptions<CodegenFlags> {
 } // namespace
 
 void etymon::registerDialects(DialectRegistry &registry) {
-  registry.insert<aten::AtenDialect, snippet::SnippetDialect>();
+  registry.insert<aten::AtenDialect, py::PyDialect, snippet::SnippetDialect>();
   registerAllDialects(registry);
   registerAllExtensions(registry);
 }
@@ -67,7 +68,10 @@ void etymon::registerPasses() {
   registerTargetPasses();
   PassPipelineRegistration<>("etymon-snippet-pipeline",
                              "Lower a snippet to the LLVM dialect",
-                             buildSnippetPipeline);
+                             [](OpPassManager &pm) {
+                               buildPyPipeline(pm);
+                               buildSnippetPipeline(pm);
+                             });
   PassPipelineRegistration<CaptureFlags>(
       "etymon-capture-pipeline",
       "Lower the aten dialect to valid TOSA with origins",

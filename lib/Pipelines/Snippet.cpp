@@ -5,8 +5,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "etymon/Codegen/Passes.h"
-#include "etymon/Dialect/Snippet/Passes.h"
 #include "etymon/Pipelines/Pipelines.h"
+#include "etymon/Snippet/Passes.h"
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/BufferizationToMemRef/BufferizationToMemRef.h"
@@ -35,6 +35,14 @@
 
 using namespace mlir;
 using namespace etymon;
+
+void etymon::buildPyPipeline(OpPassManager &pm) {
+  pm.addPass(createInferTypesPass());
+  pm.addPass(createFuseArraysPass());
+  pm.addPass(createPlaceReferencesPass());
+  pm.addPass(createPlacePollsPass());
+  pm.addPass(createLowerPyPass());
+}
 
 void etymon::buildSnippetPipeline(OpPassManager &pm) {
   pm.addPass(createLowerSnippetPass());

@@ -1,12 +1,10 @@
 etymon_add_library(Program
-  ArrayKernel.cpp
   Attribution.cpp
   Buffer.cpp
   Derive.cpp
   Diagnostics.cpp
   Executable.cpp
   Flops.cpp
-  Foreign.cpp
   Listing.cpp
   Lowering.cpp
   Obstacles.cpp
@@ -15,7 +13,6 @@ etymon_add_library(Program
   Reader.cpp
   Run.cpp
   Signature.cpp
-  Snippet.cpp
   Specialize.cpp
   State.cpp
   WeightStore.cpp

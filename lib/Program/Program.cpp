@@ -8,7 +8,6 @@
 
 #include "Executable.h"
 #include "Lowering.h"
-#include "Reader.h"
 #include "ShapeCache.h"
 #include "WeightStore.h"
 #include "etymon/Codegen/Passes.h"
@@ -16,6 +15,7 @@
 #include "etymon/Dialect/Aten/Aten.h"
 #include "etymon/Pipelines/Pipelines.h"
 #include "etymon/Program/Diagnostics.h"
+#include "etymon/Program/Reader.h"
 #include "etymon/Provenance/Dumps/Scanner.h"
 #include "etymon/Provenance/Passes.h"
 #include "etymon/Provenance/ShortLocations.h"

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Reader.h"
+#include "etymon/Program/Reader.h"
 
 #include "Buffer.h"
 #include "Obstacles.h"

@@ -6,8 +6,8 @@
 
 #include "Executable.h"
 #include "Lowering.h"
-#include "Reader.h"
 #include "etymon/Program/Program.h"
+#include "etymon/Program/Reader.h"
 #include "etymon/Support/Dtypes.h"
 
 using namespace mlir;

@@ -7,10 +7,10 @@
 // A context never frees a type or an attribute. So each shape gets a context of
 // its own, which goes when the cache drops it, and only refers to the weights.
 
-#include "Reader.h"
 #include "ShapeCache.h"
 #include "Workspace.h"
 #include "etymon/Program/Diagnostics.h"
+#include "etymon/Program/Reader.h"
 #include "mlir/Bytecode/BytecodeWriter.h"
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
 #include "mlir/IR/BuiltinDialect.h"

@@ -1,6 +1,6 @@
 find_package(Threads REQUIRED)
 add_library(EtymonRuntime STATIC
-  Compare.cpp Probes.cpp Processors.cpp Rank.cpp Runtime.cpp Snippets.cpp
+  Algorithms.cpp Compare.cpp Probes.cpp Processors.cpp Rank.cpp Runtime.cpp Snippets.cpp
   ThreadPool.cpp)
 etymon_export_library(Runtime)
 target_compile_features(EtymonRuntime PUBLIC cxx_std_17)

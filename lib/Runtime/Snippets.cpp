@@ -6,8 +6,8 @@
 
 #include "etymon/Runtime/Snippets.h"
 
+#include <algorithm>
 #include <chrono>
-#include <cmath>
 #include <cstdlib>
 #include <cstring>
 
@@ -15,7 +15,9 @@
 
 using namespace etymon::runtime;
 
-static constexpr int64_t kPollMilliseconds = 50;
+static constexpr int64_t kPollMilliseconds = 5;
+/// A traceback shows no more calls than this.
+static constexpr size_t kMostSites = 200;
 /// What must be left of the stack for recursion to go on. A TOSA kernel may be
 /// compiled at any depth.
 static constexpr size_t kStackReserve = 256 << 10;
@@ -24,14 +26,28 @@ static constexpr size_t kMaxStackSize = 1 << 30;
 
 /// Precedes the data of a block.
 struct alignas(16) SnippetRun::Block {
+  /// A shared block is in no run's list, and is counted atomically.
+  enum class Kind : uint8_t { Plain, Shared, List, ListOfLists };
+
   Block *previous;
   Block *next;
   int64_t references;
+  Kind kind;
+
+  List *getList() {
+    return kind >= Kind::List ? reinterpret_cast<List *>(this + 1) : nullptr;
+  }
+  void free() {
+    if (List *list = getList(); list && list->capacity >= 0)
+      std::free(list->items);
+    std::free(this);
+  }
 
   static Block *of(void *data) { return static_cast<Block *>(data) - 1; }
 };
 
 static thread_local SnippetRun *currentRun = nullptr;
+static Symbols hostSymbols;
 
 static uintptr_t findStackLimit() {
   pthread_attr_t attributes;
@@ -43,18 +59,6 @@ static uintptr_t findStackLimit() {
   pthread_attr_destroy(&attributes);
   return reinterpret_cast<uintptr_t>(lowest) + size -
          std::min(kMaxStackSize, size) + std::min(kStackReserve, size / 2);
-}
-
-/// Divides with two bits more than a double holds, of which the last says
-/// whether anything remained, so that the conversion rounds only once.
-static double divide(int64_t dividend, int64_t divisor) {
-  auto magnitude = [](int64_t x) { return x < 0 ? -uint64_t(x) : uint64_t(x); };
-  uint64_t top = magnitude(dividend), bottom = magnitude(divisor);
-  int shift = 64 + __builtin_clzll(top | 1);
-  __uint128_t scaled = __uint128_t(top) << shift;
-  double quotient =
-      std::ldexp(double(scaled / bottom | (scaled % bottom != 0)), -shift);
-  return (dividend < 0) == (divisor < 0) ? quotient : -quotient;
 }
 
 namespace {
@@ -93,50 +97,78 @@ static void copyMemRef(int64_t bytes, const MemRef *from, const MemRef *to) {
 }
 
 namespace etymon::runtime {
-/// These leave by `longjmp`, so they hold nothing with a destructor.
+/// These may leave by `longjmp`, so they hold nothing with a destructor.
 struct SnippetCalls {
   using Block = SnippetRun::Block;
 
+  /// Gives 0, for a function that fails to return.
+  static int64_t note(Stop why, int64_t first = 0, int64_t second = 0) {
+    if (currentRun->failure.stop == Stop::None)
+      currentRun->failure = {why, {first, second}};
+    return 0;
+  }
+
+  static void fail(int64_t why, int64_t site, int64_t first, int64_t second) {
+    note(Stop(why), first, second);
+    if (site && currentRun->failure.sites.size() < kMostSites)
+      currentRun->failure.sites.push_back(site);
+    lock();
+  }
+
   [[noreturn]] static void stop(int64_t why, int64_t site, int64_t first,
                                 int64_t second) {
-    currentRun->failure = {Stop(why), site, {first, second}};
+    fail(why, site, first, second);
     _longjmp(currentRun->exit, 1);
   }
 
-  static void poll(int64_t site) {
+  static void lock() { currentRun->lock(); }
+
+  static int64_t poll(int64_t unlocks) {
     using namespace std::chrono;
+    if (unlocks)
+      currentRun->unlock();
     int64_t now =
         duration_cast<milliseconds>(steady_clock::now().time_since_epoch())
             .count();
     int64_t &next = currentRun->nextPoll;
     if (next && now < next)
-      return;
-    if (std::exchange(next, now + kPollMilliseconds) &&
-        currentRun->isInterrupted())
-      stop(int64_t(Stop::Host), site, 0, 0);
+      return 1;
+    bool isStopped = next && currentRun->isInterrupted();
+    // Waiting for the lock must not use up the time until the next wait.
+    next = duration_cast<milliseconds>(steady_clock::now().time_since_epoch())
+               .count() +
+           kPollMilliseconds;
+    return !isStopped;
   }
 
-  static int64_t hasStack(int64_t bytes, int64_t site) {
+  static bool fitsStack(int64_t bytes) {
     static thread_local const uintptr_t limit = findStackLimit();
-    if (++currentRun->depthChecks % 1024 == 0)
-      poll(site);
     auto here = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
     return here >= limit && here - limit >= uint64_t(bytes);
   }
 
-  static void checkDepth(int64_t depth, int64_t site) {
-    if (depth >= kMaxRecursionDepth || !hasStack(0, site))
-      stop(int64_t(Stop::Recursion), site, depth, 0);
+  static int64_t hasStack(int64_t bytes) {
+    if (!fitsStack(bytes))
+      return note(Stop::Stack);
+    return ++currentRun->depthChecks % 1024 || poll(0);
   }
 
-  static void *allocate(int64_t bytes, int64_t zeroed, int64_t site) {
+  static int64_t checkDepth(int64_t depth) {
+    if (depth >= kMaxRecursionDepth || !fitsStack(0))
+      return note(Stop::Recursion, depth);
+    return hasStack(0);
+  }
+
+  static void *allocate(int64_t bytes, int64_t zeroed) {
     size_t size = sizeof(Block) + size_t(bytes);
     auto *block = static_cast<Block *>(bytes < 0 ? nullptr
                                        : zeroed  ? std::calloc(1, size)
                                                  : std::malloc(size));
-    if (!block)
-      stop(int64_t(Stop::OutOfMemory), site, bytes, 0);
-    *block = {nullptr, currentRun->blocks, 1};
+    if (!block) {
+      note(Stop::OutOfMemory, bytes);
+      return nullptr;
+    }
+    *block = {nullptr, currentRun->blocks, 1, Block::Kind::Plain};
     if (block->next)
       block->next->previous = block;
     currentRun->blocks = block;
@@ -145,55 +177,99 @@ struct SnippetCalls {
 
   static void reference(void *data, int64_t change) {
     Block *block = Block::of(data);
-    block->references += change;
-    if (block->references == 0) {
-      currentRun->unlink(block);
-      std::free(block);
+    if (block->kind == Block::Kind::Shared) {
+      if (!__atomic_add_fetch(&block->references, change, __ATOMIC_ACQ_REL))
+        block->free();
+      return;
     }
+    block->references += change;
+    if (block->references)
+      return;
+    if (block->kind == Block::Kind::ListOfLists) {
+      const List *list = block->getList();
+      for (int64_t index = 0; index < list->size; ++index)
+        reference(reinterpret_cast<void **>(list->items)[index], -1);
+    }
+    currentRun->unlink(block);
+    block->free();
   }
 
-  static int64_t runKernel(int64_t kernel, const int64_t *operands,
-                           int64_t site) {
-    auto result = currentRun->runKernel(kernel, operands);
-    if (result == SnippetRun::KernelResult::Failed)
-      stop(int64_t(Stop::Host), site, 0, 0);
-    poll(site);
-    return result == SnippetRun::KernelResult::Ran;
+  static void *makeList(int64_t holdsLists) {
+    void *data = allocate(sizeof(List), /*zeroed=*/1);
+    if (data)
+      Block::of(data)->kind =
+          holdsLists ? Block::Kind::ListOfLists : Block::Kind::List;
+    return data;
   }
 
-  static void *allocateMemRef(int64_t bytes) { return allocate(bytes, 0, 0); }
+  static int64_t reserve(List *list, int64_t count, int64_t words) {
+    int64_t capacity = std::max({count, list->capacity / 2 * 3, int64_t(4)});
+    int64_t bytes = 0;
+    if (__builtin_mul_overflow(capacity, words * 8, &bytes))
+      return note(Stop::OutOfMemory, INT64_MAX);
+    void *items = std::realloc(list->items, bytes);
+    if (!items)
+      return note(Stop::OutOfMemory, bytes);
+    list->items = static_cast<int64_t *>(items);
+    list->capacity = capacity;
+    return 1;
+  }
+
+  static int64_t runKernel(int64_t kernel, const int64_t *operands) {
+    auto result = int64_t(currentRun->runKernel(kernel, operands));
+    return result && poll(0) ? result : 0;
+  }
+
+  static void *allocateMemRef(int64_t bytes) {
+    void *data = allocate(bytes, 0);
+    if (!data)
+      stop(int64_t(Stop::Host), 0, 0, 0);
+    return data;
+  }
   static void freeMemRef(void *data) { reference(data, -1); }
 };
 } // namespace etymon::runtime
 
-std::vector<std::pair<const char *, void *>>
-etymon::runtime::getSnippetSymbols() {
+void etymon::runtime::setHostSymbols(Symbols symbols) {
+  hostSymbols = std::move(symbols);
+}
+
+Symbols etymon::runtime::getSnippetSymbols() {
   auto address = [](auto *function) {
     return reinterpret_cast<void *>(function);
   };
-  return {
+  Symbols symbols = {
+      {kFail, address(&SnippetCalls::fail)},
       {kStop, address(&SnippetCalls::stop)},
       {kPoll, address(&SnippetCalls::poll)},
+      {kLock, address(&SnippetCalls::lock)},
       {kCheckDepth, address(&SnippetCalls::checkDepth)},
       {kHasStack, address(&SnippetCalls::hasStack)},
       {kAllocate, address(&SnippetCalls::allocate)},
       {kReference, address(&SnippetCalls::reference)},
-      {kDivide, address(&divide)},
+      {kMakeList, address(&SnippetCalls::makeList)},
+      {kReserve, address(&SnippetCalls::reserve)},
       {kRunKernel, address(&SnippetCalls::runKernel)},
       {"memrefCopy", address(&copyMemRef)},
       {"_mlir_memref_to_llvm_alloc", address(&SnippetCalls::allocateMemRef)},
       {"_mlir_memref_to_llvm_free", address(&SnippetCalls::freeMemRef)}};
+  for (const Symbols &group : {getAlgorithmSymbols(), hostSymbols})
+    symbols.insert(symbols.end(), group.begin(), group.end());
+  return symbols;
 }
 
+SnippetRun &SnippetRun::getCurrent() { return *currentRun; }
+
 bool SnippetRun::call(void (*entry)(void **), int64_t *words, int64_t count) {
-  // A signal handler of the host may run another snippet.
+  // An object or a signal handler of the host may run another snippet.
   SnippetRun *outer = std::exchange(currentRun, this);
   if (!_setjmp(exit)) {
-    for (int64_t round = 1; round <= count; ++round) {
+    for (int64_t round = 1; round <= count && failure.stop == Stop::None;
+         ++round) {
       if (blocks)
         freeBlocks();
-      if (round % 4096 == 0)
-        SnippetCalls::poll(0);
+      if (round % 4096 == 0 && !SnippetCalls::poll(0))
+        SnippetCalls::stop(int64_t(Stop::Host), 0, 0, 0);
       entry(reinterpret_cast<void **>(words));
     }
   }
@@ -207,13 +283,20 @@ void SnippetRun::unlink(Block *block) {
     block->next->previous = block->previous;
 }
 
-void SnippetRun::takeBlock(void *data) { unlink(Block::of(data)); }
+void SnippetRun::shareBlock(void *data) {
+  Block *block = Block::of(data);
+  if (block->kind != Block::Kind::Shared) {
+    unlink(block);
+    block->kind = Block::Kind::Shared;
+  }
+  SnippetCalls::reference(data, 1);
+}
 
-void SnippetRun::freeBlock(void *data) { std::free(Block::of(data)); }
+void SnippetRun::releaseBlock(void *data) { SnippetCalls::reference(data, -1); }
 
 void SnippetRun::freeBlocks() {
   while (blocks)
-    std::free(std::exchange(blocks, blocks->next));
+    std::exchange(blocks, blocks->next)->free();
 }
 
 std::pair<std::string, std::string> Failure::describe() const {

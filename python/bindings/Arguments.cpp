@@ -6,19 +6,33 @@
 
 #include "Arguments.h"
 
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/bit.h"
 
 using namespace etymon::bindings;
 using llvm::StringRef;
 
-static PyTypeObject *arrayType, *scalarType, *dispatcherType;
+static PyTypeObject *arrayType, *scalarType, *dtypeType, *dispatcherType;
+static llvm::DenseSet<PyObject *> known;
 
 void etymon::bindings::findArgumentTypes(nb::handle dispatcher) {
   nb::module_ numpy = nb::module_::import_("numpy");
   arrayType = reinterpret_cast<PyTypeObject *>(numpy.attr("ndarray").ptr());
   scalarType = reinterpret_cast<PyTypeObject *>(numpy.attr("generic").ptr());
+  dtypeType = reinterpret_cast<PyTypeObject *>(numpy.attr("dtype").ptr());
   dispatcherType = reinterpret_cast<PyTypeObject *>(dispatcher.ptr());
+}
+
+void etymon::bindings::setKnown(const nb::list &objects) {
+  for (nb::handle object : objects)
+    known.insert(object.inc_ref().ptr());
+}
+
+nb::handle etymon::bindings::getMissing() {
+  static const nb::handle missing =
+      PyObject_CallNoArgs(reinterpret_cast<PyObject *>(&PyBaseObject_Type));
+  return missing;
 }
 
 /// Asks Python what a value of another type stands for.
@@ -29,15 +43,15 @@ static nb::object adapt(nb::handle value) {
   return function(value);
 }
 
-/// Appends the words of a number and returns its token: 'O' for an int that is
-/// too large, or 0 for what is no number of Python's own.
+/// Appends the words of a number and returns its token, or 0 for what is no
+/// number of Python's own or too large.
 static char appendNumber(PyObject *value,
                          llvm::SmallVectorImpl<int64_t> &words) {
   if (PyLong_CheckExact(value)) {
     int overflow = 0;
     int64_t word = PyLong_AsLongLongAndOverflow(value, &overflow);
     if (overflow)
-      return 'O';
+      return 0;
     words.push_back(word);
     return 'i';
   }
@@ -83,7 +97,7 @@ void Arguments::beginArray(char kind, char family, size_t itemSize, size_t rank,
   for (char part : {kind, family, char(itemSize), char(rank), char(isWritable),
                     char(isSwapped)})
     signature.push_back(part);
-  words.append({-int64_t(items.size()), reinterpret_cast<intptr_t>(data)});
+  words.push_back(reinterpret_cast<intptr_t>(data));
 }
 
 /// NumPy's memory lives as long as the array.
@@ -112,18 +126,13 @@ void Arguments::addSequence(nb::handle sequence) {
                          scalarType))
     return addOther(sequence);
   llvm::SmallVector<int64_t, 0> buffer;
-  buffer.reserve(PySequence_Fast_GET_SIZE(sequence.ptr()));
   char family = 'i';
   int64_t count = 0;
-  // Python code may run meanwhile, and change a list.
   for (; count < PySequence_Fast_GET_SIZE(sequence.ptr()); ++count) {
-    nb::object item =
-        nb::borrow(PySequence_Fast_GET_ITEM(sequence.ptr(), count));
-    char token = appendNumber(item.ptr(), buffer);
-    if (!token)
-      token = appendNumber(nb::object(adapt(item)[1]).ptr(), buffer);
-    if (!token || token == 'O' || (count && token != family))
-      return signature.push_back(token == 'O' ? 'O' : 'x');
+    char token =
+        appendNumber(PySequence_Fast_GET_ITEM(sequence.ptr(), count), buffer);
+    if (!token || (count && token != family))
+      return signature.push_back('o');
     family = token;
   }
   if (family == 'b')
@@ -141,29 +150,34 @@ void Arguments::addIdentity(nb::handle value) {
   signature += StringRef(reinterpret_cast<char *>(&address), sizeof(address));
 }
 
-bool Arguments::addBasic(nb::handle value) {
-  PyObject *object = value.ptr();
-  if (char token = appendNumber(object, words)) {
-    signature.push_back(token);
-  } else if (Py_IS_TYPE(object, arrayType)) {
-    addArray('A', value);
-  } else if (object == Py_None || object == Py_NotImplemented) {
-    signature.push_back(object == Py_None ? 'n' : 'u');
-  } else if (PyType_Check(object) || PyCFunction_Check(object) ||
-             PyModule_Check(object) ||
-             PyObject_TypeCheck(object, dispatcherType)) {
-    addIdentity(value);
-  } else if (PyList_Check(object) || PyTuple_Check(object)) {
-    addSequence(value);
-  } else if (PyBytes_Check(object)) {
-    beginArray('B', 'u', 1, 1, PyBytes_AS_STRING(object));
-    words.append({PyBytes_GET_SIZE(object), 1});
-  } else if (PyObject_TypeCheck(object, scalarType)) {
-    addScalar(value);
-  } else {
-    return false;
-  }
-  return true;
+/// Leaves room for the address, the size and the stride of the copy.
+void Arguments::addList(nb::handle list) {
+  auto isSame = [&](const Item &item) { return item.value.is(list); };
+  signature.push_back(llvm::count_if(items, isSame) > 1 ? 'a' : 'l');
+  words.append(3, 0);
+}
+
+StringRef Arguments::readList(size_t index) {
+  Item &item = items[index];
+  if (!item.list.empty() || !PyList_CheckExact(item.value.ptr()))
+    return item.list;
+  if (!PyList_GET_SIZE(item.value.ptr()))
+    return item.list = "e";
+  Arguments copy;
+  copy.items.emplace_back();
+  copy.addSequence(item.value);
+  llvm::copy(llvm::drop_begin(copy.words, runtime::kFirstInputWord),
+             &words[item.word + 2]);
+  llvm::move(copy.buffers, std::back_inserter(buffers));
+  item.lender = copy.items.back().lender;
+  return item.list = copy.signature.str();
+}
+
+static bool isTensor(PyTypeObject *type) {
+  for (; type; type = type->tp_base)
+    if (StringRef(type->tp_name).ends_with("TensorBase"))
+      return true;
+  return false;
 }
 
 void Arguments::addOther(nb::handle value) {
@@ -174,16 +188,14 @@ void Arguments::addOther(nb::handle value) {
   case 'T': {
     auto token = nb::cast<nb::bytes>(payload);
     signature += StringRef(token.c_str(), token.size());
-    words.push_back(-int64_t(items.size()));
     for (nb::handle word : nb::cast<nb::tuple>(answer[2]))
       words.push_back(nb::cast<int64_t>(word));
     return;
   }
-  case '=':
-    addBasic(payload);
-    return;
-  case 'x':
-    return signature.push_back('x');
+  case 'L':
+    return addSequence(value);
+  case 'o':
+    return signature.push_back('o');
   default:
     addArray(kind, payload);
     items.back().lender = payload;
@@ -191,12 +203,38 @@ void Arguments::addOther(nb::handle value) {
 }
 
 void Arguments::add(nb::handle value) {
+  PyObject *object = value.ptr();
   items.push_back({nb::borrow(value),
                    uint32_t(words.size()),
                    uint32_t(signature.size()),
+                   {},
                    {}});
-  if (!addBasic(value))
+  words.append({reinterpret_cast<intptr_t>(object), 0});
+  if (char token = appendNumber(object, words)) {
+    signature.push_back(token);
+  } else if (Py_IS_TYPE(object, arrayType)) {
+    addArray('A', value);
+  } else if (object == Py_None || value.is(getMissing())) {
+    signature.push_back(object == Py_None ? 'n' : 'u');
+  } else if (known.contains(object) || PyModule_Check(object) ||
+             PyObject_TypeCheck(object, dispatcherType)) {
+    addIdentity(value);
+  } else if (PyList_CheckExact(object)) {
+    addList(value);
+  } else if (PyTuple_CheckExact(object)) {
+    addSequence(value);
+  } else if (PyBytes_CheckExact(object)) {
+    beginArray('B', 'u', 1, 1, PyBytes_AS_STRING(object));
+    words.append({PyBytes_GET_SIZE(object), 1});
+  } else if (PyObject_TypeCheck(object, scalarType)) {
+    addScalar(value);
+  } else if (PyObject_CheckBuffer(object) || PyTuple_Check(object) ||
+             PyObject_TypeCheck(object, dtypeType) ||
+             isTensor(Py_TYPE(object))) {
     addOther(value);
+  } else {
+    signature.push_back('o');
+  }
 }
 
 void Arguments::truncate(size_t count) {

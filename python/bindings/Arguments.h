@@ -1,4 +1,4 @@
-//===- Arguments.h - Python values as the words of a snippet --------------===//
+//===- Arguments.h - The inputs of a snippet, as words --------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -8,19 +8,23 @@
 #define ETYMON_PYTHON_BINDINGS_ARGUMENTS_H
 
 #include "Bindings.h"
+#include "etymon/Runtime/Snippets.h"
 #include "llvm/ADT/SmallString.h"
 #include "llvm/ADT/SmallVector.h"
 
 namespace etymon::bindings {
 
-/// The inputs of one call, which it keeps alive. `etymon._snippets.types` reads
-/// the signature, and has the layout of the words.
+/// The inputs of one call, which it keeps alive. `etymon._snippets.values`
+/// reads the tokens of the signature.
 class Arguments {
 public:
-  /// `NotImplemented` stands for a name that is not bound.
   void add(nb::handle value);
   /// Forgets all values but the first `count`.
   void truncate(size_t count);
+  /// Copies the numbers of a list, which is put off since code that takes it as
+  /// an object does not need them. Returns the token of the copy, "e" for an
+  /// empty list, "o" for one of other things, and nothing for what is no list.
+  llvm::StringRef readList(size_t index);
 
   /// Where a value's words and its part of the signature start.
   struct Item {
@@ -29,17 +33,20 @@ public:
     uint32_t token;
     /// What keeps its memory in place, if it does not itself.
     nb::object lender;
+    /// What `readList` has returned.
+    std::string list;
   };
   llvm::SmallVector<Item, 8> items;
   /// Equal for two lists of values if the same code serves both.
   llvm::SmallString<128> signature;
-  llvm::SmallVector<int64_t, 64> words;
+  llvm::SmallVector<int64_t, 64> words =
+      llvm::SmallVector<int64_t, 64>(runtime::kFirstInputWord);
 
 private:
-  bool addBasic(nb::handle value);
   void addIdentity(nb::handle value);
   void addArray(char kind, nb::handle array);
   void addScalar(nb::handle scalar);
+  void addList(nb::handle list);
   void addSequence(nb::handle sequence);
   void addOther(nb::handle value);
   void beginArray(char kind, char family, size_t itemSize, size_t rank,
@@ -52,6 +59,10 @@ private:
 
 /// Finds the types that `Arguments` knows by their address.
 void findArgumentTypes(nb::handle dispatcher);
+/// Names the functions and classes that code is compiled for, each by itself.
+void setKnown(const nb::list &objects);
+/// The value of a name that is not bound.
+nb::handle getMissing();
 
 } // namespace etymon::bindings
 

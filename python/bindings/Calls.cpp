@@ -8,7 +8,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Variant.h"
+#include "Call.h"
 
 using namespace etymon;
 using namespace etymon::bindings;
@@ -26,7 +26,7 @@ struct Dispatcher {
   nb::object names;
   /// How many of them must be given by position, and how many may be.
   size_t positionalOnly, positional;
-  /// A dictionary by name.
+  /// A dictionary by name, or None if Python must bind the arguments.
   nb::object defaults;
   /// A list.
   nb::object variants;
@@ -85,7 +85,7 @@ static nb::object dispatch(nb::handle self, Arguments &arguments,
 static bool bind(const Dispatcher &function, PyObject *args, PyObject *kwargs,
                  Arguments &arguments) {
   size_t given = PyTuple_GET_SIZE(args);
-  if (given > function.positional)
+  if (given > function.positional || function.defaults.is_none())
     return false;
   for (size_t index = 0; index < given; ++index)
     arguments.add(PyTuple_GET_ITEM(args, index));
@@ -110,8 +110,11 @@ static nb::object callFunction(nb::handle self, PyObject *args,
   Arguments arguments;
   if (bind(*nb::inst_ptr<Dispatcher>(self), args, kwargs, arguments))
     return dispatch(self, arguments, {});
-  return self.attr("_refuse")(nb::handle(args),
-                              kwargs ? nb::borrow(kwargs) : nb::dict());
+  Arguments bound;
+  for (nb::handle value : self.attr("_bind")(
+           nb::handle(args), kwargs ? nb::borrow(kwargs) : nb::dict()))
+    bound.add(value);
+  return dispatch(self, bound, {});
 }
 
 static bool hasSettings(const Inline &state, PyObject *kwargs) {
@@ -205,28 +208,22 @@ void bindings::bindCalls(nb::module_ &m) {
   nb::set_leak_warnings(false);
   nb::class_<Variant>(m, "Variant", nb::type_slots(Slots<Variant>::slots))
       .def("__init__",
-           [](Variant *self, const nb::object &code, const nb::bytes &signature,
-              size_t resultWords, bool isLong, const nb::tuple &captured,
-              const nb::object &record) {
-             new (self) Variant{&nb::cast<const Snippet &>(code),
-                                {signature.c_str(), signature.size()},
-                                resultWords,
-                                isLong,
-                                code,
-                                captured,
-                                record};
+           [](Variant *self, const nb::object &code, const nb::object &record) {
+             new (self) Variant(code, record);
            });
 
   nb::class_<Dispatcher> dispatcher(
       m, "Dispatcher", nb::type_slots(Slots<Dispatcher, callFunction>::slots));
   dispatcher
-      .def("__init__",
-           [](Dispatcher *self, const nb::tuple &names, size_t positionalOnly,
-              size_t positional, const nb::dict &defaults,
-              const nb::list &variants) {
-             new (self) Dispatcher{names, positionalOnly, positional, defaults,
-                                   variants};
-           })
+      .def(
+          "__init__",
+          [](Dispatcher *self, const nb::tuple &names, size_t positionalOnly,
+             size_t positional, const nb::object &defaults,
+             const nb::list &variants) {
+            new (self) Dispatcher{names, positionalOnly, positional, defaults,
+                                  variants};
+          },
+          nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg())
       .def("_repeat", [](nb::handle_t<Dispatcher> self, const nb::list &values,
                          int64_t count) {
         Arguments arguments;
@@ -243,14 +240,22 @@ void bindings::bindCalls(nb::module_ &m) {
            });
 
   findArgumentTypes(dispatcher);
-  m.def(
-      "get_token",
-      [](nb::handle value) {
-        Arguments arguments;
-        arguments.add(value);
-        return nb::make_tuple(
-            nb::bytes(arguments.signature.data(), arguments.signature.size()),
-            arguments.words.size());
-      },
-      nb::arg().none());
+  registerHost();
+  m.attr("MISSING") = getMissing();
+  m.def("set_known", setKnown);
+  m.def("get_tokens", [](const nb::list &values) {
+    Arguments arguments;
+    nb::list tokens;
+    auto toBytes = [](llvm::StringRef x) {
+      return nb::bytes(x.data(), x.size());
+    };
+    for (nb::handle value : values) {
+      arguments.add(value);
+      const Arguments::Item &item = arguments.items.back();
+      tokens.append(nb::make_tuple(
+          toBytes(arguments.signature.substr(item.token)), item.word,
+          toBytes(arguments.readList(arguments.items.size() - 1))));
+    }
+    return tokens;
+  });
 }

@@ -5,12 +5,10 @@
 //===----------------------------------------------------------------------===//
 
 #include "Bindings.h"
-#include "etymon/Program/Snippet.h"
+#include "etymon/Snippet/Compiled.h"
 
-#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/unique_ptr.h>
-#include <nanobind/stl/vector.h>
 
 using namespace etymon;
 using namespace etymon::bindings;
@@ -31,7 +29,7 @@ static std::unique_ptr<Snippet> compileSnippet(nb::handle identity,
     try {
       nb::object parts = generate();
       return SnippetSource{fromPython(parts[0]), fromPython(parts[1]),
-                           nb::cast<bool>(parts[2]), fromPython(parts[3])};
+                           nb::cast<bool>(parts[2])};
     } catch (...) {
       raised = std::current_exception();
       return llvm::createStringError("the front end failed");
@@ -49,9 +47,8 @@ static std::unique_ptr<Snippet> compileSnippet(nb::handle identity,
 static nb::list describe(llvm::ArrayRef<ForeignValue> values) {
   nb::list items;
   for (const ForeignValue &value : values)
-    items.append(nb::make_tuple(
-        toPython(value.name), int(value.kind), toPython(value.element),
-        value.shape, value.strides, value.line, value.column, value.isWritten));
+    items.append(nb::make_tuple(toPython(value.name), toPython(value.type),
+                                value.line, value.column, value.isWritten));
   return items;
 }
 
@@ -78,15 +75,14 @@ void bindings::bindCompiler(nb::module_ &m) {
     return describe(check(cache::clear(toPath(folder))));
   });
 
-  nb::class_<Snippet>(m, "Snippet")
-      .def("notes",
-           [](const Snippet &self) { return toPython(self.getNotes()); })
-      .def("set_kernels", [](Snippet &self, const nb::list &modules) {
-        std::vector<std::string> texts;
-        for (nb::handle text : modules)
-          texts.push_back(fromPython(text));
-        self.setKernels(texts);
-      });
+  nb::class_<Snippet>(m, "Snippet").def("notes", [](const Snippet &self) {
+    return toPython(self.getNotes());
+  });
+  m.def("show_snippet", [](nb::handle source) {
+    std::string text = fromPython(source);
+    auto [shown, notes] = check(withoutGil([&] { return showSnippet(text); }));
+    return nb::make_tuple(toPython(shown), toPython(notes));
+  });
   m.def("compile_snippet", compileSnippet);
   m.def("read_foreign", [](nb::handle source) {
     std::string text = fromPython(source);

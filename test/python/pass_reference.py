@@ -17,7 +17,7 @@ SECTIONS = {
     "Quantization": "Quantized models",
     "Conversion": "Lowering to TOSA",
     "Target": "Emission",
-    "Dialect/Snippet": "Snippets",
+    "Snippet": "Snippets",
     "Codegen": "Code generation",
 }
 

@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Program/Reader.h"
 #include "etymon/Pipelines/Pipelines.h"
+#include "etymon/Program/Reader.h"
 #include "etymon/Provenance/Locations.h"
 #include "etymon/Support/Opaque.h"
 #include "etymon/Support/OutputFile.h"

@@ -65,6 +65,8 @@ void buildLinalgPipeline(mlir::OpPassManager &pm,
                          const CodegenOptions &options);
 void buildBodyPipeline(mlir::OpPassManager &pm, const CodegenOptions &options);
 
+/// The py dialect without types in; the snippet dialect out.
+void buildPyPipeline(mlir::OpPassManager &pm);
 /// The snippet dialect, with func, arith and cf, in; the LLVM dialect out.
 void buildSnippetPipeline(mlir::OpPassManager &pm);
 /// TOSA and the core dialects in, on any shapes; the LLVM dialect out, as

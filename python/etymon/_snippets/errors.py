@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import ast
 import builtins
-import linecache
-import types
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -23,6 +21,9 @@ class Place(NamedTuple):
     def __str__(self) -> str:
         return f"{self.file}:{self.line}" + (f":{self.column}" if self.column else "")
 
+    def add_to(self, message: str) -> str:
+        return f"{self}: {message}{self.remark}"
+
 
 class Refusal(Exception):
     """Code that cannot be compiled. ``kind`` is the exception that Python would raise, if any."""
@@ -30,10 +31,6 @@ class Refusal(Exception):
     def __init__(self, message: str, kind: str = "", node: Any = None, unit: Any = None) -> None:
         super().__init__(message)
         self.message, self.kind, self.node, self.unit = message, kind, node, unit
-
-
-class Limit(Refusal):
-    """Code that is too large. No further pass over it can help."""
 
 
 def get_position(node: ast.AST) -> tuple[int, int]:
@@ -51,24 +48,3 @@ def get_refusal_class(kind: str) -> type[Exception]:
 
 def _rebuild(kind: str, args: tuple[Any, ...]) -> Exception:
     return get_refusal_class(kind)(*args)
-
-
-def make_error(kind: type[Exception], message: str, place: Place, function: str) -> Exception:
-    """Returns an exception whose message and traceback both end at ``place``."""
-    error = kind(f"{place}: {message}{place.remark}")
-    # Only code that runs can make a frame for a traceback.
-    tree = ast.parse("raise error")
-    text = linecache.getline(place.file, place.line).rstrip()
-    for node in ast.walk(tree):
-        if isinstance(node, ast.stmt | ast.expr):
-            node.lineno = node.end_lineno = max(place.line, 1)
-            node.end_col_offset = len(text.encode(errors="replace"))
-            node.col_offset = min(max(place.column - 1, 0), node.end_col_offset)
-    code = compile(tree, place.file, "exec").replace(co_name=function)
-    try:
-        exec(code, {"error": error})
-    except kind:
-        outer = error.__traceback__
-        assert isinstance(outer, types.TracebackType)
-        error.__traceback__ = outer.tb_next
-    return error

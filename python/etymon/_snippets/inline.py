@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
+import ast
 import inspect
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from types import FunctionType
 from typing import TYPE_CHECKING, Any
 
 from etymon import _core
 from etymon._errors import EtymonError
 from etymon._paths import encode_path
+from etymon._snippets.explanation import Explanation
 from etymon._snippets.foreign import ForeignUnit
-from etymon._snippets.units import Options, SnippetUnit
+from etymon._snippets.jit import Function
+from etymon._snippets.pieces import Piece
+from etymon._snippets.scopes import Scope
+from etymon._snippets.units import Options, SnippetUnit, Unit
 from etymon._snippets.values import look_up
-from etymon._snippets.variants import Snippet
+from etymon._snippets.variants import Dispatcher
 
 # Code that is generated without end must not keep all its machine code loaded.
 MAX_SNIPPETS = 1024
@@ -35,12 +41,29 @@ def check_namespace(name: str, namespace: object) -> None:
         raise EtymonError(f"{name} must be a mapping, not {type(namespace).__name__}")
 
 
+def _compile_returned(function: FunctionType, piece: Piece) -> Any:
+    """Only a loop makes up for the time that compiling takes."""
+    node, unit = piece.body[0], piece.unit
+    if not isinstance(node, ast.FunctionDef) or node.decorator_list or Scope.of(node).is_generator:
+        return function
+    has_loop = any(isinstance(x, ast.For | ast.While | ast.comprehension) for x in ast.walk(node))
+    return Function(function, unit.options, unit.text, node) if has_loop else function
+
+
+class Snippet(Dispatcher):
+    _compiler = staticmethod(_compile_returned)
+
+    def __init__(self, unit: Unit, names: Sequence[str], folder: bytes = b"") -> None:
+        super().__init__(names, folder=folder)
+        self._unit = unit
+
+
 class _Inline(_core.Inline):
     """Compiles ``code``, runs it, and returns what it returns, or else a dict of its variables.
 
     Free names come from the keywords, then ``locals``, then ``globals``; those two default to
-    the caller's. ``language`` is "python" or "mlir". ``options`` may set "checks" and
-    "fast_math". ``force`` compiles even what is cached, and ``quiet`` silences warnings.
+    the caller's. ``language`` is "python" or "mlir". ``options`` may set "checks", "fast_math"
+    and "objects". ``force`` compiles even what is cached, and ``quiet`` silences warnings.
     """
 
     __name__ = __qualname__ = "inline"
@@ -67,11 +90,20 @@ class _Inline(_core.Inline):
 
     def mlir(self, code: str, /, **keywords: Any) -> str:
         """Returns the MLIR that the same call of ``inline`` would compile, with locations."""
+        snippet, values = self._look_up(code, keywords)
+        return snippet._show(values)
+
+    def explain(self, code: str, /, **keywords: Any) -> Explanation:
+        """Tells which lines would use objects in the same call of ``inline``, and why."""
+        snippet, values = self._look_up(code, keywords)
+        return snippet._explain(values)
+
+    def _look_up(self, code: str, keywords: _Namespace) -> tuple[Snippet, list[Any]]:
         snippet, values, locals, globals, _, _ = self._prepare(code, **keywords)
-        caller = sys._getframe(1)
+        caller = sys._getframe(2)
         locals = caller.f_locals if locals is None else locals
         globals = caller.f_globals if globals is None else globals
-        return snippet._show([look_up(name, values, locals, globals) for name in snippet._names])
+        return snippet, [look_up(name, values, locals, globals) for name in snippet._names]
 
     def _prepare(
         self,

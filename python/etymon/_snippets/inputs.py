@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import ast
+from collections.abc import Iterator, Sequence
 from types import ModuleType
 from typing import Any
 
 from etymon import _core
-from etymon._snippets import types, values
+from etymon._snippets import values
 from etymon._snippets.errors import Refusal
-from etymon._snippets.types import Static, Type
 from etymon._snippets.units import FunctionUnit, Unit
 
 # A snippet may use these without an import.
-_IMPLIED = {"math": "math", "np": "numpy"}
+IMPLIED = {"math": "math", "np": "numpy"}
+_NOTHING = '!py.record<"tuple">'
 
 
 class Inputs:
@@ -21,18 +22,12 @@ class Inputs:
 
     def __init__(self, root: Unit, names: Sequence[str], given: Sequence[Any]) -> None:
         self.units = [root]
-        self.types: list[Type] = []
-        # The first word of each input, and last of what follows them.
-        self.offsets = [0]
         self.indices: dict[tuple[Unit, str], int] = {}
-        self.signature = b""
         # Where the extension finds each input after the given ones.
         self.captured: list[tuple[Any, str]] = []
-        # The signature has the addresses of these.
-        self.statics: list[Any] = []
-        self.has_namespaces = self.has_tensors = False
-        # That of torch, which the token of each tensor has.
-        self.default_dtype = types.FLOAT32
+        # The paths of the inputs that are `math`, NumPy, or members of those or of the builtins.
+        self.known: dict[tuple[Unit, str], str] = {}
+        self._values: list[Any] = []
         self._pending: list[tuple[Unit, str, Any, str]] = []
         self._called: set[Unit] = set()
 
@@ -43,64 +38,112 @@ class Inputs:
         for unit, name, holder, key in self._pending:
             self.captured.append((holder, key))
             self._add(unit, name, values.look_up(key, holder))
-        # As the extension's `Variant::run` lays them out: the site of a warning, a mark for
-        # writes to the snippet's own tensors and one for each input, and the results.
-        self.warning_word = self.offsets[-1]
-        self.marks_word = self.warning_word + 1
-        self.results_word = self.marks_word + 1 + len(self.types)
+
+        tokens = _core.get_tokens(self._values)
+        self.signature = b"".join(token for token, _, _ in tokens)
+        # The signature has the addresses of these.
+        self.statics = [
+            x for x, (t, _, _) in zip(self._values, tokens, strict=True) if t[:1] == b"s"
+        ]
+        # For each list, the token of its items.
+        self.lists = {index: items for index, (_, _, items) in enumerate(tokens) if items}
+        self._is_aliased = root.is_timed or any(token == b"a" for token, _, _ in tokens)
+        defaults = (token[5:] for token, _, _ in tokens if token.startswith(b"T"))
+        self.torch_default = values.DTYPES_BY_CODE.get(next(defaults, b""), "float32")
+        # Each as the attribute `py.inputs` has it.
+        self.attributes = [
+            self._describe(key, index, *tokens[index]) for key, index in self.indices.items()
+        ]
+        del self._values
 
     def describe(self) -> str:
         """All that the code depends on, and nothing that differs between processes."""
-        numbers = {unit: number for number, unit in enumerate(self.units)}
-
-        def describe_type(type: Type) -> object:
-            if isinstance(type, Static) and isinstance(type.what, Unit):
-                return numbers[type.what]
-            return type
-
-        units = [(type(u).__name__, u.text, u.options, u.keeps_unread) for u in self.units]
-        names = [(numbers[unit], name, index) for (unit, name), index in self.indices.items()]
-        return ascii(
-            (units, names, self.offsets, self.default_dtype, list(map(describe_type, self.types)))
-        )
+        units = [unit.describe() for unit in self.units]
+        owners = [self.units.index(unit) for unit, _ in self.indices]
+        return ascii((units, owners, self.attributes, self.torch_default))
 
     def _add_free_names(self, unit: FunctionUnit) -> None:
         self._pending += [(unit, name, unit.get_holder(name), name) for name in unit.free]
 
     def _add(self, unit: Unit, name: str, value: Any) -> None:
-        token, words = _core.get_token(value)
-        type = values.get_type(value, token)
-        if token.startswith(types.TORCH.encode()):
-            self.has_tensors = True
-            self.default_dtype = values.DTYPES_BY_CODE[token[5:]]
-        if token.startswith(b"s"):
-            self.statics.append(value)
-        if type is types.UNBOUND and name in unit.free:
-            if name not in _IMPLIED:
-                raise Refusal(f"name '{name}' is not defined", "NameError", unit.free[name], unit)
-            type = Static("module", _IMPLIED[name])
-        elif isinstance(getattr(value, "_unit", None) if token[:1] == b"s" else None, Unit):
-            type = Static("function", self._add_function(value._unit))
-        elif isinstance(value, ModuleType) and not isinstance(type, Static):
-            type = Static("namespace", (unit, name))
-            self._add_members(unit, name, value)
-        self.indices[unit, name] = len(self.types)
-        self.types.append(type)
-        self.signature += token
-        self.offsets.append(self.offsets[-1] + words)
+        self.indices[unit, name] = len(self._values)
+        self._values.append(value)
+        if value is values.MISSING and name in IMPLIED and name in unit.free:
+            self.known[unit, name] = IMPLIED[name]
+        elif path := values.identify(value):
+            self.known[unit, name] = path
+        elif isinstance(value, ModuleType):
+            self._pending += _list_members(unit, name, value)
+        elif callee := _get_unit(value):
+            if callee not in self.units:
+                self.units.append(callee)
+                self._add_free_names(callee)
+            if callee not in self._called:
+                self._called.add(callee)
+                self._pending += [(callee, f"={x}", callee.defaults, x) for x in callee.defaults]
 
-    def _add_function(self, unit: FunctionUnit) -> Unit:
-        if unit not in self.units:
-            self.units.append(unit)
-            self._add_free_names(unit)
-        if unit not in self._called:
-            self._called.add(unit)
-            self._pending += [(unit, f"={name}", unit.defaults, name) for name in unit.defaults]
-        return unit
+    def _describe(
+        self, key: tuple[Unit, str], index: int, token: bytes, word: int, items: bytes
+    ) -> str:
+        value, name, more = self._values[index], key[1].removeprefix("="), ""
+        if key in self.known:
+            type: str | None = f'!py.known<"{self.known[key]}">'
+        elif callee := _get_unit(value):
+            type = f'!py.closure<"unit{self.units.index(callee)}", {_NOTHING}, {_NOTHING}>'
+        elif items and (item := values.get_item_type(items)):
+            type, more = f"!py.list<{index}, {item}>", ", aliased" * self._is_aliased
+            more += f", items = {values.get_type(items)}" * (items != b"e")
+        else:
+            type = None if items else values.get_type(token)
+        if type is None:
+            why = f"'{name}' {values.explain(value)}"
+            if why.endswith(values.FREED):
+                reads = (x for x in ast.walk(key[0].node) if getattr(x, "id", "") == name)
+                raise Refusal(why, "ValueError", next(reads, None), key[0])
+            type, more = "!py.object", f", why = {_core.quote(why)}"
+        return f"{{name = {_core.quote(name)}, type = {type}, word = {word}{more}}}"
 
-    def _add_members(self, unit: Unit, name: str, module: ModuleType) -> None:
-        self.has_namespaces = True
-        prefix = tuple(name.split("."))
-        paths = {path for scope in unit.scope.walk() for path in scope.paths}
-        for path in sorted(path for path in paths if path[:-1] == prefix):
-            self._pending.append((unit, ".".join(path), vars(module), path[-1]))
+
+def _get_unit(value: Any) -> FunctionUnit | None:
+    """That of a jitted function which compiled code can call."""
+    unit = getattr(value, "_unit", None) if isinstance(value, _core.Dispatcher) else None
+    return unit if isinstance(unit, FunctionUnit) and unit.is_plain else None
+
+
+def get_path(node: ast.expr) -> str:
+    """The text of a name with attributes, which starts with a dot if it is anything else."""
+    if isinstance(node, ast.Attribute):
+        return f"{get_path(node.value)}.{node.attr}"
+    return node.id if isinstance(node, ast.Name) else ""
+
+
+def _list_members(
+    unit: Unit, name: str, module: ModuleType
+) -> Iterator[tuple[Unit, str, Any, str]]:
+    """The members of a module that are read when the call starts, as globals are.
+
+    Those are its jitted functions, and its numbers and arrays if nothing else of it is used.
+    """
+    nodes = list(ast.walk(unit.node))
+    attributes = [node for node in nodes if isinstance(node, ast.Attribute)]
+    unexplained = sum(isinstance(node, ast.Name) and node.id == name for node in nodes)
+    owners, data, functions = {name: module}, {}, {}
+    # The innermost attributes come last.
+    for node in reversed(attributes):
+        if (owner := owners.get(get_path(node.value))) is None:
+            continue
+        path, value = get_path(node), vars(owner).get(node.attr, values.MISSING)
+        if isinstance(value, ModuleType):
+            owners[path] = value
+        elif isinstance(node.ctx, ast.Load) and _get_unit(value):
+            functions[path] = unit, path, vars(owner), node.attr
+            unexplained -= 1
+        elif isinstance(node.ctx, ast.Load) and _is_data(value):
+            data[path] = unit, path, vars(owner), node.attr
+            unexplained -= 1
+    yield from (functions if unexplained else functions | data).values()
+
+
+def _is_data(value: Any) -> bool:
+    ((token, _, _),) = _core.get_tokens([value])
+    return value is not values.MISSING and values.get_type(token) is not None

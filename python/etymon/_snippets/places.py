@@ -9,6 +9,7 @@ import linecache
 import re
 import sys
 import tokenize
+import zlib
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
@@ -19,6 +20,8 @@ from etymon._snippets.errors import Place
 _PACKAGE = str(Path(__file__).parent.parent) + "/"
 # How far up the stack a wrapper of `inline` may have been given the text.
 _MAX_FRAMES = 8
+_MAX_PUBLISHED = 1024
+_published: dict[str, None] = {}
 _CHARACTER = re.compile(
     r"\\(?:\n|[\\'\"abfnrtv]|[0-7]{1,3}|x..|u....|U........|N\{[^}]*\})|.", re.DOTALL
 )
@@ -45,6 +48,17 @@ def locate(code: str, line: int, column: int) -> Place:
         frame = frame.f_back
     remark = f" (line {line}, column {column + 1} of the snippet)"
     return Place(caller.f_code.co_filename, caller.f_lineno, 0, remark)
+
+
+def publish(code: str) -> str:
+    """Returns a file name under which tracebacks find ``code``."""
+    file = f"<snippet {zlib.crc32(code.encode(errors='replace')):08x}>"
+    linecache.cache[file] = len(code), None, code.splitlines(keepends=True), file
+    _published[file] = None
+    if len(_published) > _MAX_PUBLISHED:
+        linecache.cache.pop(oldest := next(iter(_published)), None)
+        _published.pop(oldest, None)
+    return file
 
 
 def _find_in_file(frame: FrameType, code: str, line: int, column: int) -> Place | None:

@@ -1,225 +1,173 @@
-"""Checks a snippet's syntax, and finds what each name belongs to."""
+"""Finds what each name of a snippet belongs to."""
 
 from __future__ import annotations
 
 import ast
 from collections.abc import Iterable, Iterator
 
-from etymon._snippets.errors import Refusal
-
-_ALLOWED = (
-    *(ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Expr, ast.Return, ast.Pass, ast.Assert),
-    *(ast.If, ast.For, ast.While, ast.Break, ast.Continue, ast.Raise),
-    *(ast.BinOp, ast.UnaryOp, ast.BoolOp, ast.Compare, ast.IfExp, ast.Call, ast.keyword),
-    *(ast.Name, ast.Constant, ast.Attribute, ast.Subscript, ast.Slice, ast.Tuple),
-    *(ast.operator, ast.unaryop, ast.boolop, ast.cmpop, ast.expr_context),
-)
-_DESCRIPTIONS = {
-    "AsyncFor": "'async for'",
-    "AsyncFunctionDef": "'async def'",
-    "AsyncWith": "'async with'",
-    "ClassDef": "a class",
-    "Delete": "'del'",
-    "Dict": "a dict",
-    "DictComp": "a dict comprehension",
-    "GeneratorExp": "a generator expression",
-    "JoinedStr": "an f-string",
-    "List": "a list display",
-    "ListComp": "a list comprehension",
-    "NamedExpr": "':='",
-    "Set": "a set",
-    "SetComp": "a set comprehension",
-    "Starred": "unpacking with '*'",
-    "TryStar": "'try'",
-    "YieldFrom": "'yield from'",
-}
-
-
-def _refuse(what: str, node: ast.AST) -> Refusal:
-    return Refusal(f"{what} is not supported in compiled code", node=node)
+Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 
 
 class Scope:
-    """The body of a snippet or of a function."""
+    """The names of one body of code. Each table keeps the order of the source."""
 
-    def __init__(self, node: ast.FunctionDef | ast.Module, parent: Scope | None = None) -> None:
-        self.node, self.parent = node, parent
-        self.name = node.name if isinstance(node, ast.FunctionDef) else "<snippet>"
-        self.depth: int = parent.depth + 1 if parent else 0
-        self.parameters: list[str] = []
-        self.defaults: dict[str, ast.expr] = {}
-        # These keep the order of the source, and a node for errors.
-        self.assigned: dict[str, ast.AST] = {}
-        self.reads: dict[str, ast.AST] = {}
-        # Helpers, and the dotted names of what is imported.
-        self.statics: dict[str, Scope | str] = {}
-        self.paths: set[tuple[str, ...]] = set()
-        # The variables of outer scopes that this one, or a helper that it uses, reads.
-        self.captures: list[str] = []
-        if isinstance(node, ast.FunctionDef):
-            self._read_parameters(node.args)
-        self._visit_all(node.body, in_loop=False)
-        for name in self.statics.keys() & {*self.assigned, *self.parameters}:
-            raise _refuse(f"binding '{name}' again", self.assigned.get(name, node))
+    def __init__(self, body: Iterable[ast.AST], parameters: Iterable[str] = ()) -> None:
+        self.bound = dict.fromkeys(parameters)
+        # The names that it, or a scope within it, reads.
+        self.used: dict[str, None] = {}
+        self.globals: set[str] = set()
+        self.nonlocals: set[str] = set()
+        # Those that it, or a scope within it, declares as either.
+        self.declared: set[str] = set()
+        # Those that ``:=`` assigns, which belong to the function around a comprehension.
+        self.walruses: dict[str, None] = {}
+        self.is_generator = False
+        self._visit_all(body)
+        for name in self.globals | self.nonlocals:
+            self.bound.pop(name, None)
 
-    def __repr__(self) -> str:
-        return f"{self.name}@{getattr(self.node, 'lineno', 0)}"
+    @classmethod
+    def of(cls, node: Function) -> Scope:
+        body = [node.body] if isinstance(node, ast.Lambda) else node.body
+        return cls(body, (each.arg for each in list_parameters(node.args)))
 
-    def walk(self) -> Iterator[Scope]:
-        yield self
-        for static in self.statics.values():
-            if isinstance(static, Scope):
-                yield from static.walk()
+    @property
+    def free(self) -> list[str]:
+        names = [*self.used, *sorted(self.nonlocals)]
+        return [x for x in dict.fromkeys(names) if x not in self.bound and x not in self.globals]
 
-    def find(self, name: str) -> Scope | None:
-        """The scope that binds ``name``, or None if it is free."""
-        if name in self.assigned or name in self.statics or name in self.parameters:
-            return self
-        return self.parent.find(name) if self.parent else None
+    def _visit_all(self, nodes: Iterable[ast.AST | None]) -> None:
+        pending = [node for node in nodes if node][::-1]
+        while pending:
+            pending += [child for child in self._visit(pending.pop()) if child][::-1]
 
-    def get_variable(self, name: str) -> str:
-        """A name that is unique among this scope and those around it."""
-        return f"{self.depth}:{name}"
-
-    def get_needs(self, name: str) -> list[str]:
-        """The variables that reading ``name`` here reads."""
-        owner = self.find(name)
-        if owner is None:
-            return []
-        static = owner.statics.get(name)
-        if static is None:
-            return [owner.get_variable(name)]
-        return static.captures if isinstance(static, Scope) else []
-
-    def find_captures(self) -> None:
-        changed = True
-        while changed:
-            changed = False
-            for scope in self.walk():
-                needs = {need for name in scope.reads for need in scope.get_needs(name)}
-                outer = sorted(need for need in needs if int(need.split(":")[0]) < scope.depth)
-                changed |= outer != scope.captures
-                scope.captures = outer
-
-    def find_inputs(self) -> list[str]:
-        """The variables that may be read before they are assigned."""
-        early: set[str] = set()
-
-        def read(node: ast.AST | None, bound: set[str]) -> None:
-            for child in ast.walk(node) if node else ():
-                if isinstance(child, ast.Name) and isinstance(child.ctx, ast.Load):
-                    early.update(set(self.get_needs(child.id)) - bound)
-
-        def bind(node: ast.AST, bound: set[str]) -> set[str]:
-            names = (child for child in ast.walk(node) if isinstance(child, ast.Name))
-            return bound | {self.get_variable(n.id) for n in names if isinstance(n.ctx, ast.Store)}
-
-        def run(body: list[ast.stmt], bound: set[str]) -> set[str]:
-            for node in body:
-                if isinstance(node, ast.If):
-                    read(node.test, bound)
-                    bound = run(node.body, bound) & run(node.orelse, bound)
-                elif isinstance(node, ast.For | ast.While):
-                    read(node.iter if isinstance(node, ast.For) else node.test, bound)
-                    run(node.body, bind(node.target, bound) if isinstance(node, ast.For) else bound)
-                    run(node.orelse, bound)
-                elif isinstance(node, ast.FunctionDef):
-                    for default in [*node.args.defaults, *node.args.kw_defaults]:
-                        read(default, bound)
-                else:
-                    if isinstance(node, ast.AugAssign):
-                        early.update(bind(node.target, bound) - bound)
-                    read(node, bound)
-                    if not isinstance(node, ast.AnnAssign) or node.value:
-                        bound = bind(node, bound)
-            return bound
-
-        run(self.node.body, set())
-        return [name for name in self.assigned if self.get_variable(name) in early]
-
-    def _read_parameters(self, arguments: ast.arguments) -> None:
-        if rest := arguments.vararg or arguments.kwarg:
-            raise _refuse("a parameter with '*' or '**'", rest)
-        positional = [argument.arg for argument in arguments.posonlyargs + arguments.args]
-        keywords = [argument.arg for argument in arguments.kwonlyargs]
-        self.parameters = positional + keywords
-        if len(set(self.parameters)) < len(self.parameters):
-            raise Refusal("two parameters have the same name", "SyntaxError", self.node)
-        self.defaults = dict(zip(positional[::-1], arguments.defaults[::-1], strict=False))
-        pairs = zip(keywords, arguments.kw_defaults, strict=True)
-        self.defaults |= {name: default for name, default in pairs if default}
-
-    def _visit_all(self, nodes: Iterable[ast.AST | None], in_loop: bool) -> None:
-        for node in nodes:
-            if node:
-                self._visit(node, in_loop)
-
-    def _visit(self, node: ast.AST, in_loop: bool) -> None:
-        children: Iterable[ast.AST | None] = ast.iter_child_nodes(node)
+    def _visit(self, node: ast.AST) -> Iterable[ast.AST | None]:
+        """Returns the children that belong to this scope."""
         match node:
-            case ast.FunctionDef():
-                return self._define(node)
-            case ast.Import() | ast.ImportFrom():
-                return self._import(node)
             case ast.Name(id=name, ctx=context):
-                names = self.reads if isinstance(context, ast.Load) else self.assigned
-                names.setdefault(name, node)
-            case ast.AugAssign(target=ast.Name(id=name) as target):
-                self.reads.setdefault(name, target)
-            case ast.Attribute(ctx=ast.Store()):
-                raise _refuse("assigning to an attribute", node)
-            case ast.Attribute():
-                self.paths.add(_get_path(node))
-            case ast.Constant(value=value) if isinstance(value, str | bytes):
-                raise _refuse(f"a constant of type {type(value).__name__}", node)
-            case ast.Break() | ast.Continue() if not in_loop:
-                raise Refusal(f"'{ast.unparse(node)}' outside a loop", "SyntaxError", node)
-            case ast.For() | ast.While():
-                self._visit_all((n for n in children if n not in node.orelse), in_loop=True)
-                children = node.orelse
+                (self.used if isinstance(context, ast.Load) else self.bound)[name] = None
+                return ()
+            case ast.AugAssign(target=ast.Name(id=name)):
+                self.used[name] = None
             case ast.AnnAssign():
-                children = [node.target, node.value]
-            case ast.keyword(arg=None):
-                raise _refuse("unpacking with '**'", node)
-            case ast.Expr() | ast.Call() | ast.keyword() | ast.Assert():
-                # A string may be a docstring, a dtype or a message.
-                children = [child for child in children if not is_string(child)]
-            case _ if not isinstance(node, _ALLOWED):
-                name = type(node).__name__
-                raise _refuse(_DESCRIPTIONS.get(name, f"'{name.lower()}'"), node)
-        self._visit_all(children, in_loop)
+                return node.target, node.value
+            case ast.NamedExpr(target=ast.Name(id=name)):
+                self.walruses[name] = None
+            case ast.Global(names=names) | ast.Nonlocal(names=names):
+                (self.globals if isinstance(node, ast.Global) else self.nonlocals).update(names)
+                self.declared.update(names)
+            case ast.alias():
+                self.bound[get_bound_name(node)] = None
+            case ast.Yield() | ast.YieldFrom() | ast.Await():
+                self.is_generator = True
+            case ast.MatchMapping(rest=str(name)):
+                self.bound[name] = None
+            case (
+                ast.ExceptHandler(name=str(name))
+                | ast.MatchAs(name=str(name))
+                | ast.MatchStar(name=str(name))
+            ):
+                self.bound[name] = None
+            case _ if isinstance(node, Function | ast.ClassDef | Comprehension):
+                return self._visit_inner(node)
+        return ast.iter_child_nodes(node)
 
-    def _bind_static(self, name: str, static: Scope | str, node: ast.AST) -> None:
-        if self.statics.setdefault(name, static) != static:
-            raise _refuse(f"binding '{name}' again", node)
-
-    def _define(self, node: ast.FunctionDef) -> None:
-        if node.decorator_list:
-            raise _refuse("a decorator on a helper", node.decorator_list[0])
-        helper = Scope(node, self)
-        self._bind_static(node.name, helper, node)
-        # A default is a hidden variable, which the definition assigns.
-        for parameter, default in helper.defaults.items():
-            self._visit(default, in_loop=False)
-            hidden = f"{node.name}.{parameter}"
-            self.assigned[hidden] = helper.reads[hidden] = default
-
-    def _import(self, node: ast.Import | ast.ImportFrom) -> None:
-        for alias in node.names:
-            path = alias.name if isinstance(node, ast.Import) else f"{node.module}.{alias.name}"
-            module, _, member = path.partition(".")
-            is_plain = isinstance(node, ast.Import) == (not member) and "*" not in member
-            is_relative = isinstance(node, ast.ImportFrom) and node.level > 0
-            if module not in ("math", "numpy") or not is_plain or is_relative:
-                raise _refuse(f"importing '{path}'", node)
-            self._bind_static(alias.asname or alias.name, path, node)
-
-
-def is_string(node: ast.AST | None) -> bool:
-    return isinstance(node, ast.Constant) and isinstance(node.value, str)
+    def _visit_inner(self, node: Function | ast.ClassDef | Comprehension) -> list[ast.AST | None]:
+        outer: list[ast.AST | None] = list(getattr(node, "decorator_list", ()))
+        if isinstance(node, ast.ClassDef):
+            inner = Scope(node.body)
+            # Its methods do not see its names.
+            inner.bound.clear()
+            outer += [*node.bases, *node.keywords]
+        elif isinstance(node, Function):
+            inner = Scope.of(node)
+            outer += [node.args, getattr(node, "returns", None)]
+        else:
+            first, *others = node.generators
+            results = (x for x in ast.iter_child_nodes(node) if isinstance(x, ast.expr))
+            inner = Scope([first.target, *first.ifs, *others, *results])
+            self.walruses |= inner.walruses
+            self.bound |= inner.walruses
+            self.used |= inner.walruses
+            outer.append(first.iter)
+        if isinstance(node, ast.stmt):
+            self.bound[node.name] = None
+        self.used |= dict.fromkeys([*inner.free, *sorted(inner.globals)])
+        self.declared |= inner.declared
+        return outer
 
 
-def _get_path(node: ast.expr) -> tuple[str, ...]:
-    if isinstance(node, ast.Attribute):
-        return (*_get_path(node.value), node.attr)
-    return (node.id if isinstance(node, ast.Name) else "",)
+def get_bound_name(alias: ast.alias) -> str:
+    return alias.asname or alias.name.partition(".")[0]
+
+
+def list_parameters(arguments: ast.arguments) -> list[ast.arg]:
+    """In the order of a code object's variables."""
+    rest = (each for each in (arguments.vararg, arguments.kwarg) if each)
+    return [*arguments.posonlyargs, *arguments.args, *arguments.kwonlyargs, *rest]
+
+
+def get_defaults(arguments: ast.arguments) -> dict[str, ast.expr]:
+    positional = [*arguments.posonlyargs, *arguments.args]
+    positional = positional[len(positional) - len(arguments.defaults) :]
+    pairs = zip(
+        [*positional, *arguments.kwonlyargs],
+        [*arguments.defaults, *arguments.kw_defaults],
+        strict=True,
+    )
+    return {parameter.arg: default for parameter, default in pairs if default}
+
+
+def find_early_reads(body: list[ast.stmt]) -> set[str]:
+    """The names that may be read before they are assigned."""
+    early: set[str] = set()
+    # A function reads its free names only once it is used itself.
+    functions: dict[str, list[str]] = {}
+
+    def read(nodes: Iterable[ast.AST | None], bound: set[str]) -> set[str]:
+        scope = Scope(node for node in nodes if node)
+        names = [name for name in scope.used if name not in scope.walruses]
+        for name in names:
+            names += [each for each in functions.get(name, ()) if each not in names]
+        early.update(set(names) - bound)
+        return bound | scope.bound.keys()
+
+    def run(body: list[ast.stmt], bound: set[str]) -> set[str]:
+        for node in body:
+            if isinstance(node, ast.If):
+                bound = read([node.test], bound)
+                bound = run(node.body, bound) & run(node.orelse, bound)
+            elif isinstance(node, ast.FunctionDef | ast.ClassDef):
+                own = Scope([node])
+                functions[node.name] = list(own.used)
+                if isinstance(node, ast.ClassDef) or node.decorator_list:
+                    read([node], bound | {node.name})
+                bound = read([getattr(node, "args", None)], bound) | {node.name}
+            elif isinstance(node, ast.With):
+                bound = run(node.body, read(node.items, bound))
+            elif blocks := list(_list_blocks(node)):
+                for heads, block in blocks:
+                    run(block, read(heads, bound))
+            elif not isinstance(node, ast.AnnAssign) or node.value:
+                bound = read([node], bound)
+        return bound
+
+    run(body, set())
+    return early
+
+
+def _list_blocks(node: ast.stmt) -> Iterator[tuple[list[ast.AST], list[ast.stmt]]]:
+    """The blocks of a statement that may not run, each with what runs before it."""
+    if isinstance(node, ast.For | ast.While):
+        yield [node.iter, node.target] if isinstance(node, ast.For) else [node.test], node.body
+        yield [], node.orelse
+    elif isinstance(node, ast.Try):
+        yield [], node.body + node.orelse
+        for handler in node.handlers:
+            yield [ast.ExceptHandler(handler.type, handler.name, [])], handler.body
+        yield [], node.finalbody
+    elif isinstance(node, ast.Match):
+        for case in node.cases:
+            yield [node.subject, case.pattern], [ast.Expr(case.guard)] if case.guard else []
+            yield [case.pattern], case.body

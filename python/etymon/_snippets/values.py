@@ -6,28 +6,37 @@ import builtins
 import math
 import sys
 from collections.abc import Mapping
-from contextlib import suppress
 from functools import cache
-from types import CellType, FunctionType
+from types import CellType
 from typing import Any
 
 import numpy as np
 
-from etymon import _tensors
-from etymon._snippets import types
-from etymon._snippets.types import DTYPES, Array, Element, Opaque, Static, Type
+from etymon import _core, _tensors
 
-# What the extension takes for a name that is not bound.
-MISSING: Any = NotImplemented
+# The value of a name that is not bound.
+MISSING = _core.MISSING
 KNOWN_MODULES = {"math": math, "numpy": np, "builtins": builtins}
 
-_SCALARS = {
-    **{"u": types.UNBOUND, "n": types.NONE, "b": types.BOOL},
-    **{"i": types.INT, "f": types.FLOAT, "c": types.COMPLEX},
+# The path of each function and class of those modules, by its id. NumPy's have several names.
+_KNOWN = {
+    id(member): (member, f"{prefix}.{name}")
+    for prefix, module in KNOWN_MODULES.items()
+    for name, member in vars(module).items()
+    if callable(member) and getattr(member, "__name__", None) == name
 }
-_NO_MEMORY = "x", "has no memory of its own: it is fake, wrapped by torch.func, or freed"
-# A token has the kind and the size of a dtype.
-DTYPES_BY_CODE = {bytes([ord(dtype.family), dtype.size]): dtype for dtype in DTYPES.values()}
+_core.set_known([member for member, _ in _KNOWN.values()])
+
+# A token starts with a letter. That of an array goes on with the kind and the size of its dtype,
+# its rank, and whether it is writable and whether its bytes are swapped.
+_SCALARS = {"u": "unbound", "n": "none", "b": "bool", "i": "int", "f": "float", "c": "complex"}
+_SOURCES = {"A": "numpy", "T": "torch", "L": "numbers", "S": "scalars", "B": "bytes"}
+_SOURCES |= {"M": "buffer", "V": "memoryview"}
+_CODES = {name: bytes([ord(kind), size]) for name, (_, kind, size) in _core.DTYPES.items()}
+DTYPES_BY_CODE = {code: name for name, code in _CODES.items()}
+# torch itself would crash on such a tensor.
+FREED = "has no memory for its elements, since its storage was shrunk"
+_NO_MEMORY = "o", "has no memory of its own"
 
 
 def look_up(name: str, *mappings: Mapping[str, Any] | CellType) -> Any:
@@ -44,45 +53,42 @@ def look_up(name: str, *mappings: Mapping[str, Any] | CellType) -> Any:
 def adapt(value: Any) -> tuple[Any, ...]:
     """Tells the extension what an object of a type that it does not know stands for.
 
-    That is another object ("="), the memory of a NumPy array (a kind of array), a tensor's token
-    and words ("T"), itself ("s") or nothing ("x", with the reason if it is a tensor).
+    That is the memory of a NumPy array (the letter of a source), a tensor's token and words ("T"),
+    a tuple ("L"), itself ("s") or just an object ("o", with the reason if it is a tensor).
     """
     if _tensors.is_torch(value):
         return _adapt_tensor(value)
     if isinstance(value, np.ndarray):
         # These two give operators another meaning.
-        if isinstance(value, np.matrix | np.ma.MaskedArray):
-            return "x", None
-        return types.NUMPY, value.view(np.ndarray)
-    if isinstance(value, np.dtype) or identify(value):
-        return "s", None
-    if isinstance(value, list | tuple) and value and isinstance(value[0], np.generic):
-        is_uniform = len(set(map(type, value))) == 1
-        return (types.SCALARS, np.array(value)) if is_uniform else ("x", None)
-    if isinstance(value, np.generic):
-        return "x", None
-    number: Any
-    for number in (int, float, complex):
-        if isinstance(value, number):
-            return "=", number(value)
-    with suppress(TypeError, ValueError, BufferError, RuntimeError):
+        is_plain = not isinstance(value, np.matrix | np.ma.MaskedArray)
+        return ("A", value.view(np.ndarray)) if is_plain else ("o", None)
+    if isinstance(value, np.dtype):
+        return "s" if identify(value) else "o", None
+    if isinstance(value, list | tuple):
+        if not (value and isinstance(value[0], np.generic)):
+            return "L" if type(value).__getitem__ is tuple.__getitem__ else "o", None
+        is_uniform = len(set(map(type, value))) == 1 and value[0].dtype.name in _CODES
+        return ("S", np.array(value)) if is_uniform else ("o", None)
+    try:
         # While this view lives, the owner cannot move its memory.
         array = np.asarray(memoryview(value))
-        if array.ndim:
-            return types.MEMORYVIEW if isinstance(value, memoryview) else types.BUFFER, array
-    return "x", None
+    except (TypeError, ValueError, BufferError, RuntimeError):
+        return "o", None
+    if not array.ndim or isinstance(value, bytes) or array.dtype.name not in _CODES:
+        return "o", None
+    return "V" if isinstance(value, memoryview) else "M", array
 
 
 def _adapt_tensor(tensor: Any) -> tuple[Any, ...]:
     torch = sys.modules["torch"]
     if not tensor.is_cpu:
-        return "x", f"is on the device {tensor.device}"
+        return "o", f"is on the device {tensor.device}"
     if tensor.layout is not torch.strided or tensor.is_nested:
-        return "x", "is nested" if tensor.is_nested else f"has the layout {tensor.layout}"
+        return "o", "is nested" if tensor.is_nested else f"has the layout {tensor.layout}"
     if not (code := _get_code(tensor.dtype)):
-        return "x", f"has the dtype {tensor.dtype}"
+        return "o", f"has the dtype {tensor.dtype}"
     if tensor.is_conj() or tensor.is_neg():
-        return "x", "is conjugated or negated lazily; call resolve_conj() and resolve_neg()"
+        return "o", "needs resolve_conj() or resolve_neg()"
     if type(tensor).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__:
         return _NO_MEMORY
     try:
@@ -94,59 +100,63 @@ def _adapt_tensor(tensor: Any) -> tuple[Any, ...]:
     for axis, stride in enumerate(tensor.stride()):
         strides.append(stride * code[1])
         end += (shape[axis] - 1) * strides[axis]
-    if not (start and end <= start + storage.nbytes()) and 0 not in shape:
+    if 0 not in shape and end - address > storage.nbytes() - tensor.storage_offset() * code[1]:
+        return "o", FREED
+    if 0 not in shape and not start:
         return _NO_MEMORY
     # Autograd cannot follow a snippet's write.
     is_writable = not (tensor.requires_grad and torch.is_grad_enabled())
     token = b"T%b%c%c%b" % (code, len(strides), is_writable, _get_code(torch.get_default_dtype()))
-    return types.TORCH, token, (address, *shape, *strides)
+    return "T", token, (address, *shape, *strides)
 
 
 @cache
 def _get_code(dtype: object) -> bytes:
-    found = DTYPES.get(str(dtype).removeprefix("torch."))
-    return bytes([ord(found.family), found.size]) if found else b""
+    return _CODES.get(str(dtype).removeprefix("torch."), b"")
 
 
-def identify(value: Any) -> Static | None:
-    """Names a member of ``math``, NumPy or the builtins, or one of those modules."""
+def identify(value: Any) -> str:
+    """The path of ``math``, NumPy or the builtins, of a member of one, or of a dtype."""
     if isinstance(value, np.dtype):
-        return Static("string", value.name) if value.isnative else None
-    name = getattr(value, "__name__", None) if callable(value) else None
-    for prefix, module in KNOWN_MODULES.items():
-        if value is module:
-            return Static("module", prefix)
-        if isinstance(name, str) and vars(module).get(name) is value:
-            return Static("known", f"{prefix}.{name}")
-    return None
+        return f"dtype.{value.name}" * (value.isbuiltin == 1 and value.name in _CODES)
+    modules = (prefix for prefix, module in KNOWN_MODULES.items() if value is module)
+    return next(modules, "") or _KNOWN.get(id(value), (None, ""))[1]
 
 
-def get_type(value: Any, token: bytes) -> Type:
-    """The type for the extension's ``token`` of ``value``."""
-    kind = chr(token[0])
-    if kind in _SCALARS:
-        return _SCALARS[kind]
-    if kind != "s" and (dtype := DTYPES_BY_CODE.get(token[1:3])):
-        if kind == "N":
-            return Element(types.NUMPY, dtype)
-        is_swapped = kind != types.TORCH and bool(token[5])
-        return Array(kind, dtype, token[3], bool(token[4]), is_swapped=is_swapped)
-    if kind == "O":
-        return Opaque("OverflowError", "holds an int that does not fit 64 bits")
-    return identify(value) or Opaque("TypeError", _explain(value))
+def get_type(token: bytes) -> str | None:
+    """The type in the py dialect of a number or an array."""
+    letter, dtype = chr(token[0]), DTYPES_BY_CODE.get(token[1:3])
+    if letter in _SCALARS:
+        return f"!py.{_SCALARS[letter]}"
+    if letter == "N" and dtype:
+        return f"!py.element<numpy {dtype}>"
+    if letter not in _SOURCES or not dtype:
+        return None
+    flags = ", readonly" * (not token[4]) + ", swapped" * (letter != "T" and token[5])
+    return f"!py.array<{_SOURCES[letter]} {dtype}, {token[3]}{flags}>"
 
 
-def _explain(value: Any) -> str:
+def get_item_type(token: bytes) -> str | None:
+    """That of the items of a list, given the token of their copy."""
+    if token[:1] == b"S":
+        return get_type(b"N" + token[1:3])
+    return get_type(token[1:2]) if token[:1] == b"L" else "!py.union" * (token == b"e") or None
+
+
+def explain(value: Any) -> str:
+    """Says why a value is an object."""
     name = type(value).__name__
-    if isinstance(value, FunctionType):
+    if type(value) is int:
+        return "holds an int that does not fit 64 bits"
+    if name == "function":
         return "is a Python function; decorate it with @etymon.jit, or define it in the snippet"
     if isinstance(value, list | tuple):
         return f"is a {name} whose items are not all numbers of one type"
     if _tensors.is_torch(value):
-        return f"is no plain CPU tensor of numbers: this {name} {_adapt_tensor(value)[1]}"
+        return f"is a {name} that {_adapt_tensor(value)[1]}"
     if type(value) is np.ndarray:
-        return f"is an array of the dtype {value.dtype}, which compiled code does not have"
-    return f"is of type {name}, which compiled code does not have"
+        return f"is an array of the dtype {value.dtype}"
+    return f"is of type {name}"
 
 
 class _Memory:
@@ -156,27 +166,32 @@ class _Memory:
         self.owner, self.__array_interface__ = owner, interface
 
 
-def make_array(type: Array, owner: Any, fields: list[int]) -> Any:
-    """Wraps a result without copying it. ``fields`` are its address, sizes and strides."""
-    dtype, shape = type.dtype, tuple(fields[1 : 1 + type.rank])
-    strides = tuple(fields[1 + type.rank :])
+def make_array(words: list[str], owner: Any, fields: tuple[int, ...]) -> Any:
+    """Wraps memory without copying it.
+
+    ``words`` are a source, a dtype and flags. ``fields`` are an address, sizes and strides.
+    """
+    source, dtype = words[:2]
+    rank = len(fields) // 2
+    shape, strides = fields[1 : 1 + rank], fields[1 + rank :]
     if _tensors.is_torch(owner) and min(strides, default=0) >= 0 and 0 not in shape:
         # A view of torch's own shares the version counter, and follows the storage if that moves.
-        offset = owner.storage_offset() + (fields[0] - owner.data_ptr()) // dtype.size
-        return owner.detach().as_strided(shape, [step // dtype.size for step in strides], offset)
-    code = np.dtype("int16" if dtype.family == "V" else dtype.name)
-    code = code.newbyteorder() if type.is_swapped else code
+        size = owner.element_size()
+        offset = owner.storage_offset() + (fields[0] - owner.data_ptr()) // size
+        return owner.detach().as_strided(shape, [step // size for step in strides], offset)
+    code = np.dtype("int16" if dtype == "bfloat16" else dtype)
+    code = code.newbyteorder() if "swapped" in words else code
     array = np.empty(shape, code) if 0 in shape else None
     if array is None:
-        data = (fields[0], not type.is_writable and type.kind != types.TORCH)
+        data = (fields[0], "readonly" in words and source != "torch")
         interface = {"version": 3, "shape": shape, "strides": strides, "data": data}
         array = np.asarray(_Memory(owner, interface | {"typestr": code.str}))
-    if type.kind == types.BYTES:
+    if source == "bytes":
         return array.tobytes()
-    if type.kind in types.SEQUENCES:
-        return tuple(array.tolist()) if isinstance(owner, tuple) else array.tolist()
-    if type.kind != types.TORCH:
+    if source in ("numbers", "scalars"):
+        return tuple(array.tolist())
+    if source != "torch":
         return array
     torch = sys.modules["torch"]
     tensor = torch.from_numpy(array.copy() if min(array.strides, default=0) < 0 else array)
-    return tensor.view(torch.bfloat16) if dtype.family == "V" else tensor
+    return tensor.view(torch.bfloat16) if dtype == "bfloat16" else tensor

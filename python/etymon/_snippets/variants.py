@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
-import builtins
 import json
 import os
+import re
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
 from etymon import _core
 from etymon._errors import EtymonError
-from etymon._snippets import entry, errors, places, values
+from etymon._snippets.errors import Refusal
+from etymon._snippets.explanation import Explanation
 from etymon._snippets.foreign import ForeignUnit
 from etymon._snippets.inputs import Inputs
-from etymon._snippets.types import Array, Dtype
+from etymon._snippets.module import write_module
+from etymon._snippets.records import Compiler, Record, warn
 from etymon._snippets.units import Unit
 
 # A function that is defined anew for each call must not pile up variants.
@@ -35,60 +38,11 @@ def _identify_front_end() -> str:
 _FRONT_END = _identify_front_end()
 
 
-def warn(message: str, place: errors.Place | None = None) -> None:
-    caller = places.get_caller()
-    file, line = (caller.f_code.co_filename, caller.f_lineno) if caller else ("<snippet>", 0)
-    file, line = place[:2] if place else (file, line)
-    registry = caller.f_globals.setdefault("__warningregistry__", {}) if caller else None
-    warnings.warn_explicit(message, RuntimeWarning, file, line, registry=registry)
-
-
-class Record:
-    """What the extension needs from Python when a variant's call ends."""
-
-    warn = staticmethod(warn)
-
-    def __init__(self, inputs: Inputs, notes: dict[str, Any]) -> None:
-        self.units, self.statics = inputs.units, inputs.statics
-        self.sites, self.variables = notes["sites"], notes["variables"]
-        self.arrays = [Array(kind, Dtype(*dtype), *rest) for kind, dtype, *rest in notes["arrays"]]
-
-    def make_array(self, number: int, owner: Any, fields: list[int]) -> Any:
-        return values.make_array(self.arrays[number], owner, fields)
-
-    def note_write(self, tensor: Any) -> None:
-        sys.modules["torch"].autograd.graph.increment_version(tensor)
-
-    def warn_at(self, site: int) -> None:
-        """Does what ``np.errstate`` says for an element that wrapped or was divided by zero."""
-        number, line, column, setting, message = self.sites[site - 1]
-        action, unit = dict(np.geterr())[setting], self.units[number]
-        if action == "ignore":
-            return
-        place = unit.locate(line, column)
-        if action == "raise":
-            raise errors.make_error(FloatingPointError, message, place, unit.name)
-        warn(message + place.remark, place)
-
-    def make_error(self, site: int, kind: str, message: str, *shown: int) -> Exception:
-        """A site below 1 is the negated line of the user's MLIR. A kind after "!" is Etymon's."""
-        number, line, column, own_kind, own_message = (
-            self.sites[site - 1] if site > 0 else (0, max(-site, 1), 0, "", "")
-        )
-        unit = self.units[number]
-        if own_kind:
-            kind, message = own_kind, own_message.format(*shown)
-        elif isinstance(unit, ForeignUnit) and not kind:
-            return EtymonError(unit.place_message(message))
-        is_ours = kind[:1] in ("", "!")
-        error = errors.get_refusal_class(kind[1:]) if is_ours else getattr(builtins, kind)
-        return errors.make_error(error, message, unit.locate(line, column), unit.name)
-
-
 class Dispatcher(_core.Dispatcher):
     """The extension calls the variant that fits, and ``_specialize`` if there is none."""
 
     _unit: Unit
+    _compiler: Compiler | None = None
 
     def __init__(
         self,
@@ -99,62 +53,58 @@ class Dispatcher(_core.Dispatcher):
     ) -> None:
         self._names, self._folder = tuple(names), folder
         self._variants: list[_core.Variant] = []
-        super().__init__(self._names, *positions, defaults or {}, self._variants)
+        super().__init__(self._names, *positions, defaults, self._variants)
 
-    def _generate(self, inputs: Inputs, with_locations: bool = False) -> entry.Generated:
-        body = self._unit.call if isinstance(self._unit, ForeignUnit) else entry.call_root
-        return entry.generate(inputs, body, with_locations)
-
-    def _show(self, given: Sequence[Any]) -> str:
+    @contextmanager
+    def _reading(self, given: Sequence[Any]) -> Iterator[Inputs]:
+        """Gives each error of the compiler its place in the user's file."""
         unit = self._unit
         with unit.placing_errors():
-            generated = self._generate(Inputs(unit, self._names, given), with_locations=True)
-        kernels = [unit.text] if isinstance(unit, ForeignUnit) else generated.kernels
-        nested = (f"module @kernel{n} {{\n{text}}}\n" for n, text in enumerate(kernels))
-        return generated.text + "".join(nested)
+            inputs = Inputs(unit, self._names, given)
+            try:
+                yield inputs
+            except EtymonError as error:
+                if found := re.match(r"<(\d+)>:(\d+):(\d+): (.*)", str(error)):
+                    position = int(found[2]), int(found[3]) - 1
+                    raise Refusal(found[4], "", position, inputs.units[int(found[1])]) from None
+                if isinstance(unit, ForeignUnit):
+                    raise type(error)(unit.place_message(str(error))) from None
+                raise
+
+    def _show(self, given: Sequence[Any]) -> str:
+        with self._reading(given) as inputs:
+            text, notes = _core.show_snippet(write_module(inputs, is_shown=True)[0])
+        unit = self._unit
+        kernels = [unit.text] if isinstance(unit, ForeignUnit) else json.loads(notes)["kernels"]
+        return "\n".join([text, *(f"module @kernel{n} {{\n{x}}}\n" for n, x in enumerate(kernels))])
+
+    def _explain(self, given: Sequence[Any]) -> Explanation:
+        with self._reading(given) as inputs:
+            text = write_module(inputs)[0]
+            notes = json.loads(_core.show_snippet(text)[1])
+        return Explanation(inputs.units, notes["objects"], text)
 
     def _specialize(self, given: list[Any], quiet: bool, force: bool) -> _core.Variant:
         unit = self._unit
         foreign = unit.text if isinstance(unit, ForeignUnit) and not unit.is_kernel else ""
-
-        def generate() -> tuple[str, str, bool, str]:
-            text, _, notes = self._generate(inputs)
-            return text, foreign, unit.options.checks, notes
-
-        with unit.placing_errors():
-            inputs = Inputs(unit, self._names, given)
-            identity = _FRONT_END + inputs.describe()
+        with self._reading(given) as inputs:
             try:
-                code = _core.compile_snippet(identity, self._folder, force, generate)
-            except EtymonError as error:
-                if isinstance(unit, ForeignUnit):
-                    raise type(error)(unit.place_message(str(error))) from None
-                raise
+                code = _core.compile_snippet(
+                    _FRONT_END + inputs.describe(),
+                    self._folder,
+                    force,
+                    lambda: (write_module(inputs)[0], foreign, unit.options.checks),
+                )
             finally:
                 troubles = _core.take_cache_warnings()
-        notes = json.loads(code.notes())
-        code.set_kernels(notes["kernels"])
-        variant = _core.Variant(
-            code,
-            inputs.signature,
-            notes["result_words"],
-            notes["is_long"],
-            tuple(inputs.captured),
-            Record(inputs, notes),
-        )
+            record = Record(inputs, json.loads(code.notes()), self._compiler)
+        variant = _core.Variant(code, record)
         self._variants[:] = [variant, *self._variants[: MAX_VARIANTS - 1]]
         if not quiet:
             for message in troubles:
                 warn(message)
-            for number, line, column, message in notes["warnings"]:
-                place = inputs.units[number].locate(line, column)
-                warnings.warn_explicit(
-                    message + place.remark, SyntaxWarning, place.file, place.line
-                )
+            for each in inputs.units:
+                for place in each.find_dead_code():
+                    message = f"this code never runs{place.remark}"
+                    warnings.warn_explicit(message, SyntaxWarning, place.file, place.line)
         return variant
-
-
-class Snippet(Dispatcher):
-    def __init__(self, unit: Unit, names: Sequence[str], folder: bytes = b"") -> None:
-        super().__init__(names, folder=folder)
-        self._unit = unit

@@ -1,8 +1,0 @@
-etymon_add_library(SnippetDialect
-  Arithmetic.cpp
-  CheckedBuilder.cpp
-  GuardControlFlow.cpp
-  GuardDivisions.cpp
-  GuardVectors.cpp
-  LowerSnippet.cpp
-  Snippet.cpp)

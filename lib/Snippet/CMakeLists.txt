@@ -1,0 +1,55 @@
+etymon_add_library(Snippet
+  IR/Py.cpp
+  IR/Snippet.cpp
+  IR/Types.cpp
+  Rules/Boxing.cpp
+  Rules/Builder.cpp
+  Rules/Builtins.cpp
+  Rules/Calls.cpp
+  Rules/Creation.cpp
+  Rules/Elements.cpp
+  Rules/Elementwise.cpp
+  Rules/Emitter.cpp
+  Rules/Foreign.cpp
+  Rules/Intrinsics.cpp
+  Rules/Iteration.cpp
+  Rules/Kernels.cpp
+  Rules/Lists.cpp
+  Rules/Loops.cpp
+  Rules/Masks.cpp
+  Rules/Math.cpp
+  Rules/Matmul.cpp
+  Rules/Numbers.cpp
+  Rules/Numpy.cpp
+  Rules/Objects.cpp
+  Rules/Operators.cpp
+  Rules/Powers.cpp
+  Rules/Promotion.cpp
+  Rules/Reductions.cpp
+  Rules/Rules.cpp
+  Rules/Shapes.cpp
+  Rules/Subscripts.cpp
+  Rules/Sweeps.cpp
+  Rules/Variables.cpp
+  Rules/Views.cpp
+  ToLLVM/Arithmetic.cpp
+  ToLLVM/CheckedBuilder.cpp
+  ToLLVM/LowerPy.cpp
+  ToLLVM/LowerSnippet.cpp
+  Transforms/Escapes.cpp
+  Transforms/FuseArrays.cpp
+  Transforms/GuardControlFlow.cpp
+  Transforms/GuardDivisions.cpp
+  Transforms/GuardVectors.cpp
+  Transforms/InferTypes.cpp
+  Transforms/Inference.cpp
+  Transforms/PlacePolls.cpp
+  Transforms/PlaceReferences.cpp
+  LINK Support)
+
+# The JIT runs TOSA kernels as programs, so it lies above the pipelines.
+etymon_add_library(SnippetJit
+  Jit/ArrayKernel.cpp
+  Jit/Compiled.cpp
+  Jit/Foreign.cpp
+  LINK Program)
