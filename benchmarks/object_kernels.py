@@ -60,7 +60,9 @@ def build() -> dict[Callable[..., Any], tuple[Any, ...]]:
     source = random.Random(0)
     vocabulary = ["".join(source.choices("abcdefgh", k=source.randint(1, 8))) for _ in range(2000)]
     words = source.choices(vocabulary, k=20_000)
-    graph = {n: [(source.randrange(2000), source.randrange(99)) for _ in range(4)] for n in range(2000)}
+    graph = {
+        n: [(source.randrange(2000), source.randrange(99)) for _ in range(4)] for n in range(2000)
+    }
     return {
         count_words: (words,),
         format_rows: (words,),

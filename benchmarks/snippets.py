@@ -142,9 +142,13 @@ def run(folder: Path, rounds: int) -> None:
 
 
 def compare_objects(folder: Path, rounds: int) -> None:
+    # The C that Cython writes has warnings.
+    os.environ["CFLAGS"] = os.environ.get("CFLAGS", "-O3") + " -w"
     print(f"\n{'everyday Python':<30}etymon ms  cpython ms  cython ms  speed / cpython  / cython")
     source = inspect.getsource(object_kernels)
-    compiled = cython.inline(source, lib_dir=str(folder / "objects"), quiet=True, locals={}, globals={})
+    compiled = cython.inline(
+        source, lib_dir=str(folder / "objects"), quiet=True, locals={}, globals={}
+    )
     ratios = []
     for kernel, inputs in object_kernels.build().items():
         functions = [etymon.jit(kernel), kernel, compiled[kernel.__name__]]

@@ -152,25 +152,27 @@ void Arguments::addIdentity(nb::handle value) {
 
 /// Leaves room for the address, the size and the stride of the copy.
 void Arguments::addList(nb::handle list) {
-  auto isSame = [&](const Item &item) { return item.value.is(list); };
+  auto isSame = [&](const Item &item) { return item.value == list.ptr(); };
   signature.push_back(llvm::count_if(items, isSame) > 1 ? 'a' : 'l');
   words.append(3, 0);
 }
 
 StringRef Arguments::readList(size_t index) {
   Item &item = items[index];
-  if (!item.list.empty() || !PyList_CheckExact(item.value.ptr()))
-    return item.list;
-  if (!PyList_GET_SIZE(item.value.ptr()))
-    return item.list = "e";
+  if (item.listSize || !PyList_CheckExact(item.value))
+    return {item.list, item.listSize};
   Arguments copy;
   copy.items.emplace_back();
-  copy.addSequence(item.value);
+  if (PyList_GET_SIZE(item.value))
+    copy.addSequence(item.value);
+  else
+    copy.signature = "e";
   llvm::copy(llvm::drop_begin(copy.words, runtime::kFirstInputWord),
              &words[item.word + 2]);
   llvm::move(copy.buffers, std::back_inserter(buffers));
-  item.lender = copy.items.back().lender;
-  return item.list = copy.signature.str();
+  std::swap(item.lender, copy.items.back().lender);
+  item.listSize = llvm::copy(copy.signature, item.list) - item.list;
+  return {item.list, item.listSize};
 }
 
 static bool isTensor(PyTypeObject *type) {
@@ -198,18 +200,20 @@ void Arguments::addOther(nb::handle value) {
     return signature.push_back('o');
   default:
     addArray(kind, payload);
-    items.back().lender = payload;
+    items.back().lender = payload.release().ptr();
   }
 }
 
 void Arguments::add(nb::handle value) {
   PyObject *object = value.ptr();
-  items.push_back({nb::borrow(value),
+  items.push_back({Py_NewRef(object),
                    uint32_t(words.size()),
                    uint32_t(signature.size()),
+                   nullptr,
                    {},
-                   {}});
-  words.append({reinterpret_cast<intptr_t>(object), 0});
+                   0});
+  words.push_back(reinterpret_cast<intptr_t>(object));
+  words.push_back(0);
   if (char token = appendNumber(object, words)) {
     signature.push_back(token);
   } else if (Py_IS_TYPE(object, arrayType)) {
@@ -242,5 +246,9 @@ void Arguments::truncate(size_t count) {
     return;
   words.truncate(items[count].word);
   signature.truncate(items[count].token);
+  for (const Item &item : llvm::drop_begin(items, count)) {
+    Py_XDECREF(item.value);
+    Py_XDECREF(item.lender);
+  }
   items.truncate(count);
 }

@@ -18,6 +18,10 @@ namespace etymon::bindings {
 /// reads the tokens of the signature.
 class Arguments {
 public:
+  Arguments() { words.assign(runtime::kFirstInputWord, 0); }
+  Arguments(const Arguments &) = delete;
+  ~Arguments() { truncate(0); }
+
   void add(nb::handle value);
   /// Forgets all values but the first `count`.
   void truncate(size_t count);
@@ -26,21 +30,22 @@ public:
   /// empty list, "o" for one of other things, and nothing for what is no list.
   llvm::StringRef readList(size_t index);
 
-  /// Where a value's words and its part of the signature start.
+  /// Where a value's words and its part of the signature start. It has a
+  /// reference to each of its objects.
   struct Item {
-    nb::object value;
+    PyObject *value;
     uint32_t word;
     uint32_t token;
     /// What keeps its memory in place, if it does not itself.
-    nb::object lender;
+    PyObject *lender;
     /// What `readList` has returned.
-    std::string list;
+    char list[7];
+    uint8_t listSize;
   };
   llvm::SmallVector<Item, 8> items;
   /// Equal for two lists of values if the same code serves both.
   llvm::SmallString<128> signature;
-  llvm::SmallVector<int64_t, 64> words =
-      llvm::SmallVector<int64_t, 64>(runtime::kFirstInputWord);
+  llvm::SmallVector<int64_t, 64> words;
 
 private:
   void addIdentity(nb::handle value);

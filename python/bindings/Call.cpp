@@ -69,21 +69,20 @@ Call::KernelResult Call::runKernel(int64_t kernel, const int64_t *operands) {
 }
 
 void Call::addTraceback(int64_t site) {
-  nb::object frame;
-  {
+  nb::object frame = frames.lookup(site);
+  if (!frame.is_valid()) {
     nb::error_scope pending;
-    nb::object code = codes.lookup(site);
-    if (!code.is_valid())
-      code = codes[site] = nb::steal(guard([&] {
-        nb::object place = variant.record.attr("locate")(site);
-        return nb::steal(reinterpret_cast<PyObject *>(PyCode_NewEmpty(
-            nb::cast<nb::bytes>(place[0]).c_str(), nb::str(place[1]).c_str(),
-            nb::cast<int>(place[2]))));
-      }));
-    if (code.is_valid())
-      frame = nb::steal(reinterpret_cast<PyObject *>(PyFrame_New(
-          PyThreadState_Get(), reinterpret_cast<PyCodeObject *>(code.ptr()),
-          nb::dict().ptr(), nullptr)));
+    frame = frames[site] = nb::steal(guard([&] {
+      nb::object place = variant.record.attr("locate")(site);
+      PyCodeObject *code =
+          PyCode_NewEmpty(nb::cast<nb::bytes>(place[0]).c_str(),
+                          nb::str(place[1]).c_str(), nb::cast<int>(place[2]));
+      nb::object owner = nb::steal(reinterpret_cast<PyObject *>(code));
+      return nb::steal(reinterpret_cast<PyObject *>(
+          code ? PyFrame_New(PyThreadState_Get(), code, nb::dict().ptr(),
+                             nullptr)
+               : nullptr));
+    }));
   }
   if (frame.is_valid())
     PyTraceBack_Here(reinterpret_cast<PyFrameObject *>(frame.ptr()));
@@ -110,7 +109,8 @@ PyObject *Call::getNamespace() {
   if (!names.is_valid())
     names = nb::steal(guard([&] {
       return variant.record.attr("make_namespace")(
-          toTuple(arguments.items, std::mem_fn(&Arguments::Item::value)));
+          toTuple(arguments.items,
+                  [](const auto &item) { return nb::handle(item.value); }));
     }));
   return names.ptr();
 }
@@ -125,7 +125,7 @@ PyObject *Call::makeArray(PyObject *maker, llvm::ArrayRef<int64_t> parts) {
       size_t(arguments.signature[input->token + 3]) * 2 + 2 == parts.size() &&
       llvm::ArrayRef(arguments.words)
               .slice(input->word + 2, parts.size() - 1) == parts.drop_front())
-    return input->value.inc_ref().ptr();
+    return Py_NewRef(input->value);
   llvm::SmallVector<int64_t, 8> key(parts);
   key.push_back(reinterpret_cast<intptr_t>(maker));
   for (const auto &[known, array] : arrays)
@@ -136,9 +136,8 @@ PyObject *Call::makeArray(PyObject *maker, llvm::ArrayRef<int64_t> parts) {
     nb::object base;
     if (isInput) {
       // A slice of a sequence is a copy, whose type is that of the value.
-      bool isLent =
-          input->lender.is_valid() && arguments.signature[input->token] != 'S';
-      base = isLent ? input->lender : input->value;
+      bool isLent = input->lender && arguments.signature[input->token] != 'S';
+      base = nb::borrow(isLent ? input->lender : input->value);
     } else {
       void *data = llvm::bit_cast<void *>(owner);
       base =

@@ -44,8 +44,8 @@ private:
   PyThreadState *paused = nullptr;
   std::string kernelError;
   nb::object names;
-  /// The code that stands for each site in a traceback.
-  llvm::DenseMap<int64_t, nb::object> codes;
+  /// The frame that stands for each site in a traceback.
+  llvm::DenseMap<int64_t, nb::object> frames;
   /// The latest arrays with their makers and parts, as a loop needs the same
   /// ones again and again.
   std::vector<std::pair<llvm::SmallVector<int64_t, 8>, nb::object>> arrays;

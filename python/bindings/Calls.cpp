@@ -10,6 +10,8 @@
 
 #include "Call.h"
 
+#include "llvm/ADT/ScopeExit.h"
+
 using namespace etymon;
 using namespace etymon::bindings;
 
@@ -58,7 +60,9 @@ static nb::object dispatch(nb::handle self, Arguments &arguments,
   // Python code may run meanwhile, and change the list.
   for (Py_ssize_t index = 0; !manner.force && index < PyList_GET_SIZE(variants);
        ++index) {
-    nb::object held = nb::borrow(PyList_GET_ITEM(variants, index));
+    // nanobind's counting checks for the GIL, which is a tenth of a short call.
+    PyObject *held = Py_NewRef(PyList_GET_ITEM(variants, index));
+    llvm::scope_exit release([&] { Py_DECREF(held); });
     const Variant *variant = nb::inst_ptr<Variant>(held);
     if (variant->accept(arguments)) {
       cache::countMemoryHit();
@@ -68,7 +72,7 @@ static nb::object dispatch(nb::handle self, Arguments &arguments,
 
   nb::list values;
   for (const Arguments::Item &item : arguments.items)
-    values.append(item.value);
+    values.append(nb::handle(item.value));
   nb::object held =
       self.attr("_specialize")(values, manner.quiet, manner.force);
   const auto &variant = nb::cast<const Variant &>(held);

@@ -9,18 +9,16 @@
 using namespace etymon;
 using namespace etymon::bindings;
 
-static void assign(PyObject **slot, PyObject *value) {
-  Py_XSETREF(*slot, Py_XNewRef(value));
-}
+#ifdef Py_GIL_DISABLED
+#error "Snippets count references as only a CPython with a GIL does."
+#endif
 
-static void release(PyObject **slot) { Py_CLEAR(*slot); }
+static void release(PyObject *value) { Py_DECREF(value); }
 
 static void releaseAll(PyObject **slots, int64_t count) {
   for (int64_t index = 0; index < count; ++index)
     Py_CLEAR(slots[index]);
 }
-
-static void retain(PyObject *value) { Py_XINCREF(value); }
 
 static PyObject *makeCell(PyObject **variable) {
   return put(variable, PyCell_New(nullptr));
@@ -44,8 +42,44 @@ static PyObject *call(PyObject **slot, PyObject **words, int64_t count,
                        (count - 1) | PY_VECTORCALL_ARGUMENTS_OFFSET, keywords));
 }
 
+/// Returns the method of a built-in class whose objects have no attributes of
+/// their own, or else null. Such a class never changes or goes.
+static PyObject *findFixedMethod(PyTypeObject *type, PyObject *name) {
+  struct Entry {
+    PyTypeObject *type;
+    PyObject *name, *method;
+  };
+  static Entry entries[256];
+  Entry &entry =
+      entries[((uintptr_t(type) ^ uintptr_t(name)) >> 4) % std::size(entries)];
+  if (entry.type == type && entry.name == name)
+    return entry.method;
+  if (PyType_HasFeature(type, Py_TPFLAGS_HEAPTYPE) || type->tp_dictoffset ||
+      type->tp_getattro != PyObject_GenericGetAttr)
+    return nullptr;
+  PyObject *method = PyObject_GetAttr(reinterpret_cast<PyObject *>(type), name);
+  PyErr_Clear();
+  if (method && !Py_IS_TYPE(method, &PyMethodDescr_Type))
+    Py_CLEAR(method);
+  // The class keeps the method alive.
+  Py_XDECREF(method);
+  Py_XSETREF(entry.name, Py_NewRef(name));
+  entry.type = type;
+  return entry.method = method;
+}
+
 static PyObject *callMethod(PyObject **slot, PyObject **words, int64_t count,
                             PyObject *keywords, PyObject *name) {
+  if (PyObject *method = findFixedMethod(Py_TYPE(words[0]), name))
+    return put(slot,
+               PyVectorcall_Function(method)(method, words, count, keywords));
+  if (PyObject *member =
+          PyModule_CheckExact(words[0])
+              ? PyDict_GetItemWithError(PyModule_GetDict(words[0]), name)
+              : nullptr) {
+    words[0] = put(slot, Py_NewRef(member));
+    return call(slot, words, count, keywords);
+  }
   return put(
       slot, PyObject_VectorcallMethod(
                 name, words, count | PY_VECTORCALL_ARGUMENTS_OFFSET, keywords));
@@ -118,10 +152,8 @@ static int64_t toFloat(double *result, PyObject *value) {
 }
 
 HostFunctions bindings::getFrameFunctions() {
-  return {{"assign", getAddress(assign)},
-          {"release", getAddress(release)},
+  return {{"release", getAddress(release)},
           {"release_all", getAddress(releaseAll)},
-          {"retain", getAddress(retain)},
           {"make_cell", getAddress(makeCell)},
           {"read_cell", getAddress(readCell)},
           {"write_cell", getAddress(writeCell)},

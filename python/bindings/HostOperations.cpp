@@ -17,9 +17,15 @@ using namespace etymon::bindings;
 static bool isSmallInt(PyObject *x, long &value) {
   if (!PyLong_CheckExact(x))
     return false;
-  int overflow = 0;
-  value = PyLong_AsLongAndOverflow(x, &overflow);
-  return !overflow && value == int32_t(value);
+  auto *number = reinterpret_cast<PyLongObject *>(x);
+#if PY_VERSION_HEX >= 0x030C0000
+  bool isSmall = PyUnstable_Long_IsCompact(number);
+  value = isSmall ? PyUnstable_Long_CompactValue(number) : 0;
+#else
+  bool isSmall = std::abs(Py_SIZE(x)) <= 1;
+  value = isSmall && Py_SIZE(x) ? Py_SIZE(x) * long(number->ob_digit[0]) : 0;
+#endif
+  return isSmall;
 }
 
 static PyObject *power(PyObject *x, PyObject *y) {
@@ -198,14 +204,23 @@ static PyObject *buildSlice(PyObject **slot, PyObject **items, int64_t) {
 }
 
 static PyObject *buildString(PyObject **slot, PyObject **items, int64_t count) {
-  static PyObject *const empty = PyUnicode_InternFromString("");
-  PyObject *pieces = buildSequence<PyTuple_New>(slot, items, count);
-  return pieces ? put(slot, PyUnicode_Join(empty, pieces)) : nullptr;
+  Py_ssize_t length = 0, start = 0;
+  Py_UCS4 widest = 0;
+  for (PyObject *piece : llvm::ArrayRef(items, count)) {
+    length += PyUnicode_GET_LENGTH(piece);
+    widest = std::max(widest, PyUnicode_MAX_CHAR_VALUE(piece));
+  }
+  PyObject *made = PyUnicode_New(length, widest);
+  for (int64_t index = 0; made && index < count; ++index)
+    start += PyUnicode_CopyCharacters(made, start, items[index], 0, length);
+  return put(slot, made);
 }
 
 /// `conversion` is the letter after a "!", and `spec` may be null.
 static PyObject *format(PyObject **slot, PyObject *x, int64_t conversion,
                         PyObject *spec) {
+  if (PyUnicode_CheckExact(x) && conversion <= 0 && !spec)
+    return put(slot, Py_NewRef(x));
   if (conversion > 0)
     x = put(slot, (conversion == 'r'   ? PyObject_Repr
                    : conversion == 'a' ? PyObject_ASCII
@@ -215,8 +230,13 @@ static PyObject *format(PyObject **slot, PyObject *x, int64_t conversion,
 
 /// Gives 1 for another item, and 0 at the end.
 static int64_t advance(PyObject **slot, PyObject *iterator) {
-  if (put(slot, PyIter_Next(iterator)))
+  // `zip`, `enumerate` and `items` use a tuple again if nothing else has it.
+  Py_CLEAR(*slot);
+  *slot = Py_TYPE(iterator)->tp_iternext(iterator);
+  if (*slot)
     return 1;
+  if (PyErr_Occurred() && PyErr_ExceptionMatches(PyExc_StopIteration))
+    PyErr_Clear();
   return PyErr_Occurred() ? -1 : 0;
 }
 

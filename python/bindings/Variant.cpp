@@ -71,7 +71,7 @@ bool Variant::accept(Arguments &arguments) const {
 nb::object Variant::run(Arguments &arguments, int64_t count, bool quiet) const {
   // A buffer that is lent cannot grow.
   for (size_t index : objects)
-    arguments.items[index].lender.reset();
+    Py_CLEAR(arguments.items[index].lender);
   int64_t *words = arguments.words.data();
   words[runtime::kConstantsWord] =
       reinterpret_cast<intptr_t>(&PyTuple_GET_ITEM(constants.ptr(), 0));
@@ -86,7 +86,7 @@ nb::object Variant::run(Arguments &arguments, int64_t count, bool quiet) const {
   for (const Arguments::Item &item : arguments.items) {
     if (words[item.word + 1] && arguments.signature[item.token] == 'T') {
       nb::error_scope pending;
-      record.attr("note_write")(item.value);
+      record.attr("note_write")(nb::handle(item.value));
     }
   }
   if (!hasReturned) {

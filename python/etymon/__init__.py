@@ -20,6 +20,7 @@ from etymon._origin import Frame, Op, Origin
 from etymon._profile import Profile
 from etymon._program import Divergence, Program
 from etymon._quantized.entry import compare
+from etymon._snippets.explanation import Explanation
 from etymon._snippets.inline import inline
 from etymon._snippets.jit import jit
 from etymon._snippets.timing import timeit
@@ -32,6 +33,7 @@ __all__ = [
     "Divergence",
     "Estimate",
     "EtymonError",
+    "Explanation",
     "Frame",
     "NodesFrom",
     "Op",

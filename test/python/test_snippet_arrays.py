@@ -116,6 +116,27 @@ def test_new_arrays(code):
     check(code, n=3, a=sample("float32", 2, 3))
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_reshape_gives_a_view_where_numpy_does(seed):
+    random = np.random.default_rng(seed)
+    for _ in range(300):
+        whole = np.arange(4 * 6 * 4).reshape(4, 6, 4).transpose(random.permutation(3))
+        ends, steps = random.choice([0, 1, 2, 9, 9, 9], 3), random.choice([1, 1, 1, 2], 3)
+        a = whole[tuple(slice(None, end, step) for end, step in zip(ends, steps, strict=True))]
+        p = random.choice([n for n in range(1, 97) if a.size % n == 0])
+        q = random.choice([n for n in range(1, 97) if a.size // p % n == 0])
+        ours = etymon.inline("return a.reshape(p, q, -1)", options={"objects": False})
+        np.testing.assert_array_equal(ours, a.reshape(p, q, -1), strict=True)
+        assert np.shares_memory(ours, a) == np.shares_memory(a.reshape(p, q, -1), a)
+
+
+@pytest.mark.parametrize("rank", [3, 4, 7])
+def test_many_axes(rank):
+    a = sample("float64", *[2, 3] * 3, 2)[(0,) * (7 - rank)]
+    for code in ("a.copy()", "(a * a[0]).T", "a.max(axis=1)", "a[a > 4]", "a[[1, 0]].ravel()"):
+        check(code, a=a)
+
+
 def test_a_shape_may_be_passed_in():
     assert etymon.inline("z = np.zeros(shape)\nz[1, 2] = 1\nreturn z", shape=(2, 3)).sum() == 1
 
@@ -225,11 +246,10 @@ def test_changing_shapes_stop_compiling():
         ("np.zeros(1 << 58)", MemoryError, "cannot allocate"),
         ("frozen[0] = 1", ValueError, "read-only"),
         ("items[0] = 1", TypeError, "read-only"),
-        ("items + items", TypeError, "unsupported operand"),
         ("learnt[0] = 1", ValueError, "requires grad"),
         ("int(huge[0])", OverflowError, "does not fit"),
-        ("dates[0]", TypeError, "dtype datetime64"),
-        ("mixed[0]", TypeError, "not all numbers of one type"),
+        ("a[a[0] > 0]", IndexError, "the mask has a size of 3 where the array has 2"),
+        ("a.reshape(4)", ValueError, "cannot give this shape to an array of size 6"),
         ("a[0, 0] + 300", OverflowError, "300 is out of range for int8"),
         ("-(a[0, 0] > 0)", TypeError, "unsupported operand types for -: bool"),
         ("a @= a[:1].T", ValueError, "cannot assign a size of 1 to one of 3"),
@@ -240,11 +260,9 @@ def test_errors(code, kind, message):
     values = {
         "a": sample("int8", 2, 3),
         "frozen": np.broadcast_to(1, 3),
-        "items": [1, 200],
+        "items": (1, 200),
         "learnt": torch.ones(2, requires_grad=True),
         "huge": np.array([2**63], "uint64"),
-        "dates": np.zeros(2, "M8[s]"),
-        "mixed": [1, np.uint8(2)],
     }
     with pytest.raises(kind, match=rf"test_snippet_arrays.py:\d+:\d+: .*{message}"):
         etymon.inline(code, **values)

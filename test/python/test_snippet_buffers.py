@@ -60,18 +60,21 @@ def test_whole_arrays_in_the_other_byte_order(dtype):
     assert x[:3].tolist() == [1, 2, 2] and (doubled == x + x).all() and (view == x[1:]).all()
 
 
+def test_what_has_no_native_form_is_left_to_the_buffer():
+    pointers = (ctypes.POINTER(ctypes.c_int) * 2)()
+    result = etymon.inline("return x + x, bool(pointers[0])", x=bytearray(b"a"), pointers=pointers)
+    assert result == (bytearray(b"aa"), False)
+
+
 @pytest.mark.parametrize(
     ("code", "kind", "message"),
     [
-        ("x + x", TypeError, "unsupported operand"),
         ("x[0] = 0.5", TypeError, "cannot store float"),
         ("x[0] = 256", OverflowError, "out of range"),
         ("x[:] = x[:1]", ValueError, "cannot assign a size of 1"),
         ("frozen[0] = 1", ValueError, "read-only"),
-        ("pointers[0]", TypeError, "which compiled code does not have"),
     ],
 )
 def test_errors(code, kind, message):
-    pointers = (ctypes.POINTER(ctypes.c_int) * 2)()
     with pytest.raises(kind, match=message):
-        etymon.inline(code, x=bytearray(2), frozen=memoryview(b"a"), pointers=pointers)
+        etymon.inline(code, x=bytearray(2), frozen=memoryview(b"a"))

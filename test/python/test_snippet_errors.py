@@ -28,37 +28,66 @@ def find(error):
 @pytest.mark.parametrize(
     ("code", "start", "message"),
     [
-        ("x = [1, 2]", "[1, 2]", "a list display is not supported"),
-        ("x = 1\nreturn {x: 2}", "{x: 2}", "a dict is not"),
-        ("return 'text'", "'text'", "a constant of type str"),
-        ("if 0:\n  f = lambda: 1", "lambda", "'lambda' is not"),
-        ("try: pass\nfinally: pass", "try", "'try' is not"),
-        ("import os", "import os", "importing 'os'"),
-        ("x = 1; print(x)", "print", r"print\(\) is not"),
         ("é = 1; return é + missing", "missing", "name 'missing' is not defined"),
-        ("def f(): return nowhere", "nowhere", "name 'nowhere' is not defined"),
+        ("def f(): return nowhere\nf()", "nowhere", "name 'nowhere' is not defined"),
         ("y += 1", "y +=", "'y' is read before it is assigned"),
+        ("return 1 + (2.5 << 1)", "2.5 <<", "unsupported operand types for <<: float and int"),
+        ("def f(a): pass\nf()", "f()", "needs the argument 'a'"),
+        ("x = 1 +* 2", "* 2", "invalid syntax"),
+        ("x = 1; break", "break", "outside a loop"),
+        ("x = 1; nonlocal y", "nonlocal", "no binding for nonlocal 'y'"),
+        ("  x = 1\ny = 2", "y = 2", "indented less"),
+        ("try: return 1\nexcept* KeyError: pass", "return 1", "a jump out of 'try'"),
+    ],
+)
+def test_mistakes(code, start, message):
+    with pytest.raises(etymon.EtymonError, match=message) as error:
+        etymon.inline(code, locals={})
+    assert find(error).startswith(start)
+
+
+@pytest.mark.parametrize(
+    ("code", "start", "message"),
+    [
+        ("x = 1\nreturn {x: 2}", "{x: 2}", "a dict is an object"),
+        ("x = [1]; x.append('a')", "[1]", "a list of other things than numbers"),
+        ("x = 1; return f'{x}'", "f'{x}'", "a str is an object"),
+        ("try: x = 1\nfinally: pass", "try", "an exception that is caught"),
+        ("import os", "import os", "what 'os' imports"),
+        ("x = 1; print(x)", "print", r"print\(\) has no native form"),
         ("return 1 + word", "word", "'word' is of type str"),
         ("return mixed[0]", "mixed", "not all numbers of one type"),
         ("return plain(1)", "plain", "decorate it with @etymon.jit"),
         ("return vast", "vast", "does not fit 64 bits"),
-        ("return 99999999999999999999", "9999", "does not fit"),
-        ("return 1 + (2.5 << 1)", "2.5 <<", "unsupported operand types for <<: float and int"),
-        ("return math.nothing", "math.nothing", "'math.nothing' is not"),
-        ("return math.sqrt(1, 2)", "math.sqrt", "takes 1 argument"),
-        ("def f(a): pass\nf()", "f()", "needs the argument 'a'"),
-        ("x = 1 +* 2", "* 2", "invalid syntax"),
-        ("x = 1; break", "break", "outside a loop"),
-        ("  x = 1\ny = 2", "y = 2", "indented less"),
-        ("x = 1; return range(3)", "return range", "cannot be returned"),
-        ("t = 1,\nwhile t[0]: t = t, t", "t", "parts"),
+        ("return 2 ** 70", "2 ** 70", "does not fit 64 bits"),
+        ("return math.nothing", "math.nothing", "math.nothing has no native form"),
+        ("return math.sqrt(1, 2)", "math.sqrt", "no native form with these arguments"),
     ],
 )
-def test_refusals(code, start, message):
+def test_objects_are_refused_if_the_option_is_off(code, start, message):
     values = {"word": "a", "mixed": [1, 2.5], "plain": find, "vast": 2**70}
-    with pytest.raises(etymon.EtymonError, match=message) as error:
-        etymon.inline(code, locals={}, **values)
+    with pytest.raises(etymon.EtymonError, match=f"{message}.*'objects' is off") as error:
+        etymon.inline(code, locals={}, options={"objects": False}, **values)
     assert find(error).startswith(start)
+
+
+def test_the_traceback_of_an_object_has_each_line_and_function():
+    with pytest.raises(KeyError) as error:
+        etymon.inline(
+            """
+            def get(k):
+                return sorted([k], key=lambda each: table[each])
+            return get(5)
+            """,
+            table={},
+        )
+    frames = traceback.extract_tb(error.tb)[1:]
+    assert error.value.args == (5,) and {each.filename for each in frames} == {__file__}
+    assert [(each.name, each.line[:13]) for each in frames] == [
+        ("<snippet>", "return get(5)"),
+        ("get", "return sorted"),
+        ("<lambda>", "return sorted"),
+    ]
 
 
 def test_a_refusal_is_also_the_error_that_python_has():
@@ -153,6 +182,9 @@ def test_quiet_silences_warnings(recwarn):
     [
         "while True: pass",
         "for i in range(1 << 62): x = math.sin(x)",
+        "while str(x): pass",
+        "print(end='')\nfor i in range(1 << 62): x = math.sin(x)",
+        "sum(range(1 << 62), x)",
         "def f(k): return k and f(k - 1) + f(k - 1)\nf(99)",
         """func.func @f(%x: f64) {
           %same = arith.cmpf oeq, %x, %x : f64
@@ -170,7 +202,7 @@ def test_quiet_silences_warnings(recwarn):
           return %0 : f64
         }""",
     ],
-    ids=["while", "for", "recursion", "cf", "affine"],
+    ids=["while", "for", "objects", "mixed", "sum", "recursion", "cf", "affine"],
 )
 def test_a_long_run_can_be_interrupted(code):
     def interrupt(*_):
@@ -187,7 +219,9 @@ def test_a_long_run_can_be_interrupted(code):
         signal.signal(signal.SIGALRM, usual)
 
 
-def test_other_threads_run_during_a_loop():
+@pytest.mark.parametrize("work", ["np.empty(1)", "str(i)"])
+@pytest.mark.parametrize("before", ["", "print(end='')"])
+def test_other_threads_run_during_a_loop(before, work):
     flags = np.zeros(2, "int64")
 
     def answer():
@@ -197,6 +231,13 @@ def test_other_threads_run_during_a_loop():
 
     thread = threading.Thread(target=answer, daemon=True)
     thread.start()
-    code = "flags[0] = 1\nfor i in range(1 << 34):\n    if flags[1]: return True\n    np.empty(1)"
+    code = f"{before}\nflags[0] = 1\nfor i in range(1 << 34):\n if flags[1]: return True\n {work}"
     assert etymon.inline(code) is True
     thread.join()
+
+
+def test_a_refusal_of_generated_text_names_the_call(place):
+    with pytest.raises(etymon.EtymonError, match="line 1, column 8 of the snippet") as caught:
+        etymon.inline(" ".join(["return", "str(1)"]), options={"objects": False})
+    here = place(test_a_refusal_of_generated_text_names_the_call, '" ".join')
+    assert str(caught.value).startswith(f"{here}:")

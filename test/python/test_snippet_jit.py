@@ -109,15 +109,34 @@ def test_a_callee_keeps_its_lines_and_options(place):
         careless(6, -1)
 
 
-def test_refusals():
-    @etymon.jit
-    def spread(*values):
-        return 0
+def test_a_method_with_any_arguments(monkeypatch):
+    class Counter(dict):
+        @etymon.jit
+        def add(self, first, /, *rest, scale=1, **named):
+            global GAIN
+            nonlocal calls
+            GAIN, calls = GAIN + 1, calls + 1
+            super().update(named)
+            return (first + sum(rest)) * scale * GAIN
 
-    with pytest.raises(etymon.EtymonError, match=r"jit.py:\d+:17: a parameter with '\*'"):
-        spread(1)
-    with pytest.raises(etymon.EtymonError, match=r"jit.py:\d+:14: 'b' is of type str"):
-        ratio(1, "2")
+    monkeypatch.setattr(this_module, "GAIN", 1)
+    counter, calls = Counter(), 0
+    assert (counter.add(1), counter.add(1, 2, 3, scale=0.5, first=7)) == (2, 9)
+    assert (counter, GAIN, calls) == ({"first": 7}, 3, 2)
+
+
+def test_a_generator_is_left_to_cpython():
+    @etymon.jit
+    def count(n):
+        while n:
+            yield (n := n - 1)
+
+    assert list(count(3)) == [2, 1, 0]
+    assert list(etymon.inline("n += 1\nyield n", n=1)) == [2]
+    assert "is a generator" in str(count.explain(3))
+
+
+def test_refusals():
     with pytest.raises(etymon.EtymonError, match="lambda"):
         etymon.jit(lambda: 1)
     with pytest.raises(etymon.EtymonError, match="source cannot be found"):
@@ -219,6 +238,28 @@ def test_timeit_keeps_unused_work(statement):
     _, loops = etymon.timeit(code, repeat=1, options={"checks": False})
     # With the sines gone, millions of loops would fit.
     assert loops < 10_000
+
+
+def test_timeit_compiles_the_functions_of_its_setup():
+    setup = """
+        numbers = [n * 3 for n in range(30)]
+
+        def total(items, k=0):
+            return items[k] + total(items, k + 1) if k < len(items) else 0
+    """
+    code = "assert total(numbers) == fsum([\n n for n in numbers\n])"
+    times, loops = etymon.timeit(
+        code, setup, repeat=2, import_module="math", options={"objects": False}
+    )
+    assert len(times) == 2 and loops > 10
+
+
+def test_timeit_keeps_what_each_loop_does_to_objects():
+    items, table = [], {"calls": 0}
+    _, loops = etymon.timeit("items.append(1); table['calls'] += 1", repeat=1)
+    assert len(items) == table["calls"] > 2 * loops
+    items.clear()
+    assert etymon.timeit("items.append(1)", repeat=1)[1] < len(items)
 
 
 def test_timeit_passes_errors_on():

@@ -132,21 +132,44 @@ def make_fake():
         (lambda f: f(torch._efficientzerotensor(4)), "no memory"),
         (lambda f: f(torch._efficientzerotensor(4)[1:]), "no memory"),
         (lambda f: torch.func.functionalize(f)(torch.ones(4)), "no memory"),
-        (lambda f: f(torch._to_functional_tensor(torch.ones(4))), "no memory"),
         (lambda f: torch.func.vmap(f)(torch.ones(2, 4)), "no memory"),
         (lambda f: torch.func.grad(f)(torch.ones(4)), "no memory"),
         (lambda f: f(make_fake()), "no memory"),
-        (lambda f: f(shrink(0)), "no memory"),
-        (lambda f: f(shrink(24)), "no memory"),
         (lambda f: f(torch.ones(4, device="meta")), "device meta"),
         (lambda f: f(torch.ones(4).to_sparse()), "sparse_coo"),
         (lambda f: f(torch.ones(4, dtype=torch.cfloat).conj()), "resolve_conj"),
         (lambda f: f(torch._neg_view(torch.ones(4))), "resolve_neg"),
     ],
 )
-def test_a_tensor_without_plain_memory_is_refused(call, message):
+def test_a_tensor_without_plain_memory_is_left_to_torch(call, message):
+    assert repr(call(lambda x: etymon.inline("return x.sum()"))) == repr(call(lambda x: x.sum()))
     with pytest.raises(etymon.EtymonError, match=rf"tensors.py:\d+:\d+: 'x' .*{message}"):
-        call(lambda x: etymon.inline("return x.sum()"))
+        call(lambda x: etymon.inline("return x.sum()", options={"objects": False}))
+
+
+@pytest.mark.parametrize("size", [0, 24])
+def test_a_tensor_whose_storage_is_too_small_is_refused(size):
+    # Code that takes any object must not be given it.
+    assert etymon.inline("return x.sum()", x=torch.ones(4).to_sparse()) == 4
+    with pytest.raises(etymon.EtymonError, match=r"tensors.py:\d+:\d+: 'x' .*no memory"):
+        etymon.inline("return x.sum()", x=shrink(size))
+
+
+def test_a_tensor_that_goes_to_torch_may_move_or_need_gradients():
+    assert etymon.inline("x.resize_(99999).fill_(2)\nreturn x[99998]", x=torch.ones(3)) == 2
+    x = torch.ones(3, requires_grad=True)
+    etymon.inline("torch.autograd.backward((x * 2).sum())")
+    assert x.grad.tolist() == [2] * 3
+
+
+def test_masks_and_shapes_are_native():
+    x = torch.arange(-2.0, 4).reshape(2, 3)
+    code = "x[x > 0], x.reshape(3, -1).transpose(0, 1), x.permute(1, 0).flatten()"
+    for ours, theirs in zip(
+        etymon.inline(f"return {code}", options={"objects": False}), eval(code), strict=True
+    ):
+        assert torch.equal(ours, theirs)
+    assert is_stale(lambda x: etymon.inline("x[x > 0] = 5"))
 
 
 def test_odd_tensors_that_have_their_memory():

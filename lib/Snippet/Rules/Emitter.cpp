@@ -334,10 +334,36 @@ void Emitter::count(Value owner, int64_t change) {
     snippet::ReferenceOp::create(*this, owner, change);
 }
 
+/// Counts a reference to an object, or to null, without a call. Every CPython
+/// with a GIL has the count in the object's first 32 bits, where a negative one
+/// means that the object is immortal.
+static void countObject(Emitter &b, Value object, int64_t change) {
+  b.effects.usesObjects = true;
+  if (object.getDefiningOp<LLVM::ZeroOp>())
+    return;
+  b.when(b.compare(Int::ne, b.toWord(object), 0), [&] {
+    Value count = b.make<arith::ExtSIOp>(b.i64, b.load(b.getI32Type(), object));
+    b.either(
+        b.boolean(b.compare(Int::sgt, count, change < 0)),
+        [&] {
+          b.store(b.make<arith::TruncIOp>(b.getI32Type(), b.add(count, change)),
+                  object);
+          return b.none();
+        },
+        [&] {
+          if (change < 0)
+            callHost(b, "release", object);
+          return b.none();
+        });
+  });
+}
+
 void Emitter::assign(Slot slot, Value part) {
   if (slot.isObject) {
-    callHost(*this, "assign", {slot.address, part});
-    return;
+    countObject(*this, part, 1);
+    Value old = load(pointer, slot.address);
+    store(part, slot.address);
+    return countObject(*this, old, -1);
   }
   count(part, 1);
   count(load(i64, slot.address, Memory::Variable), -1);
@@ -345,10 +371,7 @@ void Emitter::assign(Slot slot, Value part) {
 }
 
 void Emitter::release(Slot slot) {
-  if (slot.isObject)
-    callHost(*this, "release", slot.address);
-  else
-    assign(slot, integer(0));
+  assign(slot, zero(slot.isObject ? pointer : i64));
 }
 
 void Emitter::releaseAll() {
@@ -361,7 +384,7 @@ void Emitter::releaseAll() {
 void Emitter::retain(const Val &value) {
   for (auto [part, isObject] : getReferences(value.type)) {
     if (isObject)
-      callHost(*this, "retain", value.parts[part]);
+      countObject(*this, value.parts[part], 1);
     else
       count(value.parts[part], 1);
   }

@@ -71,8 +71,8 @@ static Val finish(Emitter &b, Arguments x) {
   Val result = b.op->hasAttr("keywords")
                    ? boxVariables(b, x, /*isResult=*/true)
                    : box(b, x.values.front(), /*isResult=*/true);
-  callHost(b, "assign",
-           {b.offset(b.words, runtime::kResultWord), result.get()});
+  b.assign({b.offset(b.words, runtime::kResultWord), /*isObject=*/true},
+           result.get());
   return b.none();
 }
 

@@ -110,8 +110,12 @@ Val py::buildList(Emitter &b, Vals items) {
   if (!type)
     return {};
   Val list = makeList(b, type);
-  for (const Val &item : items)
-    appendItem(b, list, item);
+  if (items.empty())
+    return list;
+  reserve(b, list, b.integer(int64_t(items.size())));
+  for (auto [index, item] : llvm::enumerate(items))
+    storeItem(b, list, b.integer(int64_t(index)), admit(b, list, item));
+  setSize(b, list, int64_t(items.size()));
   return list;
 }
 
@@ -310,12 +314,12 @@ Val py::callListMethod(Emitter &b, StringRef name, const Val &list, Vals x) {
   return b.decline("this " + name + "() of a list has no native form");
 }
 
-Val py::viewList(Emitter &b, const Val &value) {
+Val py::viewList(Emitter &b, const Val &value, Type usualItem) {
   if (!value.is<ListType>())
     return value;
   Type item = getItemType(value);
   if (isNever(item))
-    item = b.getType<RealType>();
+    item = usualItem ? usualItem : b.getType<RealType>();
   std::optional<Level> level = getLevel(item);
   // The halves of a complex64 do not lie side by side here.
   if (!level || (level == Level::Complex && getDtype(item)->bytes != 16))

@@ -30,7 +30,7 @@ private:
 
 Val Selection::start(Emitter &b, const View &array, const Val &given,
                      bool isForWriting) {
-  Val picker = viewList(b, given);
+  Val picker = viewList(b, given, b.getType<IntType>());
   auto type = picker.as<ArrayType>();
   isMask = type && getLevel(type.getDtype()) == Level::Bool;
   // To torch, a uint8 is a mask.

@@ -18,7 +18,8 @@ using namespace etymon::py;
 Val py::readArray(Emitter &b, const Input &input, ArrayType type) {
   // The owner names the word of the input's mark.
   Val array = {type, {b.integer(-(input.word + 1))}};
-  for (auto [index, part] : llvm::enumerate(llvm::drop_begin(getParts(type))))
+  SmallVector<Type> parts = getParts(type);
+  for (auto [index, part] : llvm::enumerate(llvm::drop_begin(parts)))
     array.parts.push_back(b.loadWord(input.word + 2 + int64_t(index), part));
   return array;
 }

@@ -166,8 +166,9 @@ Val binaryOnList(Emitter &b, StringRef op, const Val &left, const Val &right);
 Val sortList(Emitter &b, const Val &list, const Val &reverse);
 Val callListMethod(Emitter &b, StringRef name, const Val &list, Vals arguments);
 /// Views a list of numbers of one type as an array, until it is changed. Any
-/// other value stays as it is.
-Val viewList(Emitter &b, const Val &value);
+/// other value stays as it is. A list that never has an item counts as one of
+/// `usualItem`, or else of floats.
+Val viewList(Emitter &b, const Val &value, Type usualItem = {});
 
 // Builtins.cpp, Math.cpp and Numpy.cpp
 

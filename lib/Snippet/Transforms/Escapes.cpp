@@ -87,8 +87,13 @@ void Escapes::noteType(Type type) {
 }
 
 void Escapes::noteEscape(Type type, const Twine &why) {
+  constexpr StringLiteral kNeeded = " is needed as an object";
+  // Of a chain of such needs, only the first cause is of use.
   std::string cause = why.str();
-  cause = " is needed as an object" + (cause.empty() ? "" : ": " + cause);
+  size_t first = StringRef(cause).rfind(kNeeded);
+  cause = first != StringRef::npos
+              ? cause.substr(first)
+              : kNeeded.str() + (cause.empty() ? "" : ": " + cause);
   for (Type member : getMembers(type)) {
     if (auto list = dyn_cast<ListType>(member))
       demote(list.getSite(), "the list" + cause);

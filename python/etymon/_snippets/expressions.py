@@ -6,6 +6,7 @@ import ast
 import copy
 from collections.abc import Callable, Sequence
 
+from etymon._core import quote
 from etymon._snippets import pieces
 from etymon._snippets.inputs import get_path
 from etymon._snippets.names import Helper, Names
@@ -19,6 +20,8 @@ SYMBOLS: dict[type[ast.AST], str] = {
     **{ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="},
     **{ast.Is: "is", ast.IsNot: "is not", ast.In: "in", ast.NotIn: "not in"},
 }
+# A longer display of literals is made once, and then copied.
+_MOST_LITERALS = 64
 _STARS = "CPython unpacks with '*' and '**'"
 
 
@@ -172,6 +175,11 @@ class Expressions(Names):
             literals = [item.value for item in items if isinstance(item, ast.Constant)]
             if kind == "tuple" and len(literals) == len(items) and {*map(type, literals)} == {str}:
                 return self.constant(tuple(literals))
+        values = [item.value for item in items if isinstance(item, ast.Constant)]
+        is_table = len(values) == len(items) > _MOST_LITERALS and ... not in values
+        if is_table and (kind != "list" or any(isinstance(x, str | bytes) for x in values)):
+            table = self.op(f"extern {quote('literal:' + ast.unparse(node))}")
+            return table if kind == "tuple" else self.call(table, method="copy")
         return self.apply("build", kind, *self.evaluate_all(node, items))
 
     def _replace(self, items: Sequence[ast.expr]) -> list[ast.expr]:

@@ -86,6 +86,10 @@ class Inputs:
         self, key: tuple[Unit, str], index: int, token: bytes, word: int, items: bytes
     ) -> str:
         value, name, more = self._values[index], key[1].removeprefix("="), ""
+        if token == values.FREED:
+            reads = (x for x in ast.walk(key[0].node) if getattr(x, "id", "") == name)
+            why = f"'{name}' has no memory for its elements, since its storage was shrunk"
+            raise Refusal(why, "ValueError", next(reads, None), key[0])
         if key in self.known:
             type: str | None = f'!py.known<"{self.known[key]}">'
         elif callee := _get_unit(value):
@@ -97,9 +101,6 @@ class Inputs:
             type = None if items else values.get_type(token)
         if type is None:
             why = f"'{name}' {values.explain(value)}"
-            if why.endswith(values.FREED):
-                reads = (x for x in ast.walk(key[0].node) if getattr(x, "id", "") == name)
-                raise Refusal(why, "ValueError", next(reads, None), key[0])
             type, more = "!py.object", f", why = {_core.quote(why)}"
         return f"{{name = {_core.quote(name)}, type = {type}, word = {word}{more}}}"
 

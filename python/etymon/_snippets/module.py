@@ -30,6 +30,15 @@ class _Function(Handlers):
             name: each for name, each in self.variables.items() if name not in self.scope.bound
         }
 
+    def run_body(self, body: list[ast.stmt]) -> None:
+        last = {name: index for index, node in enumerate(body) for name in Scope([node]).bound}
+        settling: dict[int, list[Variable]] = {}
+        for name in self.scope.bound.keys() - self.scope.declared:
+            settling.setdefault(last.get(name, -1) + 1, []).append(self.variables[name])
+        for index, node in enumerate(body):
+            self.settled.update(settling.get(index, ()))
+            self.run_all([node])
+
     def close(self, symbol: str, arguments: Iterable[str] = (), *attributes: str) -> str:
         options, number = self.unit.options, self.walk.inputs.units.index(self.unit)
         flags = {"unchecked": not options.checks, "fast_math": options.fast_math}
@@ -54,7 +63,7 @@ class _Main(_Function):
         for name, variable in self.variables.items():
             if (index := self.walk.inputs.indices.get((self.unit, name))) is not None:
                 self.store(variable, self.op(f"input {index} {{optional}}"))
-        self.run_all(body)
+        self.run_body(body)
         if not self.unit.is_timed:
             names, values = self.list_variables(self.variables)
             # A name that stands alone is in the result too.
@@ -111,7 +120,7 @@ def _write_function(
     if isinstance(node, ast.Lambda):
         writer.leave(writer.evaluate(node.body))
     else:
-        writer.run_all(node.body)
+        writer.run_body(node.body)
         writer.leave(writer.constant(None))
     only = len(node.args.posonlyargs)
     return writer.close(

@@ -49,6 +49,8 @@ class Names(Writer):
         super().__init__(self._format_location)
         self.walk, self.unit, self.name, self.scope = walk, unit, name, scope
         self.variables: dict[str, Variable] = {}
+        # The function's own variables that no code from here on assigns.
+        self.settled: set[Variable] = set()
 
     def declare(self, name: str = "") -> Variable:
         self.walk.variables += 1
@@ -120,7 +122,7 @@ class Names(Writer):
         scope = Scope(body)
         hidden = set(own) - Scope(body[:-1]).used.keys()
         names = [name for name in {**scope.used, **scope.bound} if name not in hidden]
-        shared = {name: self.variables[name] for name in names if name in self.variables}
+        shared = {name: self._lend(name) for name in names if name in self.variables}
         outer = [name for name in names if name not in shared]
         cells = [x for x in outer if self.unit.has_cell(x) and x not in self.scope.globals]
         assigned = [x for x in outer if x in scope.bound and x not in cells]
@@ -155,6 +157,14 @@ class Names(Writer):
         code, shared = self.add_piece(node, body, len(arguments), own)
         self.at(node)
         return self.share("interpret", code, shared, arguments, f"why = {quote(why)}")
+
+    def _lend(self, name: str) -> Variable:
+        """A copy serves for a variable that stays as it is, so that it need not be a cell."""
+        if (variable := self.variables[name]) not in self.settled:
+            return variable
+        copy = self.declare(name)
+        self.store(copy, self.load(variable, "{optional} "))
+        return copy
 
     def _format_location(self, node: ast.AST) -> str:
         line, column = self.unit.get_position(node)

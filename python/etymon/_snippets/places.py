@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import ast
-import inspect
+import contextlib
 import io
+import itertools
 import linecache
 import re
 import sys
@@ -17,7 +18,7 @@ from types import FrameType
 
 from etymon._snippets.errors import Place
 
-_PACKAGE = str(Path(__file__).parent.parent) + "/"
+_OWN_FILES = str(Path(__file__).parent.parent) + "/", contextlib.__file__
 # How far up the stack a wrapper of `inline` may have been given the text.
 _MAX_FRAMES = 8
 _MAX_PUBLISHED = 1024
@@ -28,9 +29,9 @@ _CHARACTER = re.compile(
 
 
 def get_caller() -> FrameType | None:
-    """The innermost frame outside Etymon."""
+    """The innermost frame outside Etymon and its context managers."""
     frame: FrameType | None = sys._getframe()
-    while frame and frame.f_code.co_filename.startswith(_PACKAGE):
+    while frame and frame.f_code.co_filename.startswith(_OWN_FILES):
         frame = frame.f_back
     return frame
 
@@ -66,8 +67,8 @@ def _find_in_file(frame: FrameType, code: str, line: int, column: int) -> Place 
     source = "".join(linecache.getlines(file, frame.f_globals))
     wanted = _strip(code)
     # A literal inside the call wins, then the last one before it.
-    span = inspect.getframeinfo(frame, 0).positions
-    end = (span and span.end_lineno) or frame.f_lineno
+    spans = itertools.islice(frame.f_code.co_positions(), frame.f_lasti // 2, None)
+    end = next(spans)[1] or frame.f_lineno
     candidates = [node for node, text in _find_literals(source) if text == wanted]
     if not candidates:
         return _find_in_format(source, frame, code, line)

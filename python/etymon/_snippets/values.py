@@ -34,8 +34,8 @@ _SOURCES = {"A": "numpy", "T": "torch", "L": "numbers", "S": "scalars", "B": "by
 _SOURCES |= {"M": "buffer", "V": "memoryview"}
 _CODES = {name: bytes([ord(kind), size]) for name, (_, kind, size) in _core.DTYPES.items()}
 DTYPES_BY_CODE = {code: name for name, code in _CODES.items()}
-# torch itself would crash on such a tensor.
-FREED = "has no memory for its elements, since its storage was shrunk"
+# The token of a tensor whose storage was shrunk. torch would crash on it, so it is no object.
+FREED = b"x"
 _NO_MEMORY = "o", "has no memory of its own"
 
 
@@ -101,7 +101,7 @@ def _adapt_tensor(tensor: Any) -> tuple[Any, ...]:
         strides.append(stride * code[1])
         end += (shape[axis] - 1) * strides[axis]
     if 0 not in shape and end - address > storage.nbytes() - tensor.storage_offset() * code[1]:
-        return "o", FREED
+        return "T", FREED, ()
     if 0 not in shape and not start:
         return _NO_MEMORY
     # Autograd cannot follow a snippet's write.
