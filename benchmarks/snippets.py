@@ -151,7 +151,7 @@ def compare_objects(folder: Path, rounds: int) -> None:
     )
     ratios = []
     for kernel, inputs in object_kernels.build().items():
-        functions = [etymon.jit(kernel), kernel, compiled[kernel.__name__]]
+        functions: list[Any] = [etymon.jit(kernel), kernel, compiled[kernel.__name__]]
         ours, *peers = time_kernel(functions, inputs, rounds)
         ratios.append([peer / ours for peer in peers])
         times = "".join(f"{1e3 * each:>12.3f}" for each in (ours, *peers))

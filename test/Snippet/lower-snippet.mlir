@@ -95,3 +95,22 @@ func.func @nested(%ok: i1, %n: i64) {
   }
   return
 }
+
+// -----
+
+// With a handler, a check that fails goes on there.
+// CHECK-LABEL: @handled
+// CHECK-NOT:  snippet.try
+// CHECK:    ^[[HANDLER:[a-z0-9]*]]:  // 2 preds
+// CHECK:      return %arg1
+// CHECK-NOT:  llvm.unreachable
+// CHECK:      cf.br ^[[HANDLER]] loc("user.py":2:3)
+func.func @handled(%a: i64, %b: i64, %ok: i1) -> i64 {
+  snippet.try 0, ^body, ^handler
+^handler:
+  return %b : i64
+^body:
+  snippet.fail_unless %ok site 1 {handler = 0}
+  %0 = snippet.add %a, %b site 2 {handler = 0} : i64 loc("user.py":2:3)
+  return %0 : i64
+}

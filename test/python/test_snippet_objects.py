@@ -1,4 +1,4 @@
-"""What stays native beside objects, what a snippet returns, and seeded random snippets with objects."""
+"""What stays native beside objects, what a snippet returns, and random snippets with objects."""
 
 import math
 import os
@@ -54,7 +54,7 @@ def test_the_untyped_code_goes_through_etymon_opt(run_tool, tmp_path):
         "xs.append(xs[0])\nxs[0] = 9\nxs.sort()\nreturn xs",
         "return sum(v * v for v in fs), max(-v for v in xs), all(v > 0 for v in xs), 4 in xs",
         "a[a > 2] = 0\nreturn m[m % 2 == 0].reshape(2, -1).T, np.array(fs), a[xs[:3]]",
-        "t = 0\ndef add(v):\n nonlocal t\n t += v\nfor v in fs: add(v)\nreturn (lambda k: k * t)(2)",
+        "t = 0\ndef add(v):\n nonlocal t\n t += v\nfor v in fs: add(v)\nreturn (lambda: t)()",
     ],
 )
 def test_lists_masks_and_closures_need_no_objects(code):

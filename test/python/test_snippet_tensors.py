@@ -165,9 +165,8 @@ def test_a_tensor_that_goes_to_torch_may_move_or_need_gradients():
 def test_masks_and_shapes_are_native():
     x = torch.arange(-2.0, 4).reshape(2, 3)
     code = "x[x > 0], x.reshape(3, -1).transpose(0, 1), x.permute(1, 0).flatten()"
-    for ours, theirs in zip(
-        etymon.inline(f"return {code}", options={"objects": False}), eval(code), strict=True
-    ):
+    result = etymon.inline(f"return {code}", options={"objects": False}, x=x)
+    for ours, theirs in zip(result, eval(code), strict=True):
         assert torch.equal(ours, theirs)
     assert is_stale(lambda x: etymon.inline("x[x > 0] = 5"))
 

@@ -24,7 +24,8 @@ def record_export(folder: str | os.PathLike[str]) -> Iterator[None]:
 
     It writes the partitioner's reasons to ``folder``, which should be that of the intermediate
     files. It also keeps each partition's ``debug.json``, which TOSA was compiled into which
-    partition, and the lines of the ops that the quantizer decomposes. What is compiled does not change.
+    partition, and the lines of the ops that the quantizer decomposes. What is compiled does not
+    change.
     """
     path = encode_path(Path(folder, _FILE))
     try:

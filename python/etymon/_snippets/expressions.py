@@ -153,7 +153,7 @@ class Expressions(Names):
             return self._spread(node, call, [node.func, *values])
         callee, method = node.func, ""
         if isinstance(callee, ast.Attribute) and self.find_input(get_path(callee)) is None:
-            callee, method = callee.value, callee.attr
+            method, callee = callee.attr, callee.value
         operands = self.evaluate_all(node, [callee, *values])
         return self.call(*operands, method=method, keywords=keywords)
 
@@ -201,7 +201,7 @@ class Expressions(Names):
             star = next(i for i, item in enumerate(items) if isinstance(item, ast.Starred))
             stores[star] = ast.Starred(stores[star], ast.Store())
             body = [
-                ast.Assign([ast.Tuple(stores, ast.Store())], *self._replace([target])),
+                ast.Assign([ast.Tuple(stores, ast.Store())], self._replace([target])[0]),
                 ast.Return(ast.Tuple(list(map(pieces.load, names)), ast.Load())),
             ]
             value = self.interpret(target, list(body), _STARS, [value], own=names)

@@ -71,7 +71,7 @@ class Statements(Comprehensions):
                 self.write(name, self.define(node), node)
             case ast.ClassDef(name=name) | ast.AsyncFunctionDef(name=name):
                 why = f"CPython runs a {'class' if isinstance(node, ast.ClassDef) else 'coroutine'}"
-                body = [node, ast.Return(pieces.load(name))]
+                body: list[ast.stmt] = [node, ast.Return(pieces.load(name))]
                 self.write(name, self.interpret(node, body, why, own=[name]), node)
             case ast.Import() | ast.ImportFrom():
                 for alias in node.names:
