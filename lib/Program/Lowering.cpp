@@ -21,12 +21,17 @@ using llvm::Error;
 using llvm::Expected;
 
 Error etymon::runPasses(ModuleOp module,
-                        function_ref<void(OpPassManager &)> build) {
+                        function_ref<void(OpPassManager &)> build,
+                        bool verifiesEach) {
   // Folders compute with the host's arithmetic.
   runtime::DefaultFloatMode floatMode;
   PassManager pm(module->getName());
+  pm.enableVerifier(verifiesEach);
   build(pm);
-  return collectErrors(*module.getContext(), [&] { return pm.run(module); });
+  return collectErrors(*module.getContext(), [&] {
+    return success(succeeded(pm.run(module)) &&
+                   (verifiesEach || succeeded(verify(module))));
+  });
 }
 
 Expected<OwningOpRef<ModuleOp>>
@@ -34,8 +39,10 @@ etymon::lowerCopy(ModuleOp tosa,
                   void (*build)(OpPassManager &, const CodegenOptions &),
                   CodegenOptions options) {
   OwningOpRef<ModuleOp> module = tosa.clone();
-  Error error =
-      runPasses(*module, [&](OpPassManager &pm) { build(pm, options); });
+  // With known weights, another shape of this program has passed already.
+  Error error = runPasses(
+      *module, [&](OpPassManager &pm) { build(pm, options); },
+      /*verifiesEach=*/options.debug || options.known.empty());
   if (!error)
     return module;
   if (options.debug || error.isA<UnsupportedError>())

@@ -13,8 +13,10 @@
 
 namespace etymon {
 
+/// Without `verifiesEach`, the module is verified only at the end.
 llvm::Error runPasses(mlir::ModuleOp module,
-                      llvm::function_ref<void(mlir::OpPassManager &)> build);
+                      llvm::function_ref<void(mlir::OpPassManager &)> build,
+                      bool verifiesEach = true);
 
 /// Runs one of the code generation pipelines on a copy of `tosa`.
 llvm::Expected<mlir::OwningOpRef<mlir::ModuleOp>>

@@ -176,14 +176,15 @@ Error Program::adopt(OwningOpRef<ModuleOp> module,
   if (isAten)
     aten = module->clone();
   tosa = std::move(module);
-  if (Error error = runPasses(*tosa, [&](OpPassManager &pm) {
-        // The specification's checks are of operators and element types, and
-        // the example's shapes have passed them.
-        if (isAten)
-          buildCapturePipeline(pm, "", /*validates=*/!shapes);
-        else
-          pm.addPass(createAttachProvenancePass());
-      }))
+  // The specification's checks are of operators and element types, and the
+  // example's shapes have passed them.
+  auto build = [&](OpPassManager &pm) {
+    if (isAten)
+      buildCapturePipeline(pm, "", /*validates=*/!shapes);
+    else
+      pm.addPass(createAttachProvenancePass());
+  };
+  if (Error error = runPasses(*tosa, build, /*verifiesEach=*/!shapes))
     return error;
 
   ops = getTosaOps(*tosa);
