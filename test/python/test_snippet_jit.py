@@ -268,3 +268,27 @@ def test_timeit_passes_errors_on():
     assert gc.isenabled()
     with pytest.raises(etymon.EtymonError, match="repeat"):
         etymon.timeit("1", repeat=0)
+
+
+@pytest.mark.parametrize("decorate", [etymon.jit, lambda function: function])
+def test_private_names_are_those_of_the_class(decorate):
+    class _Account:
+        def __init__(self):
+            self.__total = 1
+
+        @decorate
+        def __add(self, __amount):
+            class Entry:
+                __kind = "deposit"
+
+            __twice = [2 * __amount, self.__total]
+            self.__total = sum(__twice)
+            self.__read = lambda: self.__total
+            return Entry._Entry__kind, self.__class__
+
+        def add(self, amount):
+            return self.__add(amount), self.__read()
+
+    account = _Account()
+    assert account.add(3) == (("deposit", _Account), 7)
+    assert set(vars(account)) == {"_Account__total", "_Account__read"}

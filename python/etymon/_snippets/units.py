@@ -11,7 +11,7 @@ from types import FunctionType
 from typing import Any, NamedTuple
 
 from etymon._errors import EtymonError
-from etymon._snippets import places
+from etymon._snippets import mangling, places
 from etymon._snippets.errors import Place, Refusal, get_position, get_refusal_class
 from etymon._snippets.scopes import Scope, find_early_reads, list_parameters
 
@@ -160,10 +160,13 @@ class FunctionUnit(Unit):
                 raise Refusal("the source here is not that of a plain 'def'", node=(1, 0))
             # Whether compiled code can call it.
             self.is_plain = not (node.args.vararg or node.args.kwarg)
+            self._prefix = mangling.find_prefix(code.co_qualname) if "__" in text else ""
+            if self._prefix:
+                mangling.mangle(node, self._prefix)
             self._analyse(node)
 
     def describe(self) -> tuple[Any, ...]:
-        return *super().describe(), self.function.__code__.co_freevars
+        return *super().describe(), self.function.__code__.co_freevars, self._prefix
 
     def locate(self, line: int, column: int) -> Place:
         code = self.function.__code__
