@@ -9,13 +9,13 @@ import pytest
 import torch
 from torch import fx, nn
 from torchao.quantization import pt2e
-from torchao.quantization.pt2e.quantize_pt2e import convert_pt2e
+from torchao.quantization.pt2e.quantize_pt2e import convert_pt2e, prepare_pt2e
 from torchao.quantization.pt2e.quantizer import x86_inductor_quantizer as x86
 
 import etymon
 from ablation import is_op, sqnr
 from etymon import EtymonError
-from quantizers import calibrate, convert, quantize
+from quantizers import Quantizer, Recipe, calibrate, convert, quantize
 
 pytestmark = pytest.mark.usefixtures("without_gradients")
 
@@ -332,3 +332,26 @@ def test_samples_are_one_stream_for_a_model_with_state():
     comparison = etymon.compare(model, quantized, samples)
     assert not model.mean.any()
     assert comparison.sqnr == pytest.approx(output_sqnr(model, quantized, samples), abs=0.01)
+
+
+def test_samples_and_a_program_of_varying_shapes():
+    model = nn.Sequential(nn.Linear(16, 16), nn.ReLU(), nn.Linear(16, 8)).eval()
+    samples = [(torch.randn(rows, 16),) for rows in (3, 5, 2, 5)]
+    shapes = ({0: torch.export.Dim("rows", max=8)},)
+    exported = torch.export.export(model, samples[0], dynamic_shapes=shapes)
+
+    def export_quantized(**recipe):
+        observed = prepare_pt2e(copy.deepcopy(exported).module(), Quantizer(Recipe(**recipe), {}))
+        for args in samples:
+            observed(*args)
+        return torch.export.export(convert_pt2e(observed), samples[0], dynamic_shapes=shapes)
+
+    quantized = export_quantized()
+    comparison = etymon.compare(exported, quantized, samples, program=etymon.capture(quantized))
+    assert not comparison.faults
+    expected = output_sqnr(model, quantized.module(), samples)
+    assert comparison.sqnr == pytest.approx(expected, abs=0.01)
+    other = etymon.capture(export_quantized(weight_bits=4))
+    assert (
+        etymon.compare(exported, quantized, samples, program=other).faults[0].origin.module == "0"
+    )

@@ -77,6 +77,27 @@ def test_each_byte_of_many_odd_weights_survives_a_load(folder, suffix, tmp_path)
         assert torch.equal(actual, expected)
 
 
+@pytest.mark.alone
+def test_a_tosa_file_of_over_two_gibibytes(tmp_path):
+    rows = 180_000
+    tables = [torch.nn.Embedding(rows, 1024, _weight=torch.empty(rows, 1024)) for _ in range(3)]
+
+    class Tables(torch.nn.ModuleList):
+        def forward(self, ids):
+            return [table(ids) for table in self]
+
+    torch.manual_seed(0)
+    model, ids = Tables(tables).requires_grad_(False), torch.tensor([0, 77_777, rows - 1]).int()
+    for table in model:
+        table.weight.zero_()[ids] = torch.randn(3, 1024)
+    path = tmp_path / "tables.tosa"
+    etymon.capture(model, (ids,)).save(path)
+    size, loaded = path.stat().st_size, etymon.load(path)
+    path.unlink()
+    assert size > 2**31
+    torch.testing.assert_close(loaded(ids), model(ids), rtol=0, atol=0)
+
+
 def test_large_bytecode_that_is_cut_short_is_refused(folder, layer, tmp_path):
     path = tmp_path / "layer.mlirbc"
     etymon.capture(layer, (torch.randn(3, 2100),)).save(path)

@@ -93,6 +93,16 @@ def test_a_cache_of_16_bits(dtype):
     check_steps(Attention(dtype=dtype), make_steps(3, dtype), atol=0.02, rtol=0.02)
 
 
+@pytest.mark.parametrize(
+    ("norm", "shape"),
+    [(nn.BatchNorm1d(3), (4, 3)), (nn.BatchNorm2d(3, momentum=0.3), (2, 3, 4, 5))],
+)
+def test_a_batch_norm_in_training_keeps_its_statistics(norm, shape):
+    torch.manual_seed(0)
+    program = check_steps(norm, [(torch.randn(shape) + step,) for step in range(3)])
+    assert set(program.state) == {"running_mean", "running_var", "num_batches_tracked"}
+
+
 def swap(self, x):
     old = self.a.clone()
     self.a.copy_(self.b)
