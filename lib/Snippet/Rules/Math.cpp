@@ -12,7 +12,7 @@ using namespace etymon::py;
 
 /// Has `rule` run only on numbers of at most `level`, widened to it.
 static Builtin takeNumbers(const char *signature, Level level,
-                           std::function<Val(Emitter &, Vals)> rule) {
+                           const std::function<Val(Emitter &, Vals)> &rule) {
   return {signature, [=](Emitter &b, Vals given) {
             SmallVector<Val, 2> numbers;
             for (const Val &each : given) {
@@ -166,8 +166,8 @@ static Val addExactly(Emitter &b, Vals x) {
 
 static void addFloats(Builtins &functions) {
   auto add = [&](StringRef name, const char *signature,
-                 std::function<Val(Emitter &, Vals)> rule) {
-    functions[name] = takeNumbers(signature, Level::Float, std::move(rule));
+                 const std::function<Val(Emitter &, Vals)> &rule) {
+    functions[name] = takeNumbers(signature, Level::Float, rule);
   };
   auto addLibm = [&](std::initializer_list<StringRef> names,
                      const char *signature, bool overflows) {

@@ -18,7 +18,7 @@ using namespace etymon::py;
 static constexpr size_t kMostFunctions = 2000;
 
 Inference::Inference(ModuleOp snippet, SymbolTable &table,
-                     std::vector<Input> given)
+                     ArrayRef<Input> given)
     : escapes(given), scratch(ModuleOp::create(snippet.getLoc())),
       scratchSymbols(*scratch) {
   module = snippet;
@@ -233,14 +233,14 @@ FailureOr<SmallVector<Instance *, 2>> Inference::run(func::FuncOp main) {
     known.clear();
     readers.clear();
     findStorage();
-    roots = {&getInstance(main, {}, /*dense=*/true)};
+    roots = {&getInstance(main, {}, /*isDense=*/true)};
     // LLVM vectorises a loop only if it knows the stride, so that case gets
     // code of its own.
     if (llvm::any_of(inputs, [](const Input &input) {
           auto array = dyn_cast<ArrayType>(input.type);
           return array && array.getRank() && !array.isSequence();
         }))
-      roots.push_back(&getInstance(main, {}, /*dense=*/false));
+      roots.push_back(&getInstance(main, {}, /*isDense=*/false));
     while (!pending.empty()) {
       Instance *instance = pending.pop_back_val();
       if (instances.size() > 2 * kMostFunctions)

@@ -46,7 +46,7 @@ struct Instance {
 class Inference : public Environment {
 public:
   Inference(mlir::ModuleOp module, mlir::SymbolTable &symbols,
-            std::vector<Input> inputs);
+            llvm::ArrayRef<Input> inputs);
 
   /// Returns the instances of `@main`: for dense inputs, and perhaps for
   /// others.
