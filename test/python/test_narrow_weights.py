@@ -30,11 +30,13 @@ def count_prepared_bytes(program):
 )
 def test_what_torchao_makes(config, rows):
     torch.manual_seed(0)
-    model, x = nn.Sequential(nn.Linear(DEPTH, 203)).eval(), torch.randn(rows, DEPTH)
+    # No tile divides this, and the padding of the last one is a small part of it.
+    outputs = 1003
+    model, x = nn.Sequential(nn.Linear(DEPTH, outputs)).eval(), torch.randn(rows, DEPTH)
     quantization.quantize_(model, config)
     program = etymon.capture(model, (x,))
     torch.testing.assert_close(program(x), model(x).detach())
-    assert count_prepared_bytes(program) < 1.5 * DEPTH * 203
+    assert count_prepared_bytes(program) < 1.5 * DEPTH * outputs
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
