@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <complex>
 #include <numeric>
 
 using namespace etymon::runtime;
@@ -113,7 +114,8 @@ static int64_t fsum(const List *list, double *result) {
 }
 
 namespace {
-/// `std::complex` mends infinities and scales quotients, and Python does not.
+/// `std::complex` mends infinities and scales quotients, which Python before
+/// 3.14 does not.
 struct Complex {
   Complex operator*(Complex other) const {
     return {real * other.real - imag * other.imag,
@@ -133,25 +135,55 @@ struct Complex {
 };
 } // namespace
 
-/// Raises `both[0]` to `both[1]` in place, as Python or as NumPy does. Gives 0
-/// for a division by zero.
-static int64_t raiseComplex(Complex *both, int64_t isPython) {
+/// Multiplies or divides `both[0]` by `both[1]` in place, as C does.
+static int64_t mendComplex(std::complex<double> *both, int64_t mode) {
+  auto operation = ComplexOperation(mode);
+  double top = both[0].real();
+  both[0] = operation == ComplexOperation::Product ? both[0] * both[1]
+                                                   : both[0] / both[1];
+  // With no imaginary part above the line, each zero has the sign of one term.
+  if (operation == ComplexOperation::QuotientOfReal && both[0] == 0.0) {
+    double zero = 0 * top;
+    both[0] = {zero * std::copysign(1, both[1].real()),
+               -zero * std::copysign(1, both[1].imag())};
+  }
+  return 1;
+}
+
+/// Raises `both[0]` to `both[1]` in place. Gives 0 for a division by zero.
+static int64_t raiseComplex(Complex *both, int64_t mode) {
+  auto rules = ComplexRules(mode);
   Complex base = both[0], exponent = both[1], &result = both[0];
-  if (!isPython && base.isZero() && !exponent.isZero()) {
+  if (rules == ComplexRules::NumPy && base.isZero() && !exponent.isZero()) {
     result = exponent.real > 0 ? Complex{0, 0} : Complex{NAN, NAN};
     return 1;
   }
   if (exponent.imag == 0 && std::fabs(exponent.real) <= 100 &&
       exponent.real == std::trunc(exponent.real)) {
+    auto multiply = [&](Complex x, Complex y) {
+      if (rules != ComplexRules::PythonAsC)
+        return x * y;
+      auto product =
+          std::complex(x.real, x.imag) * std::complex(y.real, y.imag);
+      return Complex{product.real(), product.imag()};
+    };
     result = {1, 0};
     for (int count = std::abs(int(exponent.real)); count; count >>= 1) {
       if (count & 1)
-        result = result * base;
-      base = base * base;
+        result = multiply(result, base);
+      base = multiply(base, base);
     }
     bool hasInverse = !result.isZero();
-    if (exponent.real <= 0)
-      result = result.invert();
+    if (exponent.real <= 0) {
+      Complex inverse = result.invert();
+      if (rules == ComplexRules::PythonAsC && std::isnan(inverse.real) &&
+          std::isnan(inverse.imag)) {
+        auto mended =
+            std::complex(1.0) / std::complex(result.real, result.imag);
+        inverse = {mended.real(), mended.imag()};
+      }
+      result = inverse;
+    }
     return exponent.real > 0 || hasInverse;
   }
   if (base.isZero()) {
@@ -162,11 +194,14 @@ static int64_t raiseComplex(Complex *both, int64_t isPython) {
   double angle = std::atan2(base.imag, base.real);
   double length = std::pow(size, exponent.real), phase = angle * exponent.real;
   if (exponent.imag != 0) {
-    length /= std::exp(angle * exponent.imag);
+    double turn = angle * exponent.imag;
+    length = rules == ComplexRules::PythonAsC ? length * std::exp(-turn)
+                                              : length / std::exp(turn);
     phase += exponent.imag * std::log(size);
   }
   result = {length * std::cos(phase), length * std::sin(phase)};
-  return 1;
+  // Python takes the domain error of the cosine for a division by zero.
+  return !std::isinf(phase);
 }
 
 /// NaNs go last. Of equal numbers only zeros can be told apart, and they keep
@@ -237,6 +272,7 @@ Symbols etymon::runtime::getAlgorithmSymbols() {
           {"etymon_comb", address(&comb)},
           {"etymon_ulp", address(&ulp)},
           {"etymon_fsum", address(&fsum)},
+          {"etymon_mend_complex", address(&mendComplex)},
           {"etymon_raise_complex", address(&raiseComplex)},
           {"etymon_sort_ints", address(&sort<int64_t>)},
           {"etymon_sort_floats", address(&sort<double>)},

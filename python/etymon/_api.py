@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, overload
 
 from etymon import _core
 from etymon._deployment import Deployment
@@ -39,6 +39,23 @@ def capture(
     return program
 
 
+@overload
+def load(
+    path: str | os.PathLike[str],
+    *,
+    debug_json: str | os.PathLike[str] | None = None,
+    debug: bool = False,
+    entry: str | None = None,
+    origins: str | os.PathLike[str] | None = None,
+) -> Program: ...
+@overload
+def load(
+    path: str | os.PathLike[str],
+    *,
+    entry: str | None = None,
+    artifacts: str | os.PathLike[str] | None = None,
+    etrecord: str | os.PathLike[str] | None = None,
+) -> Deployment: ...
 def load(
     path: str | os.PathLike[str],
     *,
@@ -52,7 +69,8 @@ def load(
     """Reads a ``Program`` from a ``.mlir``, ``.mlirbc``, ``.tosa`` or ``.pt2`` file.
 
     A ``.pte`` file gives a ``Deployment``. ``artifacts`` is the folder of the Arm backend's
-    intermediate files, ``etrecord`` is the export's ETRecord, and ``entry`` is its method.
+    intermediate files, ``etrecord`` is the export's ETRecord, and ``entry`` is its method. A type
+    checker knows it for one if either of the first two is passed, even as ``None``.
 
     ``debug_json`` is ExecuTorch's file of origins for a ``.tosa``. ``entry`` is the function to
     run, if not ``main`` or the only public one. ``origins`` is the file that short locations

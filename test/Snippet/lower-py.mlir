@@ -53,3 +53,21 @@ module attributes {py.inputs = [{name = "x", type = !py.object, word = 4}]} {
     py.return %none
   }
 }
+
+// -----
+
+// With C's rules, a float scales each part, and a product that is all NaN is mended.
+// CHECK: snippet.notes
+// CHECK-COUNT-6: arith.mulf
+// CHECK-NOT: arith.mulf
+// CHECK: llvm.call @etymon_mend_complex{{.*}} loc("user.py":3:1)
+module attributes {py.complex_of_c, py.inputs = [
+    {name = "z", type = !py.complex, word = 4}, {name = "x", type = !py.float, word = 8}]} {
+  func.func @main() {
+    %z = py.input 0
+    %x = py.input 1
+    %0 = py.operator "*"(%z, %x) loc("user.py":2:1)
+    %1 = py.operator "*"(%0, %z) loc("user.py":3:1)
+    py.return %1
+  }
+}

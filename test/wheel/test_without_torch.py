@@ -16,6 +16,24 @@ SNIPPET = """
 import etymon
 print(etymon.inline("return a * x + 1", a=2, x=20.5), etymon.cache_info().compiles)
 """
+COMPLEX = """
+import itertools, math, etymon
+
+def attempt(function, *args, **keywords):
+    try:
+        return repr(function(*args, **keywords))
+    except ArithmeticError as error:
+        return type(error)
+
+parts = [0.0, -0.0, 1.0, -2.5, math.inf, math.nan]
+numbers = [*parts, 2, -1, *itertools.starmap(complex, itertools.product(parts, parts))]
+print([
+    (a, op, b)
+    for a, op, b in itertools.product(numbers, ["+", "-", "*", "/", "**"], numbers)
+    if complex in (type(a), type(b))
+    and attempt(etymon.inline, f"return a {op} b", a=a, b=b) != attempt(eval, f"a {op} b", locals())
+][:20])
+"""
 
 
 @pytest.fixture
@@ -71,6 +89,10 @@ def test_a_tool_gives_its_status_and_works_through_a_link(bare):
 def test_a_snippet_is_compiled_once(bare):
     assert bare.run_python(SNIPPET) == "42.0 1\n"
     assert bare.run_python(SNIPPET) == "42.0 0\n"
+
+
+def test_complex_numbers_are_those_of_this_python(bare):
+    assert bare.run_python(COMPLEX) == "[]\n"
 
 
 @pytest.mark.parametrize("pattern", ["_core.*.so", "_native/lib/libEtymonMLIR.so"])

@@ -37,6 +37,10 @@ enum class Stop : uint8_t {
   Stack,
 };
 
+/// Whose powers of complex numbers to follow. Python's changed in 3.14.
+enum class ComplexRules : uint8_t { NumPy, Python, PythonAsC };
+enum class ComplexOperation : uint8_t { Product, Quotient, QuotientOfReal };
+
 /// The deepest recursion, unless the thread's stack ends first.
 constexpr int64_t kMaxRecursionDepth = 10000;
 /// `kCheckDepth` is called at each multiple of this depth.

@@ -35,6 +35,10 @@ def Py_Dialect : Dialect {
     `py.parameters`, `py.positions` (how many parameters must be given by
     position, and how many may be), `py.defaults` (the parameters that have
     one), and the options `py.unchecked`, `py.fast_math` and `py.no_objects`.
+
+    Two attributes of the module ask for the arithmetic of a later Python:
+    `py.compensates_sums` for 3.12's `sum`, and `py.complex_of_c` for 3.14's
+    complex numbers.
   }];
   let useDefaultTypePrinterParser = 1;
 }

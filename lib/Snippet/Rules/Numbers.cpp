@@ -163,21 +163,27 @@ static Val compareNumbers(Emitter &b, const Comparison &how, const Val &left,
 }
 
 /// Smith's method, which keeps the terms from overflowing.
+/// Either operand may be a float.
 static Val divideComplex(Emitter &b, const Val &top, const Val &bottom) {
   Val isNotZero = isNonzero(b, bottom);
   if (b.checks)
     b.require(isNotZero.get(), "ZeroDivisionError", "complex division by zero");
-  Value p = top.parts[0], q = top.parts[1];
+  Value p = top.parts[0], q = widen(b, top, Level::Complex).parts[1];
+  if (bottom.is<RealType>())
+    return b.complex(b.make<arith::DivFOp>(p, bottom.get()),
+                     b.make<arith::DivFOp>(q, bottom.get()));
   auto scale = [&](bool isRealLarger) {
     Value large = bottom.parts[!isRealLarger],
           small = bottom.parts[isRealLarger];
     Value ratio = b.make<arith::DivFOp>(small, large);
     auto times = [&](Value x) { return b.make<arith::MulFOp>(x, ratio); };
     Value divisor = b.make<arith::AddFOp>(large, times(small));
-    Value real = isRealLarger ? b.make<arith::AddFOp>(p, times(q))
-                              : b.make<arith::AddFOp>(times(p), q);
-    Value imaginary = isRealLarger ? b.make<arith::SubFOp>(q, times(p))
-                                   : b.make<arith::SubFOp>(times(q), p);
+    Value real = isRealLarger ? p : times(p);
+    Value imaginary = b.make<arith::NegFOp>(isRealLarger ? times(p) : p);
+    if (!top.is<RealType>()) {
+      real = b.make<arith::AddFOp>(real, isRealLarger ? times(q) : q);
+      imaginary = b.make<arith::AddFOp>(isRealLarger ? q : times(q), imaginary);
+    }
     return b.complex(b.make<arith::DivFOp>(real, divisor),
                      b.make<arith::DivFOp>(imaginary, divisor));
   };
@@ -196,19 +202,57 @@ static Val divideComplex(Emitter &b, const Val &top, const Val &bottom) {
       });
 }
 
+bool py::hasComplexOfC(Emitter &b) {
+  return b.environment.module->hasAttr("py.complex_of_c");
+}
+
+/// In C, a product or a quotient of an infinite number is not all NaN.
+static Val mendComplex(Emitter &b, StringRef op, const Val &left,
+                       const Val &right, const Val &result) {
+  if (!hasComplexOfC(b) || b.isFastMath)
+    return result;
+  using runtime::ComplexOperation;
+  ComplexOperation operation = op == "*" ? ComplexOperation::Product
+                               : left.is<RealType>()
+                                   ? ComplexOperation::QuotientOfReal
+                                   : ComplexOperation::Quotient;
+  auto isNan = [&](Value x) { return b.compare(Float::UNO, x, x); };
+  return b.either(
+      b.boolean(b.both(isNan(result.parts[0]), isNan(result.parts[1]))),
+      [&] {
+        return callOnComplex(b, "etymon_mend_complex", left, right,
+                             int64_t(operation))
+            .first;
+      },
+      [&] { return result; });
+}
+
+/// One of the operands may be a float, which has no imaginary part at all.
 static Val binaryOnComplex(Emitter &b, StringRef op, const Val &left,
                            const Val &right) {
-  if (op == "/")
-    return divideComplex(b, left, right);
-  Value p = left.parts[0], q = left.parts[1];
-  Value r = right.parts[0], s = right.parts[1];
+  if (op == "/") {
+    Val quotient = divideComplex(b, left, right);
+    return right.is<RealType>() ? quotient
+                                : mendComplex(b, op, left, right, quotient);
+  }
+  // These zeros leave the other part as it is, whatever its sign.
+  Value p = left.parts[0],
+        q = left.is<RealType>() ? b.real(-0.0) : left.parts[1];
+  Value r = right.parts[0], s = right.is<RealType>()
+                                    ? b.real(op == "+" ? -0.0 : 0.0)
+                                    : right.parts[1];
   if (op == "+")
     return b.complex(b.make<arith::AddFOp>(p, r), b.make<arith::AddFOp>(q, s));
   if (op == "-")
     return b.complex(b.make<arith::SubFOp>(p, r), b.make<arith::SubFOp>(q, s));
   auto times = [&](Value x, Value y) { return b.make<arith::MulFOp>(x, y); };
-  return b.complex(b.make<arith::SubFOp>(times(p, r), times(q, s)),
-                   b.make<arith::AddFOp>(times(p, s), times(q, r)));
+  if (left.is<RealType>() || right.is<RealType>())
+    return b.complex(times(p, r),
+                     left.is<RealType>() ? times(p, s) : times(q, r));
+  return mendComplex(
+      b, op, left, right,
+      b.complex(b.make<arith::SubFOp>(times(p, r), times(q, s)),
+                b.make<arith::AddFOp>(times(p, s), times(q, r))));
 }
 
 /// Whether the exact result of an operator on two literals needs more bits.
@@ -243,7 +287,12 @@ Val py::binaryOnNumbers(Emitter &b, StringRef op, const Val &left,
   bool isBitwise = op == "&" || op == "|" || op == "^";
   Level level = std::max({*getLevel(left.type), *getLevel(right.type),
                           isBitwise ? Level::Bool : Level::Int});
-  Val x = widen(b, left, level), y = widen(b, right, level);
+  auto promote = [&](const Val &each) {
+    bool staysReal =
+        level == Level::Complex && !each.is<PairType>() && hasComplexOfC(b);
+    return widen(b, each, staysReal ? Level::Float : level);
+  };
+  Val x = promote(left), y = promote(right);
   if (level == Level::Complex)
     return binaryOnComplex(b, op, x, y);
   if (isBitwise)

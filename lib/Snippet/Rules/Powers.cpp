@@ -33,14 +33,25 @@ Value py::raiseInt(Emitter &b, Value base, Value exponent) {
   return result;
 }
 
+std::pair<Val, Value> py::callOnComplex(Emitter &b, StringRef function,
+                                        const Val &left, const Val &right,
+                                        int64_t mode) {
+  SmallVector<Value> parts(widen(b, left, Level::Complex).parts);
+  llvm::append_range(parts, widen(b, right, Level::Complex).parts);
+  Value both = b.spill(parts);
+  Value status = b.call(function, {both, b.integer(mode)}, b.i64);
+  return {b.complex(b.load(b.f64, both), b.load(b.f64, b.offset(both, 1))),
+          status};
+}
+
 Val py::raiseComplex(Emitter &b, const Val &base, const Val &exponent,
                      bool isPython) {
-  SmallVector<Value> parts(widen(b, base, Level::Complex).parts);
-  llvm::append_range(parts, widen(b, exponent, Level::Complex).parts);
-  Value both = b.spill(parts);
-  Value isDefined =
-      b.call("etymon_raise_complex", {both, b.integer(isPython)}, b.i64);
-  Val result = b.complex(b.load(b.f64, both), b.load(b.f64, b.offset(both, 1)));
+  using runtime::ComplexRules;
+  ComplexRules rules = !isPython          ? ComplexRules::NumPy
+                       : hasComplexOfC(b) ? ComplexRules::PythonAsC
+                                          : ComplexRules::Python;
+  auto [result, isDefined] =
+      callOnComplex(b, "etymon_raise_complex", base, exponent, int64_t(rules));
   if (!isPython || !b.checks)
     return result;
   b.require(b.compare(Int::ne, isDefined, 0), "ZeroDivisionError",

@@ -59,6 +59,12 @@ Val select(Emitter &b, const Val &test, const Val &yes, const Val &no);
 Val raiseNumber(Emitter &b, const Val &base, const Val &exponent);
 /// The exponent counts as unsigned.
 Value raiseInt(Emitter &b, Value base, Value exponent);
+/// Whether Python's complex arithmetic is that of C, as it is since 3.14.
+bool hasComplexOfC(Emitter &b);
+/// The result and the status of a function of the runtime on two numbers.
+std::pair<Val, Value> callOnComplex(Emitter &b, StringRef function,
+                                    const Val &left, const Val &right,
+                                    int64_t mode);
 Val raiseComplex(Emitter &b, const Val &base, const Val &exponent,
                  bool isPython);
 /// Holds unless the power is a pole.

@@ -163,4 +163,5 @@ def write_module(inputs: Inputs, is_shown: bool = False) -> tuple[str, Walk]:
     listed = ",\n  ".join(inputs.attributes)
     settings = f'py.inputs = [\n  {listed}], py.torch_default = "{inputs.torch_default}"'
     settings += ", py.compensates_sums" * (sys.version_info >= (3, 12))
+    settings += ", py.complex_of_c" * (sys.version_info >= (3, 14))
     return f"module attributes {{{settings}}} {{\n{''.join(functions)}}}\n", walk

@@ -215,8 +215,11 @@ def _placing_syntax_errors(text: str, added: int = 0) -> Iterator[None]:
     except SyntaxError as error:
         line = min(max((error.lineno or 1) - added, 1), text.count("\n") + 1)
         raise Refusal(error.msg, "SyntaxError", (line, max((error.offset or 1) - 1, 0))) from None
-    except (ValueError, MemoryError) as error:
-        raise Refusal(str(error) or "the code is nested too deeply", node=(1, 0)) from None
+    except ValueError as error:
+        raise Refusal(str(error), node=(1, 0)) from None
+    except MemoryError:
+        # The stack of CPython's parser is full.
+        raise Refusal("the code is nested too deeply", node=(1, 0)) from None
 
 
 def parse(text: str) -> ast.Module:
