@@ -51,7 +51,8 @@ def test_mistakes(code, start, message):
     [
         ("x = 1\nreturn {x: 2}", "{x: 2}", "a dict is an object"),
         ("x = [1]; x.append('a')", "[1]", "a list of other things than numbers"),
-        ("x = 1; return '%d' % x", "'%d'", "a str is an object"),
+        # Since Python 3.12, each part of an f-string has a place of its own.
+        ("x = 1; return f'{x}'", ("f'{x}'", "{x}"), "a str is an object"),
         ("try: x = 1\nfinally: pass", "try", "an exception that is caught"),
         ("import os", "import os", "what 'os' imports"),
         ("x = 1; print(x)", "print", r"print\(\) has no native form"),
