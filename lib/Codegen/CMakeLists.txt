@@ -58,7 +58,7 @@ etymon_add_library(Codegen
   Vector/Elementary.cpp
   Vector/EmitLoops.cpp
   Vector/GuardKernels.cpp
-  Vector/LowerPairs.cpp
+  Vector/LowerDots.cpp
   Vector/TileEmitter.cpp
   LINK Provenance TosaBuilder)
 target_include_directories(EtymonCodegen PRIVATE .)

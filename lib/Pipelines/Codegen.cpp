@@ -57,8 +57,9 @@ void etymon::buildCallPipeline(OpPassManager &pm,
   if (!options.debug)
     steps.add(createSplitBatchPass());
   steps.add(createDecomposeOperatorsPass());
-  steps.add(createLowerReductionsPass(
-      {options.vectorBits, options.vectorRegisters, options.sharesWeights}));
+  steps.add(
+      createLowerReductionsPass({options.vectorBits, options.vectorRegisters,
+                                 options.sharesWeights, options.dotBits}));
   steps.add(createSinkReshapesPass());
   steps.add(createSharePaddingPass());
   steps.add(createFoldViewsPass());
@@ -104,7 +105,7 @@ static void addLoops(const Steps &steps, const CodegenOptions &options) {
   steps.addToEachFunction(
       bufferization::createBufferDeallocationSimplificationPass());
   steps.add(bufferization::createLowerDeallocationsPass());
-  steps.addToEachFunction(createLowerPairsPass());
+  steps.addToEachFunction(createLowerDotsPass());
   steps.addToEachFunction(createCanonicalizerPass());
   steps.add(createOutlineTasksPass());
 }

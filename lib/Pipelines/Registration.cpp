@@ -47,6 +47,9 @@ struct CodegenFlags : PassPipelineOptions<CodegenFlags> {
   Option<unsigned> vectorRegisters{
       *this, "vector-registers", init(0),
       desc("The number of vector registers (default: the host's)")};
+  Option<unsigned> dotBits{*this, "dot-bits", init(0),
+                           desc("The bits of a factor of an integer dot "
+                                "product, 8 or 16 (default: the host's)")};
   Option<std::string> entry{
       *this, "entry",
       desc("The function to compile (default: main, or the only public one)")};
@@ -87,8 +90,8 @@ void etymon::registerPasses() {
       "etymon-codegen-pipeline",
       "Lower TOSA to the LLVM dialect, with debug info",
       [](OpPassManager &pm, const CodegenFlags &flags) {
-        buildCodegenPipeline(pm,
-                             {flags.debug, /*debugInfo=*/true, flags.vectorBits,
-                              flags.vectorRegisters, flags.entry});
+        buildCodegenPipeline(pm, {flags.debug, /*debugInfo=*/true,
+                                  flags.vectorBits, flags.vectorRegisters,
+                                  flags.dotBits, flags.entry});
       });
 }

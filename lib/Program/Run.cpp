@@ -15,10 +15,12 @@ using namespace etymon;
 using llvm::Error;
 using llvm::Expected;
 
-void Program::tileFor(unsigned vectorBits, unsigned vectorRegisters) {
+void Program::tileFor(unsigned vectorBits, unsigned vectorRegisters,
+                      unsigned dotBits) {
   std::lock_guard lock(mutex);
   options.vectorBits = vectorBits;
   options.vectorRegisters = vectorRegisters;
+  options.dotBits = dotBits;
 }
 
 Error Program::compile(const cache::Options &caching) {

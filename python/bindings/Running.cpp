@@ -189,7 +189,7 @@ void bindings::bindRunning(nb::module_ &module, nb::class_<Program> &program) {
            [](Program &self) {
              return check(withoutGil([&] { return self.getState(); }));
            })
-      .def("tile_for", &Program::tileFor)
+      .def("tile_for", &Program::tileFor, nb::arg(), nb::arg(), nb::arg() = 0)
       .def("compile",
            [](Program &self) {
              check(withoutGil([&] { return self.compile(); }));

@@ -23,7 +23,7 @@
 // RUN: etymon-opt %t/dynamic --etymon-raise-idioms --etymon-split-batch %{check}
 // RUN: etymon-opt %t/blocks --etymon-raise-idioms --etymon-split-batch %{check}
 // RUN: etymon-opt %t/scalars --etymon-split-batch --etymon-tile-rows --etymon-expand-winograd %{check}
-// RUN: etymon-opt %t/scalars --etymon-choose-schedules --etymon-emit-loops --etymon-lower-pairs %{check}
+// RUN: etymon-opt %t/scalars --etymon-choose-schedules --etymon-emit-loops --etymon-lower-dots %{check}
 // RUN: etymon-opt %t/scalars --etymon-lower-variables --etymon-expand-float8 %{check}
 // RUN: etymon-opt %t/scalars --etymon-update-in-place --etymon-share-prepared %{check}
 // RUN: etymon-opt %t/dynamic --etymon-lower-variables --etymon-expand-float8 %{check}

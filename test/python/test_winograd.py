@@ -100,5 +100,4 @@ def test_bytes_stay_exact(tmp_path, shape, is_extreme):
     window = {"pad": sizes([1] * 4), "stride": sizes([1, 1]), "dilation": sizes([1, 1])}
     expected = sums.permute(0, 2, 3, 1).int().numpy() + bias
     graph.expect(expected, "conv2d", *operands, **window, acc_type="i32")
-    graph.check()
-    assert "etymon.winograd" in etymon.load(graph.path).mlir("linalg")
+    assert "etymon.winograd" in graph.check(target=(0, 0, 16)).mlir("linalg")

@@ -64,10 +64,12 @@ class Graph:
         head, tail = f"func.func @main({arguments}) -> ({types}) {{", f"return {names} : {types} }}"
         self.path.write_text("\n".join([head, *self.lines, tail]))
 
-    def check(self, error=0.0):
+    def check(self, error=0.0, target=(0, 0, 0)):
         """Integers must be equal, and floats within ``error`` of the largest finite result."""
         self.write()
-        results = etymon.load(self.path)(*self.inputs)
+        program = etymon.load(self.path)
+        program._core.tile_for(*target)
+        results = program(*self.inputs)
         results = results if isinstance(results, tuple) else (results,)
         for (name, _), actual, expected in zip(self.results, results, self.expected, strict=True):
             line = self.lines[int(name[2:])]
@@ -76,3 +78,4 @@ class Graph:
                 np.testing.assert_allclose(actual, expected, rtol=0, atol=bound, err_msg=line)
             else:
                 np.testing.assert_array_equal(actual, expected, err_msg=line, strict=True)
+        return program

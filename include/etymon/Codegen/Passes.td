@@ -178,15 +178,21 @@ def DecomposeOperatorsPass
 
 def LowerReductionsPass : TargetPass<"etymon-lower-reductions", [
     Option<"anyShape", "any-shape", "bool", "false",
-           "Pack weights alike, whatever the shapes of the inputs">]> {
+           "Pack weights alike, whatever the shapes of the inputs">,
+    Option<"dotBits", "dot-bits", "unsigned", "0",
+           "The bits of a factor of an integer dot product, 8 or 16 "
+           "(default: the host's)">]> {
   let summary = "Write convolutions, matmuls and reductions as linalg.generic";
   let description = [{
     Each becomes one `linalg.generic` that starts from the identity of its
     combiner, and floats accumulate in f32. Padding, bias and the packing of
     weights into blocks of one register tile become TOSA ops around it.
+    A 3x3 convolution with fixed weights may get `etymon.winograd`. A concat of
+    convolutions of a tensor's channels becomes one, with groups.
+
     Integer factors are widened, less their zero points: bytes to 16 bits, in
-    pairs. A 3x3 convolution with fixed weights may get `etymon.winograd`.
-    A concat of convolutions of a tensor's channels becomes one, with groups.
+    pairs. With `dot-bits=8`, fixed weights without a zero point stay bytes, in
+    fours. The input is then made unsigned, and the bias makes up for that.
 
     A float matmul computes its second factor as it reads it, if that is made of
     narrow integer weights, or if it is no weight and meets only a few rows.
@@ -402,12 +408,15 @@ def EmitLoopsPass : Pass<"etymon-emit-loops", "::mlir::ModuleOp"> {
     "::mlir::vector::VectorDialect"];
 }
 
-def LowerPairsPass : Pass<"etymon-lower-pairs"> {
-  let summary = "Sum products of 16-bit integers two at a time";
+def LowerDotsPass : Pass<"etymon-lower-dots"> {
+  let summary = "Sum products of narrow integers two or four at a time";
   let description = [{
-    Lowers a `vector.contract` of two `vector<Nx2xi16>` into `vector<Nxi32>`. On
-    x86 that is `pmaddwd`, which LLVM joins with the sum into VNNI's `vpdpwssd`
-    where the processor has that. Neither saturates, so the sums are exact.
+    Lowers a `vector.contract` into `vector<Nxi32>` whose factors are widened
+    from two `vector<Nx2xi16>`, or from an unsigned and a signed
+    `vector<Nx4xi8>`. On x86 the first is `pmaddwd`, which LLVM joins with the
+    sum into VNNI's `vpdpwssd` where the processor has that, and the second is
+    VNNI's `vpdpbusd`. None saturates, so the sums are exact. Other processors
+    get plain products. A sum of single products of i16 uses `pmaddwd` too.
 
     The high halves of products of i32, which a rescale needs, are computed for
     the even and the odd lanes apart.

@@ -38,6 +38,8 @@ struct CodegenOptions {
   /// The vector registers to tile for; a zero stands for the host's.
   unsigned vectorBits = 0;
   unsigned vectorRegisters = 0;
+  /// The bits of a factor of an integer dot product, or zero for the host's.
+  unsigned dotBits = 0;
   /// The function to compile; if empty, `main` or the only public one.
   std::string entry = {};
   /// The program is one of several that differ in their shapes, and share their

@@ -145,7 +145,7 @@ public:
 
   /// Makes code that is compiled from now on use the tiles of another CPU. It
   /// still runs on the host.
-  void tileFor(unsigned vectorBits, unsigned vectorRegisters);
+  void tileFor(unsigned vectorBits, unsigned vectorRegisters, unsigned dotBits);
   bool hasAten() const { return !!aten; }
   /// Whether its shapes are known only at a call.
   bool varies() const { return !!specializations; }

@@ -181,6 +181,18 @@ static bool widensFactor(Operation *op) {
          getElementType(op->getResult(0)).isInteger(64);
 }
 
+/// Returns the elementwise ops through which alone a reduction's result goes
+/// on.
+static DenseSet<Operation *> findTails(Block &block) {
+  DenseSet<Operation *> tails;
+  for (Operation &op : block)
+    if ((isa<linalg::GenericOp>(op) || tails.contains(&op)) && op.hasOneUse() &&
+        isElementwise(*op.user_begin()) && hasStaticTensors(*op.user_begin()) &&
+        readsOnce(*op.user_begin(), &op))
+      tails.insert(*op.user_begin());
+  return tails;
+}
+
 std::vector<Cluster> etymon::formClusters(Block &block) {
   // The ops that depend on weights alone.
   DenseSet<Operation *> fixed;
@@ -192,7 +204,7 @@ std::vector<Cluster> etymon::formClusters(Block &block) {
   DenseMap<Operation *, size_t> clusterOf;
   // The ops from which only elementwise ops and a pad lead to their cluster's
   // result.
-  DenseSet<Operation *> epilogue;
+  DenseSet<Operation *> epilogue, tails = findTails(block);
   auto feedsEpilogue = [&](Operation *op) {
     return llvm::all_of(op->getUsers(), [&](Operation *user) {
       return epilogue.contains(user);
@@ -215,6 +227,10 @@ std::vector<Cluster> etymon::formClusters(Block &block) {
       index = found->second;
     }
     if (!index || clusters[*index].ops.size() >= kMaxClusterSize)
+      return std::nullopt;
+    // Where two layers meet, each finishes its own result. That is then often
+    // narrower, and a profile can tell their times apart.
+    if (clusters[*index].reduction && feedsEpilogue(op) && tails.contains(op))
       return std::nullopt;
     bool fits =
         isa<linalg::GenericOp>(op)

@@ -13,6 +13,7 @@
 #include "etymon/Dialect/Tosa/TosaBuilder.h"
 #include "etymon/Provenance/Locations.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/StringExtras.h"
@@ -120,20 +121,33 @@ static std::string getNameSuffix(Location loc) {
   return suffix;
 }
 
+static LocationAttr getPrimary(Operation *op) {
+  std::optional<Origin> origin = getPrimaryOrigin(op->getLoc());
+  return origin ? origin->getLoc() : op->getLoc();
+}
+
+/// Whether `op` only puts a tensor into the form in which a reduction of its
+/// own layer reads it: widened, less its zero point, or with a border.
+static bool readiesInput(Operation *op) {
+  bool isInteger = isa<IntegerType>(getElementType(op->getResult(0)));
+  if (!isa<tosa::CastOp, tosa::PadOp, tosa::ReshapeOp, tosa::SliceOp>(op) &&
+      !(isInteger && isa<tosa::SubOp, tosa::BitwiseXorOp>(op)))
+    return false;
+  return llvm::any_of(op->getUsers(), [&](Operation *user) {
+    return getPrimary(user) == getPrimary(op) &&
+           (isa<linalg::GenericOp>(user) || readiesInput(user));
+  });
+}
+
 /// Returns the locations for the call, that of the main op first.
 static SmallVector<Location> getLocations(const Cluster &cluster) {
+  // To store a result as the next layer wants it is not to do that layer's
+  // work, and its origin would give that layer much of this kernel's time.
   ArrayRef<Operation *> ops = cluster.ops;
-  auto getPrimary = [](Operation *op) -> LocationAttr {
-    std::optional<Origin> origin = getPrimaryOrigin(op->getLoc());
-    return origin ? origin->getLoc() : op->getLoc();
-  };
-  // To leave room for the next layer's border is not to do that layer's work.
-  Operation *last = ops.back();
-  if (ops.size() > 1 && isa<tosa::PadOp>(last) &&
-      llvm::any_of(last->getUsers(), [&](Operation *user) {
-        return getPrimary(user) == getPrimary(last);
-      }))
+  while (!ops.empty() && readiesInput(ops.back()))
     ops = ops.drop_back();
+  if (ops.empty())
+    ops = cluster.ops;
   SmallVector<Location> locs = {
       (cluster.reduction ? cluster.reduction : ops.back())->getLoc()};
   for (Operation *op : ops)

@@ -32,7 +32,15 @@ static std::pair<unsigned, unsigned> detectHost() {
   return {128, llvm::Triple(llvm::sys::getProcessTriple()).isX86() ? 16 : 32};
 }
 
-VectorTarget::VectorTarget(unsigned vectorBits, unsigned registers) {
+static bool detectByteDots() {
+  llvm::StringMap<bool> features = llvm::sys::getHostCPUFeatures();
+  return features.lookup(features.lookup("avx512f") ? "avx512vnni" : "avxvnni");
+}
+
+VectorTarget::VectorTarget(unsigned vectorBits, unsigned registers,
+                           unsigned dotBits) {
+  static const bool hostHasByteDots = detectByteDots();
+  byteDots = dotBits ? dotBits == 8 : hostHasByteDots;
   static const std::pair<unsigned, unsigned> host = detectHost();
   lanes = std::max(1U, (vectorBits ? vectorBits : host.first) / 32);
   this->registers = registers ? registers : host.second;

@@ -15,10 +15,13 @@ namespace etymon {
 class VectorTarget {
 public:
   /// A zero stands for the host's value.
-  VectorTarget(unsigned vectorBits, unsigned registers);
+  VectorTarget(unsigned vectorBits, unsigned registers, unsigned dotBits = 0);
 
   /// How many f32 values one register holds.
   int64_t getLanes() const { return lanes; }
+  /// Whether one instruction sums four products of bytes, and not only two of
+  /// 16-bit integers.
+  bool hasByteDots() const { return byteDots; }
 
   /// For a product with `rows` x `columns` results of `depth` terms each, the
   /// best width of a tile in elements, and then the best height for a width.
@@ -34,6 +37,7 @@ private:
 
   int64_t lanes;
   int64_t registers;
+  bool byteDots;
 };
 
 } // namespace etymon

@@ -225,7 +225,12 @@ struct LowerReductions
   using Base::Base;
 
   void runOnOperation() override {
-    VectorTarget target(vectorBits, vectorRegisters);
+    if (!llvm::is_contained({0U, 8U, 16U}, dotBits.getValue())) {
+      emitError(getOperation().getLoc())
+          << "dot-bits must be 8 or 16, not " << dotBits.getValue();
+      return signalPassFailure();
+    }
+    VectorTarget target(vectorBits, vectorRegisters, dotBits);
     // The ops that depend on weights alone.
     DenseSet<Operation *> fixed;
     getOperation().walk([&](tosa::TosaOp op) {

@@ -133,6 +133,8 @@ Value etymon::addProductOf(OpBuilder &b, Location loc, Value sum, Value lhs,
     return arith::AddFOp::create(
         b, loc, sum, arith::MulFOp::create(b, loc, lhs, rhs, fused), fused);
   }
+  if (lhs.getType().isInteger(8) && lhs.getType() != sum.getType())
+    lhs = arith::ExtUIOp::create(b, loc, sum.getType(), lhs);
   for (Value *factor : {&lhs, &rhs})
     if (factor->getType() != sum.getType())
       *factor = arith::ExtSIOp::create(b, loc, sum.getType(), *factor);

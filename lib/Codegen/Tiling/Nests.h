@@ -53,6 +53,7 @@ private:
 };
 
 /// Returns `sum + lhs * rhs`. Integers are widened to the type of the sum.
+/// Of two bytes the first is unsigned, as the instructions for them have it.
 mlir::Value addProductOf(mlir::OpBuilder &b, mlir::Location loc,
                          mlir::Value sum, mlir::Value lhs, mlir::Value rhs);
 

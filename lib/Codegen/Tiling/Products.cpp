@@ -21,6 +21,17 @@ void ProductBuilder::chooseFactorType(Value lhs, Value rhs) {
     factorType = getI16Type();
 }
 
+/// The instruction for bytes takes unsigned inputs and signed weights. What the
+/// inputs' offset adds to a sum is known ahead, unless the weights vary.
+void ProductBuilder::chooseBytes(Value lhsZeroPoint, Value rhsZeroPoint) {
+  std::optional<SmallVector<int64_t>> zero = getIntegers(lhsZeroPoint);
+  if (!hasDots() || !target.hasByteDots() || weights == Weights::Varying ||
+      !zero || getIntegers(rhsZeroPoint) != SmallVector<int64_t>{0})
+    return;
+  factorType = getI8Type();
+  inputZero = zero->front() - INT8_MIN;
+}
+
 Value ProductBuilder::sumProducts(ArrayRef<Input> inputs,
                                   unsigned reducedLoops) {
   return build(inputs, reducedLoops,
@@ -46,10 +57,37 @@ static Shape untranspose(TosaBuilder &b, Value &tensor) {
 /// Makes `tensor` a factor of a product. Only integers have zero points.
 Value ProductBuilder::center(Value tensor, Value zeroPoint) {
   tensor = cast(tensor, factorType);
-  if (isa<FloatType>(sumType))
+  if (isa<FloatType>(sumType) || getDotSize() == 4)
     return tensor;
   return sub(tensor,
              toRank(cast(zeroPoint, factorType), getShape(tensor).size()));
+}
+
+/// The same for the first factor, whose zero is then `getInputZero`.
+Value ProductBuilder::centerInput(Value tensor, Value zeroPoint) {
+  if (getDotSize() != 4)
+    return center(tensor, zeroPoint);
+  return binary<tosa::BitwiseXorOp>(
+      tensor,
+      splatInt(factorType, Shape(getShape(tensor).size(), 1), INT8_MIN));
+}
+
+Value ProductBuilder::getInputZero() {
+  return inputZero ? splatInt(factorType, {1}, llvm::SignExtend64<8>(inputZero))
+                   : zeroPoint(factorType);
+}
+
+/// Returns the product of inputs that all stand for zero with the weights in
+/// `matrix`, along its `axis`. Each sum is too large by that.
+Value ProductBuilder::getSurplus(Value matrix, unsigned axis) {
+  Shape resultShape = std::exchange(shape, Shape(getShape(matrix)));
+  shape[axis] = 1;
+  auto subscripts =
+      llvm::to_vector(getMultiDimIdentityMap(shape.size()).getResults());
+  subscripts[axis] = loop(shape.size());
+  Value sums = build({{cast(matrix, sumType), subscripts}}, 1, Combiner::addi);
+  shape = resultShape;
+  return mul(sums, scalarLike(sums, double(inputZero)));
 }
 
 Value ProductBuilder::addBias(Value result, Value bias) {
@@ -68,13 +106,14 @@ Value ProductBuilder::extend(Value tensor, int64_t axis, int64_t size) {
                    back);
 }
 
-/// Makes two dimensions of `axis`: its pairs, and the place `within` one.
-ProductBuilder::Input ProductBuilder::splitPairs(Input input, int64_t axis,
-                                                 AffineExpr within) {
+/// Makes two dimensions of `axis`: its dot products, and the place `within`
+/// one.
+ProductBuilder::Input ProductBuilder::splitDots(Input input, int64_t axis,
+                                                AffineExpr within) {
   Shape sizes(getShape(input.tensor));
-  sizes[axis] = llvm::divideCeilSigned(sizes[axis], 2);
-  Value even = extend(input.tensor, axis, 2 * sizes[axis]);
-  sizes.insert(sizes.begin() + axis + 1, 2);
+  sizes[axis] = llvm::divideCeilSigned(sizes[axis], getDotSize());
+  Value even = extend(input.tensor, axis, getDotSize() * sizes[axis]);
+  sizes.insert(sizes.begin() + axis + 1, getDotSize());
   input.subscripts.insert(input.subscripts.begin() + axis + 1, within);
   return {reshape(even, sizes), input.subscripts};
 }
@@ -84,30 +123,30 @@ int64_t ProductBuilder::chooseWidth(int64_t rows, int64_t columns,
   // With a row or two a product waits for memory, whatever the width.
   constexpr int64_t kManyRows = 96;
   return target.chooseTileWidth(weights == Weights::Shared ? kManyRows : rows,
-                                columns, depth, isInPairs());
+                                columns, depth, getDotSize() == 2);
 }
 
 /// Packs in blocks of one register tile, for a product of so many `rows`.
 ProductBuilder::Input ProductBuilder::pack(Input input, int64_t axis,
                                            int64_t position, int64_t rows,
-                                           int64_t pairAxis) {
+                                           int64_t dotAxis) {
   Shape from(getShape(input.tensor));
   int64_t depth =
       countElements(input.tensor) /
       ShapedType::getNumElements(ArrayRef(from).take_front(position)) /
       from[axis];
   int64_t width =
-      chooseWidth(rows, from[axis], pairAxis < 0 ? depth : depth / 2);
-  return packInBlocks(std::move(input), axis, position, width, pairAxis);
+      chooseWidth(rows, from[axis], dotAxis < 0 ? depth : depth / getDotSize());
+  return packInBlocks(std::move(input), axis, position, width, dotAxis);
 }
 
 /// Cuts `axis` into blocks. They are numbered at `position` and their elements
-/// come last, so a tile reads memory in order. Only `pairAxis`, if there is
+/// come last, so a tile reads memory in order. Only `dotAxis`, if there is
 /// one, comes after them.
 ProductBuilder::Input ProductBuilder::packInBlocks(Input input, int64_t axis,
                                                    int64_t position,
                                                    int64_t width,
-                                                   int64_t pairAxis) {
+                                                   int64_t dotAxis) {
   Shape from(getShape(input.tensor));
   int64_t blocks = llvm::divideCeilSigned(from[axis], width);
   Value padded = extend(input.tensor, axis, blocks * width);
@@ -121,14 +160,14 @@ ProductBuilder::Input ProductBuilder::packInBlocks(Input input, int64_t axis,
                           blocks == 1 ? column : column % width);
 
   Shape order;
-  pairAxis += pairAxis > axis;
+  dotAxis += dotAxis > axis;
   for (int64_t dim = 0; dim < int64_t(from.size()); ++dim)
-    if (dim != axis && dim != axis + 1 && dim != pairAxis)
+    if (dim != axis && dim != axis + 1 && dim != dotAxis)
       order.push_back(dim);
   order.insert(order.begin() + position, axis);
   order.push_back(axis + 1);
-  if (pairAxis >= 0)
-    order.push_back(pairAxis);
+  if (dotAxis >= 0)
+    order.push_back(dotAxis);
   return {transpose(reshape(padded, from), order),
           llvm::map_to_vector(
               order, [&](int64_t dim) { return input.subscripts[dim]; })};
@@ -137,29 +176,56 @@ ProductBuilder::Input ProductBuilder::packInBlocks(Input input, int64_t axis,
 template <typename ConvOp>
 Value ProductBuilder::lowerConvolution(ConvOp op) {
   // The reduced loops are those of the window, and then the input's channel.
-  chooseFactorType(op.getInput(), op.getWeight());
   unsigned rank = shape.size(), channel = 2 * rank - 2;
-  Value image = center(op.getInput(), op.getInputZp());
+  Value image = centerInput(op.getInput(), op.getInputZp());
   Input weight = {center(op.getWeight(), op.getWeightZp()), {}};
   for (unsigned dim = 0; dim < rank; ++dim)
     weight.subscripts.push_back(loop(rank - 1 + dim));
-  AffineExpr along = loop(channel);
-  if (isInPairs()) {
-    image = padAlong(image, rank - 1, 0, getShape(image).back() % 2,
-                     zeroPoint(factorType));
-    weight = splitPairs(weight, rank - 1, loop(channel + 1));
-    along = along * 2 + loop(channel + 1);
+  Value bias = op.getBias();
+  if (inputZero) {
+    int64_t outputs = shape.back();
+    Value surplus =
+        getSurplus(reshape(weight.tensor,
+                           {outputs, countElements(weight.tensor) / outputs}),
+                   1);
+    bias = sub(bias, reshape(surplus, {outputs}));
   }
-  Input input = slideWindow(image, op.getPad(), zeroPoint(factorType),
-                            op.getStride(), op.getDilation(), rank, along);
+  Shape padding(op.getPad());
+  int64_t inputs = getShape(image).back(), size = getDotSize();
+  // The last dot product of a pixel runs on into the next, against zeros.
+  bool runsOn = inputs % size != 0;
+  if (runsOn)
+    padding.back() += llvm::divideCeilSigned(size - 1, inputs);
+  Input input = slideWindow(
+      image, padding, getInputZero(), op.getStride(), op.getDilation(), rank,
+      hasDots() ? loop(channel) * size + loop(channel + 1) : loop(channel));
+  if (runsOn) {
+    Shape sizes(getShape(input.tensor));
+    sizes.pop_back();
+    sizes.back() *= inputs;
+    AffineExpr within = input.subscripts.pop_back_val();
+    input.subscripts.back() = input.subscripts.back() * inputs + within;
+    input.tensor = reshape(input.tensor, sizes);
+  }
+  // If the pixels of a window are neighbours, only its last one needs those.
+  if (runsOn && op.getDilation().back() == 1) {
+    Shape sizes(getShape(weight.tensor));
+    sizes.back() *= std::exchange(sizes[rank - 2], 1);
+    weight.tensor = reshape(weight.tensor, sizes);
+  }
+  if (hasDots())
+    weight = splitDots(weight, rank - 1, loop(channel + 1));
   int64_t rows = ShapedType::getNumElements(ArrayRef(shape).drop_back());
   weight = pack(weight, /*axis=*/0, /*position=*/0, rows,
-                isInPairs() ? int64_t(rank) : -1);
-  return addBias(sumProducts({input, weight}, rank - 1 + isInPairs()),
-                 op.getBias());
+                hasDots() ? int64_t(rank) : -1);
+  return addBias(sumProducts({input, weight}, rank - 1 + hasDots()), bias);
 }
 
-Value ProductBuilder::lower(tosa::Conv3DOp op) { return lowerConvolution(op); }
+Value ProductBuilder::lower(tosa::Conv3DOp op) {
+  chooseFactorType(op.getInput(), op.getWeight());
+  chooseBytes(op.getInputZp(), op.getWeightZp());
+  return lowerConvolution(op);
+}
 
 /// The op stays a direct convolution, with the transformed weights as a third
 /// input.
@@ -171,8 +237,7 @@ Value ProductBuilder::lowerByWinograd(tosa::Conv2DOp op, int64_t tile) {
   int64_t tiles = shape[0] * llvm::divideCeilSigned(shape[1], tile) *
                   llvm::divideCeilSigned(shape[2], tile);
   int64_t width = chooseWidth(tiles, outputs, inputs);
-  int64_t blocks = llvm::divideCeilSigned(outputs, width),
-          step = isInPairs() ? 2 : 1;
+  int64_t blocks = llvm::divideCeilSigned(outputs, width), step = getDotSize();
 
   // With the taps in front and the rest packed, the transform is one product.
   Value taps = reshape(extend(weight, 0, blocks * width),
@@ -223,12 +288,13 @@ int64_t ProductBuilder::chooseWinogradTile(int64_t inputs) const {
 
 Value ProductBuilder::lower(tosa::Conv2DOp op) {
   chooseFactorType(op.getInput(), op.getWeight());
+  chooseBytes(op.getInputZp(), op.getWeightZp());
   ArrayRef<int64_t> filter = getShape(op.getWeight());
   auto isOne = [](int64_t number) { return number == 1; };
   bool isFloat = isa<FloatType>(sumType);
   bool hasPlainWeights =
-      isFloat ||
-      (isInPairs() && getIntegers(op.getWeightZp()) == SmallVector<int64_t>{0});
+      isFloat || (getDotSize() == 2 &&
+                  getIntegers(op.getWeightZp()) == SmallVector<int64_t>{0});
   if (hasPlainWeights && filter[1] == 3 && filter[2] == 3 &&
       llvm::all_of(op.getStride(), isOne) &&
       llvm::all_of(op.getDilation(), isOne))
@@ -349,14 +415,16 @@ Value ProductBuilder::lowerComputed(Value lhs, const ComputedFactor &factor) {
 
 Value ProductBuilder::lower(tosa::MatMulOp op) {
   chooseFactorType(op.getA(), op.getB());
-  Input lhs = {center(op.getA(), op.getAZp()), {loop(0), loop(1), loop(3)}};
+  chooseBytes(op.getAZp(), op.getBZp());
+  Input lhs = {centerInput(op.getA(), op.getAZp()),
+               {loop(0), loop(1), loop(3)}};
   if (isa<FloatType>(sumType))
     if (auto factor = ComputedFactor::match(op.getB());
         factor && isWorthComputing(*factor))
       return lowerComputed(lhs.tensor, *factor);
   Input rhs = {center(op.getB(), op.getBZp()), {loop(0), loop(3), loop(2)}};
   if (int64_t streams = countStreams(shape[1], getShape(rhs.tensor));
-      streams > 1 && !isInPairs()) {
+      streams > 1 && !hasDots()) {
     rhs = pack(rhs, /*axis=*/2, /*position=*/1, shape[1]);
     Shape sizes(getShape(rhs.tensor));
     sizes[2] /= streams;
@@ -365,10 +433,12 @@ Value ProductBuilder::lower(tosa::MatMulOp op) {
     rhs.subscripts.insert(rhs.subscripts.begin() + 2, loop(4));
     return sumProducts({lhs, {reshape(rhs.tensor, sizes), rhs.subscripts}}, 2);
   }
-  if (!isInPairs())
+  if (!hasDots())
     return sumProducts({lhs, pack(rhs, /*axis=*/2, /*position=*/1, shape[1])},
                        1);
-  rhs = pack(splitPairs(rhs, 1, loop(4)), /*axis=*/3, /*position=*/1, shape[1],
-             /*pairAxis=*/2);
-  return sumProducts({splitPairs(lhs, 2, loop(4)), rhs}, 2);
+  Input packed = pack(splitDots(rhs, 1, loop(4)), /*axis=*/3, /*position=*/1,
+                      shape[1], /*dotAxis=*/2);
+  Value surplus = inputZero ? getSurplus(rhs.tensor, 1) : nullptr;
+  Value sums = sumProducts({splitDots(lhs, 2, loop(4)), packed}, 2);
+  return surplus ? sub(sums, surplus) : sums;
 }

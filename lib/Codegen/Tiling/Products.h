@@ -38,17 +38,25 @@ public:
 
 private:
   void chooseFactorType(mlir::Value lhs, mlir::Value rhs);
-  bool isInPairs() const { return factorType != sumType; }
+  void chooseBytes(mlir::Value lhsZeroPoint, mlir::Value rhsZeroPoint);
+  /// How many products one instruction adds to a sum.
+  int64_t getDotSize() const {
+    return factorType == sumType ? 1 : 32 / factorType.getIntOrFloatBitWidth();
+  }
+  bool hasDots() const { return getDotSize() > 1; }
   mlir::Value center(mlir::Value tensor, mlir::Value zeroPoint);
+  mlir::Value centerInput(mlir::Value tensor, mlir::Value zeroPoint);
+  mlir::Value getInputZero();
+  mlir::Value getSurplus(mlir::Value matrix, unsigned axis);
   mlir::Value addBias(mlir::Value result, mlir::Value bias);
   mlir::Value extend(mlir::Value tensor, int64_t axis, int64_t size);
-  Input splitPairs(Input input, int64_t axis, mlir::AffineExpr within);
+  Input splitDots(Input input, int64_t axis, mlir::AffineExpr within);
   int64_t chooseWidth(int64_t rows, int64_t columns, int64_t depth) const;
   int64_t chooseWinogradTile(int64_t inputs) const;
   Input pack(Input input, int64_t axis, int64_t position, int64_t rows,
-             int64_t pairAxis = -1);
+             int64_t dotAxis = -1);
   Input packInBlocks(Input input, int64_t axis, int64_t position, int64_t width,
-                     int64_t pairAxis = -1);
+                     int64_t dotAxis = -1);
   bool isWorthComputing(const ComputedFactor &factor) const;
   mlir::Value lowerComputed(mlir::Value lhs, const ComputedFactor &factor);
   template <typename ConvOp>
@@ -56,8 +64,11 @@ private:
   mlir::Value lowerByWinograd(mlir::tosa::Conv2DOp op, int64_t tile);
   mlir::Value sumProducts(llvm::ArrayRef<Input> inputs, unsigned reducedLoops);
 
-  /// Bytes less their zero points are multiplied in 16 bits, two at a time.
+  /// Bytes less their zero points are multiplied in 16 bits, two at a time,
+  /// or stay bytes and go four at a time.
   mlir::Type factorType;
+  /// In the second case, the unsigned byte that stands for an input of zero.
+  int64_t inputZero = 0;
   const VectorTarget &target;
   Weights weights;
 };

@@ -54,20 +54,25 @@ std::optional<vector::CombiningKind> etymon::getCombiner(linalg::GenericOp op) {
   return linalg::getCombinerOpKind(combiner);
 }
 
-bool etymon::hasPairs(const LoopNest &nest) {
+bool etymon::isDotProduct(const LoopNest &nest) {
   auto [byRow, byColumn] = nest.getFactors();
-  if (!byRow || nest.inputs.size() != 2 || nest.extents.back() != 2 ||
+  int64_t size = nest.extents.back();
+  if (!byRow || nest.inputs.size() != 2 || (size != 2 && size != 4) ||
       byRow->strides.back() != 1 || byColumn->strides.back() != 1 ||
-      byColumn->strides[nest.numParallel - 1] != 2)
+      byColumn->strides[nest.numParallel - 1] != size)
     return false;
   Block *body = linalg::GenericOp(nest.op).getBody();
   auto sum =
       body->getTerminator()->getOperand(0).getDefiningOp<arith::AddIOp>();
   auto product = sum ? sum.getRhs().getDefiningOp<arith::MulIOp>() : nullptr;
-  auto widens = [](Value factor, const Access &access) {
-    auto extension = factor.getDefiningOp<arith::ExtSIOp>();
-    return extension && extension.getIn() == access.name &&
-           access.name.getType().isInteger(16);
+  // Of two bytes, that of the row is unsigned.
+  auto widens = [&, byRow = byRow](Value factor, const Access &access) {
+    Operation *extension = factor.getDefiningOp();
+    return (size == 4 && &access == byRow
+                ? isa_and_present<arith::ExtUIOp>(extension)
+                : isa_and_present<arith::ExtSIOp>(extension)) &&
+           extension->getOperand(0) == access.name &&
+           access.name.getType().isInteger(32 / size);
   };
   return product && sum.getType().isInteger(32) &&
          sum.getLhs() == body->getArguments().back() &&
@@ -94,7 +99,7 @@ static void visitFields(Self &schedule, Visitor visit) {
   visit("lanes", schedule.lanes, 1);
   visit("overlap", schedule.overlapsRows, false);
   visit("unroll", schedule.unrollsWindow, false);
-  visit("pairs", schedule.multipliesPairs, false);
+  visit("dots", schedule.hasDots, false);
   visit("prefetch", schedule.prefetch, 0);
   visit("reduced_lanes", schedule.reducedLanes, 1);
 }
@@ -173,12 +178,12 @@ llvm::Error Schedule::verify(const LoopNest &nest) const {
     return fail("its reduction cannot be split among lanes");
   const Access *weights = nest.getFactors().second;
   if ((overlapsRows && !mayOverlapRows(nest)) ||
-      (multipliesPairs && !hasPairs(nest)) ||
+      (hasDots && !isDotProduct(nest)) ||
       (unrollsWindow &&
        (!nest.hasReduction() || !isOrdinary(nest.extents.back()))) ||
       (prefetch && (!weights || !weights->blockStride)) ||
       (panel && (count < 2 || size_t(order.back()) != last - 1)))
-    return fail("one of 'overlap', 'pairs', 'unroll', 'prefetch' and 'panel' "
+    return fail("one of 'overlap', 'dots', 'unroll', 'prefetch' and 'panel' "
                 "does not apply");
   return llvm::Error::success();
 }

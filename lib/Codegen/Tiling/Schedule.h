@@ -44,9 +44,9 @@ struct Schedule {
   /// Whether the innermost reduced loop is written out, so that the windows of
   /// neighbouring rows share their loads.
   bool unrollsWindow = false;
-  /// Whether the innermost reduced loop is over pairs of 16-bit integers, which
-  /// one instruction multiplies and adds.
-  bool multipliesPairs = false;
+  /// Whether the innermost reduced loop is over two 16-bit integers or four
+  /// bytes, which one instruction multiplies and adds.
+  bool hasDots = false;
   /// How many elements of the next block of packed weights to prefetch at each
   /// step of the reduction.
   int64_t prefetch = 0;
@@ -63,8 +63,8 @@ getCombiner(mlir::linalg::GenericOp op);
 bool isVectorizable(mlir::linalg::GenericOp op,
                     llvm::ArrayRef<Access> accesses);
 
-/// Whether `nest` is a product that `Schedule::multipliesPairs` can be set for.
-bool hasPairs(const LoopNest &nest);
+/// Whether `nest` is a product that `Schedule::hasDots` can be set for.
+bool isDotProduct(const LoopNest &nest);
 
 /// Whether computing a row twice gives the same result.
 bool mayOverlapRows(const LoopNest &nest);

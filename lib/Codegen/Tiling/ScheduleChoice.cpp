@@ -53,7 +53,7 @@ static void fetchNextBlock(Schedule &schedule, const LoopNest &nest,
       (!last || weights.strides[last - 1] || nest.extents[last - 1] <= 2))
     return;
   // With so many tiles, one slow one does not matter.
-  int64_t step = nest.blockWidth * (schedule.multipliesPairs ? 2 : 1);
+  int64_t step = nest.blockWidth * (schedule.hasDots ? nest.extents.back() : 1);
   if (weights.blockStride && tiles <= nest.blockWidth)
     schedule.prefetch = llvm::divideCeilSigned(step, tiles);
 }
@@ -167,14 +167,14 @@ Schedule Schedule::choose(const LoopNest &nest, const VectorTarget &target) {
   auto [byRow, byColumn] = nest.getFactors();
   // Without a product each accumulator has loads of its own, and a tile only
   // has to be large enough to hide latency.
-  schedule.multipliesPairs = hasPairs(nest);
+  schedule.hasDots = isDotProduct(nest);
   bool isNarrow = isa<IntegerType>(getElementTypeOrSelf(nest.output.buffer));
   width = nest.blockWidth ? std::min(columns, nest.blockWidth)
           : byRow ? target.chooseTileWidth(rows, columns, getDepth(nest))
                   : std::min(columns, lanes * (isNarrow ? 2 : 1));
   if (last)
-    schedule.tile[last - 1] =
-        target.chooseTileHeight(rows, columns, width, schedule.multipliesPairs);
+    schedule.tile[last - 1] = target.chooseTileHeight(
+        rows, columns, width, schedule.hasDots && nest.extents[inner] == 2);
   schedule.overlapsRows = mayOverlapRows(nest);
   if (byRow)
     orderProduct(schedule, nest, *byRow, *byColumn);

@@ -104,13 +104,15 @@ Value Accessor::load(const Access &access, Value position, int64_t stride,
   return vector::FromElementsOp::create(b, type, lanes);
 }
 
-Value Accessor::loadPair(const Access &access, Value position, int64_t width) {
-  Value pair = load(access, position, 1, 2);
-  Value word =
-      vector::BitCastOp::create(b, VectorType::get({1}, b.getI32Type()), pair);
+Value Accessor::loadWord(const Access &access, Value position, int64_t width) {
+  Type type = getElementTypeOrSelf(access.buffer);
+  int64_t count = 32 / type.getIntOrFloatBitWidth();
+  Value elements = load(access, position, 1, count);
+  Value word = vector::BitCastOp::create(
+      b, VectorType::get({1}, b.getI32Type()), elements);
   word = vector::ShuffleOp::create(b, word, word, SmallVector<int64_t>(width));
-  return vector::BitCastOp::create(
-      b, VectorType::get({2 * width}, b.getI16Type()), word);
+  return vector::BitCastOp::create(b, VectorType::get({count * width}, type),
+                                   word);
 }
 
 Value Accessor::lookUp(Value table, ValueRange indices, int64_t width) {

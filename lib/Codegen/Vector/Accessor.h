@@ -34,8 +34,8 @@ public:
   /// Returns a scalar if all lanes would be equal.
   mlir::Value load(const Access &access, mlir::Value position, int64_t stride,
                    int64_t width);
-  /// Returns two neighbouring elements of 16 bits, `width` times over.
-  mlir::Value loadPair(const Access &access, mlir::Value position,
+  /// Returns the neighbouring elements that fill 32 bits, `width` times over.
+  mlir::Value loadWord(const Access &access, mlir::Value position,
                        int64_t width);
   /// Loads from `table` at `indices`, of which some are vectors.
   mlir::Value lookUp(mlir::Value table, mlir::ValueRange indices,

@@ -26,7 +26,7 @@ TileEmitter::TileEmitter(ImplicitLocOpBuilder &b, const LoopNest &nest,
   ahead = *nest.getFactors().second;
   ahead.offset += *ahead.blockStride;
   int64_t stride = schedule.prefetch;
-  for (size_t loop = nest.extents.size() - schedule.multipliesPairs;
+  for (size_t loop = nest.extents.size() - schedule.hasDots;
        loop-- > nest.numParallel;) {
     ahead.strides[loop] = stride;
     stride *= nest.extents[loop];
@@ -156,11 +156,12 @@ TileEmitter::Values TileEmitter::apply(GenericOp op, ArrayRef<Cursor> cursors,
   return results;
 }
 
-TileEmitter::Values TileEmitter::addPairs(const Cursors &cursors,
-                                          ValueRange accumulators) {
+TileEmitter::Values TileEmitter::addDots(const Cursors &cursors,
+                                         ValueRange accumulators) {
   bool isFirstByRow = cursors[0].access == nest.getFactors().first;
   const Cursor &byRow = cursors[!isFirstByRow],
                &byColumn = cursors[isFirstByRow];
+  int64_t size = nest.extents.back();
   DenseMap<std::tuple<const Cursor *, Value, int64_t, int64_t>, Value> loaded;
   auto get = [&](const Cursor &cursor, const Cell &cell) {
     auto [start, distance] = getPosition(cursor, cell);
@@ -169,10 +170,15 @@ TileEmitter::Values TileEmitter::addPairs(const Cursors &cursors,
       return value;
     Value at = advance(start, distance);
     Value flat = &cursor == &byRow
-                     ? loadPair(*cursor.access, at, cell.width)
-                     : load(*cursor.access, at, 1, 2 * cell.width);
+                     ? loadWord(*cursor.access, at, cell.width)
+                     : load(*cursor.access, at, 1, size * cell.width);
+    auto wide = VectorType::get({cell.width, size}, b.getI32Type());
     value = vector::ShapeCastOp::create(
-        b, VectorType::get({cell.width, 2}, b.getI16Type()), flat);
+        b, wide.clone(getElementTypeOrSelf(flat)), flat);
+    if (size == 4 && &cursor == &byRow)
+      value = arith::ExtUIOp::create(b, wide, value);
+    else
+      value = arith::ExtSIOp::create(b, wide, value);
     return value;
   };
   AffineExpr lane = b.getAffineDimExpr(0), within = b.getAffineDimExpr(1);
@@ -255,11 +261,11 @@ TileEmitter::Values TileEmitter::reduceAcrossLanes(const Cursors &cursors,
 /// inputs, and then that of the prefetch, if any.
 TileEmitter::Values TileEmitter::reduce(unsigned loop, const Cursors &cursors,
                                         ValueRange accumulators) {
-  if (loop == nest.extents.size() - schedule.multipliesPairs) {
+  if (loop == nest.extents.size() - schedule.hasDots) {
     if (schedule.prefetch)
       prefetch(ahead, cursors.back().rows.front(), schedule.prefetch);
-    if (schedule.multipliesPairs)
-      return addPairs(cursors, accumulators);
+    if (schedule.hasDots)
+      return addDots(cursors, accumulators);
     return apply(nest.op, ArrayRef(cursors).take_front(nest.inputs.size()),
                  accumulators);
   }

@@ -49,7 +49,7 @@ private:
   Values apply(mlir::linalg::GenericOp op, llvm::ArrayRef<Cursor> cursors,
                mlir::ValueRange accumulators, int64_t reducedWidth = 0,
                int64_t steps = 1);
-  Values addPairs(const Cursors &cursors, mlir::ValueRange accumulators);
+  Values addDots(const Cursors &cursors, mlir::ValueRange accumulators);
   Cursors move(Cursors cursors, unsigned loop, mlir::Value count);
   Values
   emitLoop(int64_t end, int64_t step, mlir::ValueRange carried,

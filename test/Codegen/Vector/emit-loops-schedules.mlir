@@ -5,7 +5,7 @@
 // RUN: sed 's/SCHEDULE/{tile = [2], order = [1, 0]}/' %s | not %{emit} | FileCheck %s --check-prefix=SHORT
 // RUN: sed 's/SCHEDULE/{tile = [2, 0], order = [1, 0]}/' %s | not %{emit} | FileCheck %s --check-prefix=EMPTY
 // RUN: sed 's/SCHEDULE/{tile = [2, 8], order = [1, 1]}/' %s | not %{emit} | FileCheck %s --check-prefix=ORDER
-// RUN: sed 's/SCHEDULE/{tile = [2, 8], order = [1, 0], pairs}/' %s | not %{emit} | FileCheck %s --check-prefix=PAIRS
+// RUN: sed 's/SCHEDULE/{tile = [2, 8], order = [1, 0], dots}/' %s | not %{emit} | FileCheck %s --check-prefix=DOTS
 // RUN: sed 's/SCHEDULE/{tile = [2, 8], order = [1, 0], lane = 4}/' %s | not %{emit} | FileCheck %s --check-prefix=NAME
 
 // Three panels meet four blocks of columns. The last panel has only two tiles.
@@ -18,7 +18,7 @@
 // SHORT: error: cannot follow its schedule: {{.*}}'tile'
 // EMPTY: error: cannot follow its schedule: {{.*}}tile
 // ORDER: error: cannot follow its schedule: {{.*}}'order'
-// PAIRS: error: cannot follow its schedule: {{.*}}'pairs'
+// DOTS: error: cannot follow its schedule: {{.*}}'dots'
 // NAME: error: cannot follow its schedule: {{.*}}'lane'
 func.func @product(%a: memref<24x5xf32>, %b: memref<5x32xf32>, %c: memref<24x32xf32>) {
   linalg.generic {
