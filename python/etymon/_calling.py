@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import operator
 import reprlib
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
 from etymon import _core, _tensors
 from etymon._errors import EtymonError
+from etymon._shortcut import Run, Shortcut, make_shortcut
 
 if TYPE_CHECKING:
     from torch.utils._pytree import TreeSpec
@@ -40,6 +43,10 @@ class Caller:
         }
         self._formats, self._output_formats = core.formats()
         self._varies = core.varies()
+        self._is_plain = all(
+            tree.get("tensor") == at for at, tree in enumerate(self._arguments)
+        ) and not (self._varies or self._laid_out or self._written or self._output_formats)
+        self._shortcut: Shortcut | None = None
         if not all(dtype for _, dtype, _, _ in self._outputs):
             core.compile()  # It says what is wrong with such an output.
 
@@ -48,9 +55,13 @@ class Caller:
         args: tuple[Any, ...],
         kwargs: dict[str, Any],
         state: _core.State | None = None,
-        rehearse: Callable[[list[Any], list[Any]], None] | None = None,
+        rehearse: Run | None = None,
     ) -> Any:
         """If ``rehearse`` is given, it runs the program, and no input is written back."""
+        run = rehearse or partial(self._core.run, state=state)
+        if self._shortcut and not kwargs and (results := self._shortcut(args, run)) is not None:
+            return self._nest_outputs(results)
+
         originals, inputs = self._flatten(args, kwargs)
         if self._varies or self._laid_out or self._written:
             # This checks the shapes, and a wrong one is likelier than a wrong layout.
@@ -72,10 +83,9 @@ class Caller:
         outputs = [
             _tensors.allocate(shape, dtype, use_torch) for _, dtype, shape, _ in self._outputs
         ]
-        if rehearse:
-            rehearse(_tensors.lend(inputs), _tensors.lend(outputs))
-        else:
-            self._core.run(_tensors.lend(inputs), _tensors.lend(outputs), state)
+        run(_tensors.lend(inputs), _tensors.lend(outputs))
+        if self._is_plain and not kwargs and all(map(operator.is_, args, inputs)):
+            self._shortcut = make_shortcut(inputs, outputs)
         for message in _core.take_cache_warnings():
             warnings.warn(message, RuntimeWarning, stacklevel=3)
 
@@ -83,6 +93,9 @@ class Caller:
             _tensors.write_back(originals[index][0], outputs[output])
         for index, name in self._output_formats.items() if use_torch else ():
             outputs[index] = outputs[index].view(getattr(sys.modules["torch"], name))
+        return self._nest_outputs(outputs)
+
+    def _nest_outputs(self, outputs: list[Any]) -> Any:
         if self._unflatten is not None:
             return self._unflatten([_nest(leaf, outputs) for leaf in _list_leaves([self._result])])
         return _nest(self._result, outputs)

@@ -129,7 +129,8 @@ def make_dense(value: Any, where: str) -> Any:
         raise EtymonError(f"{where} has masked elements; fill them first")
     if value.dtype.kind not in "biufc" or value.dtype.char in "gG":
         raise EtymonError(f"{where} has the dtype {value.dtype}, which no program takes")
-    return np.require(value, value.dtype.newbyteorder("="), ["C", "A"])
+    order = value.dtype.byteorder
+    return np.require(value, None if order in "=|" else value.dtype.newbyteorder("="), ["C", "A"])
 
 
 def view_bits(value: Any, name: str) -> Any:

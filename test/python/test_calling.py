@@ -2,6 +2,8 @@
 
 import collections
 import dataclasses
+import gc
+import weakref
 from typing import NamedTuple
 
 import numpy as np
@@ -221,9 +223,39 @@ def test_any_layout_gives_the_right_result(affine, layout):
     assert not result.requires_grad
 
 
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_an_earlier_call_changes_no_result(affine, layout):
+    x = LAYOUTS[layout]()
+    y = Y if isinstance(x, torch.Tensor) else Y.numpy()
+    for _ in range(2):
+        assert_close(affine(y, y), y * 3)
+        assert_close(torch.as_tensor(affine(x, y)), torch.tensor(x.tolist()) * 2 + Y)
+
+
+@pytest.mark.parametrize("convert", [torch.clone, torch.Tensor.numpy])
+def test_an_earlier_call_hides_no_error_and_keeps_no_tensor(affine, convert):
+    x = convert(X)
+    results = [affine(x, x) for _ in range(3)]
+    for wrong, message in [
+        ((x,), "expected 2 inputs"),
+        ((x, convert(X.int())), "int32"),
+        ((x, convert(X[:1])), "shape"),
+        ((x, None), "must be a tensor"),
+    ]:
+        with pytest.raises(etymon.EtymonError, match=message):
+            affine(*wrong)
+    results[1][...] = 0
+    assert_close(results[2], x * 3)
+    references = list(map(weakref.ref, [x, *results]))
+    del x, results, wrong
+    gc.collect()
+    assert not any(each() is not None for each in references)
+
+
 def test_a_masked_array_is_refused(affine):
+    affine(X.numpy(), Y.numpy())
     with pytest.raises(etymon.EtymonError, match="masked"):
-        affine(np.ma.masked_less(X.numpy(), 0), Y)
+        affine(np.ma.masked_less(X.numpy(), 0), Y.numpy())
 
 
 def test_examples_need_not_be_contiguous():

@@ -21,7 +21,10 @@ def add_one(x):
 
 @pytest.fixture(scope="module")
 def program():
-    return etymon.capture(Wrapper(add_one), (X,))
+    """It has been called before, so later calls try to skip the checks."""
+    program = etymon.capture(Wrapper(add_one), (X,))
+    program(X)
+    return program
 
 
 class Holder(nn.Module):
@@ -52,6 +55,7 @@ READABLE = {
 UNREADABLE = {
     "freed": (lambda: shrink(X.clone(), 0), "needs 16 bytes, but its storage holds 0"),
     "short": (lambda: shrink(torch.ones(9)[1::2], 16), "needs 32 bytes, but its storage holds 16"),
+    "short at an offset": (lambda: shrink(torch.ones(6)[2:], 20), "needs 24 bytes"),
     "functional": (lambda: torch._to_functional_tensor(X), "no memory of its own"),
     "fake": (lambda: FakeTensorMode().from_tensor(X), "FakeTensor"),
     "meta": (lambda: X.to("meta"), "meta"),
