@@ -6,7 +6,7 @@ import operator
 import reprlib
 import sys
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -36,6 +36,7 @@ class Caller:
             self._arguments = [{"name": str(i), "tensor": i} for i in range(len(self._inputs))]
             items = [{"tensor": i} for i in range(len(self._outputs))]
             self._result = items[0] if len(items) == 1 else {"kind": "tuple", "items": items}
+        self._result_leaves = list(_list_leaves([self._result]))
         self._positions = sum(not tree.get("keyword") for tree in self._arguments)
         self._laid_out = [leaf for leaf in _list_leaves(self._arguments) if "strides" in leaf]
         self._written = {
@@ -59,10 +60,11 @@ class Caller:
     ) -> Any:
         """If ``rehearse`` is given, it runs the program, and no input is written back."""
         run = rehearse or partial(self._core.run, state=state)
-        if self._shortcut and not kwargs and (results := self._shortcut(args, run)) is not None:
+        values = self._bind(args, kwargs)
+        if self._shortcut and (results := self._shortcut(values, run)) is not None:
             return self._nest_outputs(results)
 
-        originals, inputs = self._flatten(args, kwargs)
+        originals, inputs = self._flatten(values)
         if self._varies or self._laid_out or self._written:
             # This checks the shapes, and a wrong one is likelier than a wrong layout.
             special = self._core.specialize(_tensors.lend(inputs))
@@ -84,7 +86,7 @@ class Caller:
             _tensors.allocate(shape, dtype, use_torch) for _, dtype, shape, _ in self._outputs
         ]
         run(_tensors.lend(inputs), _tensors.lend(outputs))
-        if self._is_plain and not kwargs and all(map(operator.is_, args, inputs)):
+        if self._is_plain and all(map(operator.is_, values, inputs)):
             self._shortcut = make_shortcut(inputs, outputs)
         for message in _core.take_cache_warnings():
             warnings.warn(message, RuntimeWarning, stacklevel=3)
@@ -96,24 +98,23 @@ class Caller:
         return self._nest_outputs(outputs)
 
     def _nest_outputs(self, outputs: list[Any]) -> Any:
-        if self._unflatten is not None:
-            return self._unflatten([_nest(leaf, outputs) for leaf in _list_leaves([self._result])])
-        return _nest(self._result, outputs)
+        if self._unflatten is None or "tensor" in self._result:
+            return _nest(self._result, outputs)
+        return self._unflatten([_nest(leaf, outputs) for leaf in self._result_leaves])
 
     def specialize(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> _core.Program | None:
         """Checks a call, and returns the program for its shapes, if they vary."""
-        return self._core.specialize(_tensors.lend(self._flatten(args, kwargs)[1]))
+        _, inputs = self._flatten(self._bind(args, kwargs))
+        return self._core.specialize(_tensors.lend(inputs))
 
     def prefers_torch(self) -> bool:
         """Whether to answer with tensors where no input tells."""
         return self._is_ours and "torch" in sys.modules
 
-    def _flatten(
-        self, args: tuple[Any, ...], kwargs: dict[str, Any]
-    ) -> tuple[list[tuple[Any, str]], list[Any]]:
+    def _flatten(self, values: Sequence[Any]) -> tuple[list[tuple[Any, str]], list[Any]]:
         """Returns each input with its name for messages, and each as dense memory."""
         given: dict[int, tuple[Any, str]] = {}
-        for tree, value in self._bind(args, kwargs):
+        for tree, value in zip(self._arguments, values, strict=True):
             _match(tree, value, tree["name"], given)
         originals = [given[index] for index in range(len(self._inputs))]
         for index, name in self._formats.items():
@@ -128,10 +129,11 @@ class Caller:
             {tree["name"]: _nest(tree, tensors) for tree in trees if tree.get("keyword")},
         )
 
-    def _bind(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Iterator[tuple[Tree, Any]]:
+    def _bind(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Sequence[Any]:
+        """Returns the value of each argument."""
         positions = self._positions
         if len(args) == positions == len(self._arguments) and not kwargs:
-            return zip(self._arguments, args, strict=True)
+            return args
         names = [tree["name"] for tree in self._arguments]
         expected = _count(len(names), "input")
         if self._is_ours and names:
@@ -142,8 +144,7 @@ class Caller:
             raise EtymonError(f"input '{names[positions]}' must be passed by keyword")
         if unknown := [name for name in kwargs if name not in names[len(args) :]]:
             raise EtymonError(f"expected {expected}, but got the keyword '{unknown[0]}'")
-        values = [*args, *(kwargs[name] for name in names[len(args) :])]
-        return zip(self._arguments, values, strict=True)
+        return [*args, *(kwargs[name] for name in names[len(args) :])]
 
 
 def _check_unshared(index: int, inputs: list[tuple[Any, str]]) -> None:

@@ -17,7 +17,7 @@ from etymon import _tensors
 
 Run: TypeAlias = Callable[[list[Any], list[Any]], None]
 Shortcut: TypeAlias = Callable[[Sequence[Any], Run], list[Any] | None]
-"""Returns the outputs for some inputs, or None if those need the full checks."""
+"""Returns the outputs for as many inputs, or None if those need the full checks."""
 
 
 def make_shortcut(inputs: Sequence[Any], outputs: Sequence[Any]) -> Shortcut | None:
@@ -34,8 +34,6 @@ def _for_arrays(dtypes: list[Any], examples: Sequence[Any]) -> Shortcut:
     makers = [partial(np.empty, each.shape, each.dtype) for each in examples]
 
     def repeat(inputs: Sequence[Any], run: Run) -> list[Any] | None:
-        if len(inputs) != len(dtypes):
-            return None
         for value, dtype in zip(inputs, dtypes, strict=True):
             if type(value) is not np.ndarray or value.dtype is not dtype or not value.flags.carray:
                 return None
@@ -51,7 +49,7 @@ def _for_arrays(dtypes: list[Any], examples: Sequence[Any]) -> Shortcut:
 
 def _for_tensors(accepted: Sequence[Any], examples: Sequence[Any]) -> Shortcut:
     torch = sys.modules["torch"]
-    lend, guards, count = torch.to_dlpack, torch._C._dynamo.guards, len(accepted)
+    lend, guards = torch.to_dlpack, torch._C._dynamo.guards
     # Dynamo's guard compares all that torch knows of a tensor, but for its storage.
     guard = guards.TensorGuards(*accepted, dynamic_dims_sizes=None, dynamic_dims_strides=None)
     are_alike, is_transforming = guard.check, _tensors.is_transforming
@@ -61,7 +59,7 @@ def _for_tensors(accepted: Sequence[Any], examples: Sequence[Any]) -> Shortcut:
     ]
 
     def repeat(inputs: Sequence[Any], run: Run) -> list[Any] | None:
-        if len(inputs) != count or not are_alike(*inputs) or is_transforming():
+        if not are_alike(*inputs) or is_transforming():
             return None
         try:
             for value in inputs:
