@@ -2,6 +2,7 @@ etymon_add_library(Codegen
   Fusion/Clusters.cpp
   Fusion/FoldViews.cpp
   Fusion/Masks.cpp
+  Fusion/MergeTransposes.cpp
   Fusion/OutlineKernels.cpp
   Fusion/RowGroups.cpp
   Fusion/SharePadding.cpp
@@ -51,6 +52,7 @@ etymon_add_library(Codegen
   Tiling/ReductionBuilder.cpp
   Tiling/Schedule.cpp
   Tiling/ScheduleChoice.cpp
+  Tiling/Taps.cpp
   Tiling/TileRows.cpp
   Tiling/Winograd.cpp
   Vector/Accessor.cpp

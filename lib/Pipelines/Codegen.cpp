@@ -57,6 +57,7 @@ void etymon::buildCallPipeline(OpPassManager &pm,
   if (!options.debug)
     steps.add(createSplitBatchPass());
   steps.add(createDecomposeOperatorsPass());
+  steps.add(createMergeTransposesPass());
   steps.add(
       createLowerReductionsPass({options.vectorBits, options.vectorRegisters,
                                  options.sharesWeights, options.dotBits}));

@@ -61,7 +61,7 @@ void Attribution::estimate(Operation *entry, ArrayRef<Operation *> ops) {
 }
 
 Attribution::Attribution(Operation *entry, ArrayRef<Operation *> ops,
-                         const DenseMap<int64_t, LocationAttr> &sites) {
+                         const DenseMap<int64_t, Site> &sites) {
   estimate(entry, ops);
   owners.push_back({"", "(no origin)", ""});
   groups.emplace_back();
@@ -82,37 +82,49 @@ Attribution::Attribution(Operation *entry, ArrayRef<Operation *> ops,
       std::swap(group.ops.front(), group.ops.back());
     group.work += estimates[index].work;
     group.flops += estimates[index].flops;
+    if (isa<tosa::Conv2DOp, tosa::Conv3DOp, tosa::DepthwiseConv2DOp,
+            tosa::MatMulOp, tosa::TransposeConv2DOp>(op)) {
+      group.products.work += estimates[index].work;
+      group.products.flops += estimates[index].flops;
+    }
   }
   for (auto [loc, owner] : ownerOf)
     owners[owner] = describe(*Origin::match(loc), ops[groups[owner].ops[0]]);
 
-  std::vector<SmallVector<size_t>> carried;
-  for (auto [site, loc] : sites) {
-    carried.resize(std::max<size_t>(carried.size(), site + 1));
-    for (Origin origin : getOrigins(loc))
+  std::vector<SmallVector<Carried>> carried;
+  for (auto [number, site] : sites) {
+    carried.resize(std::max<size_t>(carried.size(), number + 1));
+    for (auto [index, origin] : llvm::enumerate(getOrigins(site.loc)))
       if (size_t owner = ownerOf.lookup_or(origin.getLoc(), kNobody)) {
-        carried[site].push_back(owner);
+        bool isHost = index == 0 || site.isGroup;
+        carried[number].push_back({owner, isHost});
         ++groups[owner].kernels;
+        groups[owner].hosts += isHost;
       }
   }
-  for (ArrayRef<size_t> each : carried)
+  for (ArrayRef<Carried> each : carried)
     shares.push_back(divideKernel(each));
 }
 
 std::vector<KernelTable::Share>
-Attribution::divideKernel(ArrayRef<size_t> carried) const {
+Attribution::divideKernel(ArrayRef<Carried> carried) const {
   std::vector<Share> parts;
   double total = 0;
-  for (size_t owner : carried) {
+  for (auto [owner, isHost] : carried) {
+    // A kernel may have a layer's origin only because it reads a buffer that
+    // was padded for that layer, or rescales its result.
     const Group &group = groups[owner];
-    if (group.work == 0)
-      continue;
-    parts.push_back(
-        {owner, group.work / group.kernels, group.flops / group.kernels});
-    total += parts.back().fraction;
+    double ofRest = 1.0 / double(group.kernels);
+    double ofProducts = group.hosts ? isHost / double(group.hosts) : ofRest;
+    auto [work, flops] = group.products;
+    work = work * ofProducts + (group.work - work) * ofRest;
+    flops = flops * ofProducts + (group.flops - flops) * ofRest;
+    if (work > 0)
+      parts.push_back({owner, work, flops});
+    total += work;
   }
   if (parts.empty())
-    return {{carried.empty() ? kNobody : carried.front(), 1, 0}};
+    return {{carried.empty() ? kNobody : carried.front().owner, 1, 0}};
   for (Share &part : parts)
     part.fraction /= total;
   llvm::sort(parts, [](const Share &lhs, const Share &rhs) {

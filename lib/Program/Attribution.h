@@ -7,6 +7,7 @@
 #ifndef ETYMON_LIB_PROGRAM_ATTRIBUTION_H
 #define ETYMON_LIB_PROGRAM_ATTRIBUTION_H
 
+#include "Executable.h"
 #include "etymon/Profiler/Profiler.h"
 #include "etymon/Program/Program.h"
 
@@ -16,28 +17,37 @@ namespace etymon {
 /// TOSA ops alone. The rule is in docs/profiling.md.
 class Attribution : public profiler::KernelTable {
 public:
-  /// `sites` has the location of each call of a kernel that `entry` makes.
+  /// `sites` has each call of a kernel that `entry` makes.
   Attribution(mlir::Operation *entry, llvm::ArrayRef<mlir::Operation *> ops,
-              const llvm::DenseMap<int64_t, mlir::LocationAttr> &sites);
+              const llvm::DenseMap<int64_t, Site> &sites);
 
   /// Returns a cost for each op. The time of kernels without origins is on
   /// none.
   std::vector<OpCost> shareOut(const runtime::KernelTimes &times) const;
 
 private:
+  struct Estimate {
+    double work = 0, flops = 0;
+  };
   /// The ops that have one primary origin, and their sums.
   struct Group {
     llvm::SmallVector<size_t> ops;
     double work = 0, flops = 0;
-    /// How many calls of kernels carry the origin.
-    int64_t kernels = 0;
+    /// The part of those that is convolutions and matmuls.
+    Estimate products;
+    /// How many calls of kernels carry the origin, and how many of them are
+    /// hosts.
+    int64_t kernels = 0, hosts = 0;
   };
-  struct Estimate {
-    double work = 0, flops = 0;
+  /// An origin on a call, which is a host if it may hold that origin's
+  /// products.
+  struct Carried {
+    size_t owner;
+    bool isHost;
   };
 
   void estimate(mlir::Operation *entry, llvm::ArrayRef<mlir::Operation *> ops);
-  std::vector<Share> divideKernel(llvm::ArrayRef<size_t> carried) const;
+  std::vector<Share> divideKernel(llvm::ArrayRef<Carried> carried) const;
 
   /// By owner.
   std::vector<Group> groups;

@@ -9,6 +9,7 @@
 #include "WeightStore.h"
 #include "etymon/Provenance/Locations.h"
 #include "etymon/Runtime/Runtime.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/BuiltinDialect.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
@@ -67,9 +68,12 @@ Executable::create(ModuleOp module, const CodegenOptions &options,
   auto self = std::make_unique<Executable>();
   self->store = store;
   self->workspace = std::move(workspace);
-  module.walk([&](Operation *op) {
+  SymbolTable symbols(module);
+  module.walk([&](func::CallOp op) {
     if (auto site = op->getAttrOfType<IntegerAttr>(kSiteAttr)) {
-      self->sites[site.getInt()] = op->getLoc();
+      auto kernel = symbols.lookup<func::FuncOp>(op.getCallee());
+      self->sites[site.getInt()] = {op->getLoc(),
+                                    !kernel.getOps<func::CallOp>().empty()};
       if (op->getParentOfType<FunctionOpInterface>().getName() == "prepare")
         self->prepareSites.push_back(site.getInt());
     }
@@ -135,8 +139,8 @@ llvm::Error Executable::prepare() {
   return error;
 }
 
-DenseMap<int64_t, LocationAttr> Executable::getSites() const {
-  DenseMap<int64_t, LocationAttr> ofMain = sites;
+DenseMap<int64_t, Site> Executable::getSites() const {
+  DenseMap<int64_t, Site> ofMain = sites;
   for (int64_t site : prepareSites)
     ofMain.erase(site);
   return ofMain;
@@ -174,7 +178,7 @@ llvm::Error Executable::call(Jit::EntryPoint function, ArrayRef<void *> tensors,
   auto [fault, site] = runtime::run(function, arguments.data(), beforeKernel);
   if (fault == runtime::Fault::None)
     return llvm::Error::success();
-  return describeFault(fault, sites.lookup(site));
+  return describeFault(fault, sites.lookup(site).loc);
 }
 
 llvm::Error Executable::run(ArrayRef<void *> tensors) {

@@ -17,6 +17,14 @@ namespace etymon {
 
 class WeightStore;
 
+/// A call of a kernel.
+struct Site {
+  mlir::LocationAttr loc;
+  /// Whether the kernel runs several others by turns, as that of attention
+  /// does. Any other has at most one reduction, with the primary origin.
+  bool isGroup = false;
+};
+
 /// A module of kernels, compiled, loaded and with its weights prepared. It
 /// refers to the weights in the module's context.
 class Executable {
@@ -36,8 +44,8 @@ public:
   /// values. No run may be under way.
   llvm::Error prepare();
 
-  /// The location of each call of a kernel that `run` may make, by site.
-  llvm::DenseMap<int64_t, mlir::LocationAttr> getSites() const;
+  /// The calls that `run` may make, by their numbers.
+  llvm::DenseMap<int64_t, Site> getSites() const;
 
 private:
   llvm::Error addWeight(mlir::ElementsAttr weight);
@@ -48,8 +56,7 @@ private:
   const WeightStore *store = nullptr;
   std::unique_ptr<Jit> jit;
   Jit::EntryPoint entry = nullptr;
-  /// The location of each call of a kernel, by site.
-  llvm::DenseMap<int64_t, mlir::LocationAttr> sites;
+  llvm::DenseMap<int64_t, Site> sites;
   /// Those that belong to `prepare`.
   llvm::SmallVector<int64_t> prepareSites;
   llvm::SmallVector<void *> weights;

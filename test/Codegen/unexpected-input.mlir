@@ -18,7 +18,7 @@
 // RUN: etymon-opt %t/dynamic --etymon-decompose-operators %{check}
 // RUN: etymon-opt %t/regions --etymon-open-regions %{check}
 // RUN: etymon-opt %t/dynamic --etymon-lower-reductions %{check}
-// RUN: etymon-opt %t/dynamic --etymon-sink-reshapes %{check}
+// RUN: etymon-opt %t/dynamic --etymon-merge-transposes --etymon-sink-reshapes %{check}
 // RUN: etymon-opt %t/vectors --etymon-guard-kernels %{check}
 // RUN: etymon-opt %t/dynamic --etymon-raise-idioms --etymon-split-batch %{check}
 // RUN: etymon-opt %t/blocks --etymon-raise-idioms --etymon-split-batch %{check}

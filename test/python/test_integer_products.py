@@ -36,6 +36,13 @@ def add_convolution(graph, rng, is_extreme):
         sides = rng.integers(min(span - 1, 4) // 2 + 1, size=2).tolist()
         pad += sides
         image.append(span - sum(sides))
+    add_window(
+        graph, rng, is_extreme, op, (*image, inputs), (outputs, *kernel), pad, stride, dilation
+    )
+
+
+def add_window(graph, rng, is_extreme, op, image, weight, pad, stride, dilation):
+    (*image, inputs), (outputs, *kernel), rank = image, weight, len(stride)
     is_depthwise = op == "depthwise_conv2d"
     inputs = outputs if is_depthwise else inputs
     weight = (*kernel, inputs, 1) if is_depthwise else (outputs, *kernel, inputs)
@@ -71,6 +78,19 @@ def test_random_products_are_exact(tmp_path, add, count, seed, target):
         add(graph, rng, is_extreme=index % 4 == 0)
     program = graph.check(target=target)
     assert ("arith.extui" in program.mlir("linalg")) == (target[2] == 8)
+
+
+@pytest.mark.parametrize("target", TARGETS[::3], ids=str)
+def test_convolutions_that_are_split_into_taps(tmp_path, target):
+    graph, rng = Graph(tmp_path / "graph.mlir"), np.random.default_rng(0)
+    for is_extreme in (False, False, True):
+        for case in [
+            ("conv2d", (9, 7, 130), (21, 3, 3), [6, 6, 8, 8], [1, 2], [6, 8]),
+            ("conv3d", (5, 14, 13, 66), (67, 3, 3, 3), [1, 1, 1, 1, 2, 0], [2, 1, 1], [1, 1, 1]),
+        ]:
+            add_window(graph, rng, is_extreme, *case)
+    lowered = graph.check(target=target).mlir("linalg")
+    assert ("etymon.winograd" in lowered) == (target[2] == 16)
 
 
 def test_a_sum_fits_although_that_of_the_unsigned_inputs_does_not(tmp_path):

@@ -58,6 +58,34 @@ def random_convolution(rng):
     ]
 
 
+def random_wide_window(rng):
+    """Most of its taps lie in the padding."""
+    inputs, outputs = rng.choice([64, 101]), rng.randint(1, 70)
+    kernel, stride, dilation = ([rng.randint(1, top) for _ in "hw"] for top in (3, 2, 12))
+    padding = [d * (k // 2) + rng.randint(0, 1) for k, d in zip(kernel, dilation, strict=True)]
+    size = [rng.randint(1, 13) for _ in "hw"]
+    image = whole_numbers(rng.randint(1, 2), inputs, *size)
+    weight, bias = whole_numbers(outputs, inputs, *kernel), whole_numbers(outputs)
+    return (lambda x: F.conv2d(x, weight, bias, stride, padding, dilation).relu()), [image]
+
+
+def random_views(rng):
+    """Transposes between reshapes, which often undo each other."""
+    x = whole_numbers(*(rng.choice([1, 2, 3, 4, 6]) for _ in range(4)))
+    state = rng.getrandbits(32)
+
+    def call(x):
+        local = random.Random(state)
+        for _ in range(3):
+            dim = local.randrange(3)
+            x = x.permute(local.sample(range(4), 4))
+            sizes = local.sample(x.shape[dim : dim + 2], 2)
+            x = x.flatten(dim, dim + 1).transpose(dim, -1).unflatten(-1, sizes)
+        return x
+
+    return call, [x]
+
+
 def random_matmul(rng):
     batch, m, k, n = rng.randint(1, 3), *(rng.choice([1, rng.randint(2, 150)]) for _ in "mkn")
     inputs = [whole_numbers(batch, m, k), whole_numbers(batch, k, n), whole_numbers(batch, m, 1)]
@@ -102,7 +130,14 @@ def random_graph(rng):
 
 @pytest.mark.parametrize(
     ("make", "count"),
-    [(random_convolution, 12), (random_matmul, 12), (random_reduction, 24), (random_graph, 6)],
+    [
+        (random_convolution, 12),
+        (random_wide_window, 8),
+        (random_views, 24),
+        (random_matmul, 12),
+        (random_reduction, 24),
+        (random_graph, 6),
+    ],
 )
 @pytest.mark.parametrize(("seed", "registers"), [(0, (512, 32)), (1, (256, 16)), (2, (128, 32))])
 def test_random_cases_equal_eager(make, count, seed, registers):

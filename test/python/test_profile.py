@@ -14,6 +14,7 @@ import pytest
 import torch
 from torch import nn
 from torch.utils.flop_counter import FlopCounterMode
+from torchvision.models.resnet import BasicBlock
 
 import etymon
 from compiled import fresh_dynamo  # noqa: F401
@@ -274,6 +275,23 @@ def test_a_trace_and_a_tree_agree(net):
     traced = sum(event["end"] - event["begin"] for event in kernels)
     assert sum(each.get("time (ns)", 0) for each in nodes.values()) == pytest.approx(traced, abs=99)
     assert traced < elapsed
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float16])
+def test_no_layer_gets_the_time_of_its_neighbour(dtype):
+    model = nn.Sequential(nn.Conv2d(32, 32, 1), BasicBlock(32, 32), BasicBlock(32, 32))
+    image = torch.randn(1, 32, 16, 16, dtype=dtype)
+    program = etymon.capture(model.to(dtype).eval(), (image,))
+    profiler.start("p", data="trace")
+    program(image)
+    profiler.finalize()
+    kernels = [event["args"]["shares"] for event in read_trace() if event["cat"] == "kernel"]
+    layers = [
+        {each["module"] for each in shares if each["name"] == CONVOLUTION and each["flops"]}
+        for shares in kernels
+    ]
+    assert max(map(len, layers)) == 1
+    assert len(set().union(*layers)) == 5
 
 
 def test_a_fault_leaves_the_session_whole():

@@ -44,6 +44,24 @@ def test_sizes_that_divide_no_tile(shape, registers):
     assert relative_error(actual, call(x.double())) < 1e-5
 
 
+@pytest.mark.parametrize(
+    ("batch", "depth", "kernel", "stride", "padding", "dilation"),
+    [(1, 5, 3, 1, 1, 1), (2, 6, 3, 2, 2, 2), (2, 3, 1, 1, 0, 1), (3, 1, 3, 1, 1, 1)],
+)
+def test_each_plane_of_a_window_in_three_dimensions(
+    batch, depth, kernel, stride, padding, dilation
+):
+    torch.manual_seed(0)
+    x = torch.randn(batch, 33, depth, 18, 19)
+    weight, bias = torch.randn(37, 33, kernel, 3, 3), torch.randn(37)
+
+    def call(x):
+        window = (stride, 1, 1), (padding, 1, 0), (dilation, 1, 1)
+        return F.conv3d(x, weight.to(x.dtype), bias.to(x.dtype), *window).relu()
+
+    assert relative_error(capture(call, x)(x), call(x.double())) < 1e-5
+
+
 @pytest.mark.parametrize("value", [math.inf, -math.inf, math.nan, 3e38, 1e12, 1e5])
 def test_one_extreme_input_spoils_only_its_windows(value):
     torch.manual_seed(0)

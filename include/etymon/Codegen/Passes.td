@@ -176,6 +176,22 @@ def DecomposeOperatorsPass
   }];
 }
 
+def MergeTransposesPass : Pass<"etymon-merge-transposes", "::mlir::ModuleOp"> {
+  let summary = "Merge transposes that only reshapes lie between";
+  let description = [{
+    They become one transpose, or none. Such chains arise where a model turns
+    an image into tokens or back, beside a convolution.
+
+    ```mlir
+    %0 = tosa.transpose %x : tensor<1x8x8x3xf32> -> tensor<1x3x8x8xf32>
+    %1 = tosa.reshape %0 : tensor<1x3x8x8xf32> -> tensor<1x3x64xf32>
+    %2 = tosa.transpose %1 : tensor<1x3x64xf32> -> tensor<1x64x3xf32>
+    // becomes
+    %2 = tosa.reshape %x : tensor<1x8x8x3xf32> -> tensor<1x64x3xf32>
+    ```
+  }];
+}
+
 def LowerReductionsPass : TargetPass<"etymon-lower-reductions", [
     Option<"anyShape", "any-shape", "bool", "false",
            "Pack weights alike, whatever the shapes of the inputs">,
@@ -188,7 +204,9 @@ def LowerReductionsPass : TargetPass<"etymon-lower-reductions", [
     combiner, and floats accumulate in f32. Padding, bias and the packing of
     weights into blocks of one register tile become TOSA ops around it.
     A 3x3 convolution with fixed weights may get `etymon.winograd`. A concat of
-    convolutions of a tensor's channels becomes one, with groups.
+    convolutions of a tensor's channels becomes one, with groups. A window that
+    mostly meets its padding becomes a sum of 1x1 convolutions, and one of three
+    dimensions a sum of those of two, if they then get `etymon.winograd`.
 
     Integer factors are widened, less their zero points: bytes to 16 bits, in
     pairs. With `dot-bits=8`, fixed weights without a zero point stay bytes, in

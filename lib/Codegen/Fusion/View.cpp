@@ -90,6 +90,20 @@ AffineExpr View::locate(ArrayRef<AffineExpr> subscripts) const {
   return position;
 }
 
+Shape etymon::untranspose(TosaBuilder &b, Value &tensor) {
+  ArrayRef<int64_t> from = getShape(tensor);
+  Shape order = llvm::to_vector(llvm::seq<int64_t>(0, int64_t(from.size())));
+  if (View view = View::of(tensor);
+      countElements(view.source) == countElements(tensor)) {
+    llvm::sort(order, [&](int64_t lhs, int64_t rhs) {
+      return std::pair(-view.strides[lhs], lhs) <
+             std::pair(-view.strides[rhs], rhs);
+    });
+    tensor = b.reshape(view.source, applyPermutation(from, order));
+  }
+  return order;
+}
+
 bool etymon::readsAnyView(OpOperand &use) {
   auto reduction = dyn_cast<linalg::GenericOp>(use.getOwner());
   return reduction && reduction.getNumDpsInputs() >= 2 &&

@@ -26,6 +26,10 @@ struct View {
   unsigned copies = 0;
 };
 
+/// Returns the order in which the dimensions of `tensor` lie in memory, and
+/// makes it the tensor that has them so.
+Shape untranspose(TosaBuilder &b, mlir::Value &tensor);
+
 /// Whether `use` is the first input of a reduction that takes the extents of
 /// its loops from another, and so can read any view.
 bool readsAnyView(mlir::OpOperand &use);

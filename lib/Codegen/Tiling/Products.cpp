@@ -9,6 +9,7 @@
 #include "Legalize/Constants.h"
 #include "Target/Attributes.h"
 #include "Tiling/Groups.h"
+#include "Tiling/Taps.h"
 #include "Tiling/Winograd.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
@@ -36,22 +37,6 @@ Value ProductBuilder::sumProducts(ArrayRef<Input> inputs,
                                   unsigned reducedLoops) {
   return build(inputs, reducedLoops,
                isa<FloatType>(sumType) ? Combiner::addf : Combiner::addi);
-}
-
-/// Returns the order in which the dimensions of `tensor` lie in memory, and
-/// makes it the tensor that has them so.
-static Shape untranspose(TosaBuilder &b, Value &tensor) {
-  ArrayRef<int64_t> from = getShape(tensor);
-  Shape order = llvm::to_vector(llvm::seq<int64_t>(0, int64_t(from.size())));
-  if (View view = View::of(tensor);
-      countElements(view.source) == countElements(tensor)) {
-    llvm::sort(order, [&](int64_t lhs, int64_t rhs) {
-      return std::pair(-view.strides[lhs], lhs) <
-             std::pair(-view.strides[rhs], rhs);
-    });
-    tensor = b.reshape(view.source, applyPermutation(from, order));
-  }
-  return order;
 }
 
 /// Makes `tensor` a factor of a product. Only integers have zero points.
@@ -173,6 +158,34 @@ ProductBuilder::Input ProductBuilder::packInBlocks(Input input, int64_t axis,
               order, [&](int64_t dim) { return input.subscripts[dim]; })};
 }
 
+/// Looks at the last two dimensions of the window. Returns 0 if Winograd's
+/// method does not apply to them, or does not pay.
+template <typename ConvOp>
+int64_t ProductBuilder::chooseWinogradTile(ConvOp op) const {
+  ArrayRef<int64_t> filter = getShape(op.getWeight()).take_back(3);
+  auto areOnes = [](ArrayRef<int64_t> steps) {
+    return steps.take_back(2) == ArrayRef<int64_t>{1, 1};
+  };
+  bool isFloat = isa<FloatType>(sumType);
+  bool hasPlainWeights =
+      isFloat || (getDotSize() == 2 &&
+                  getIntegers(op.getWeightZp()) == SmallVector<int64_t>{0});
+  if (weights == Weights::Varying || !hasPlainWeights || filter[0] != 3 ||
+      filter[1] != 3 || !areOnes(op.getStride()) || !areOnes(op.getDilation()))
+    return 0;
+  Shape images(ArrayRef(shape).take_back(4));
+  images.front() = ShapedType::getNumElements(ArrayRef(shape).drop_back(3));
+  if (weights == Weights::Fixed)
+    return Winograd::chooseTile(images, filter[2], isFloat);
+  // Shared weights take the smaller tile, which pays on images of any size.
+  constexpr int64_t kTile = 2, kUsualSize = 16;
+  return std::min(images[1], images[2]) >= kTile &&
+                 Winograd::chooseTile({1, kUsualSize, kUsualSize, images[3]},
+                                      filter[2], isFloat)
+             ? kTile
+             : 0;
+}
+
 template <typename ConvOp>
 Value ProductBuilder::lowerConvolution(ConvOp op) {
   // The reduced loops are those of the window, and then the input's channel.
@@ -224,6 +237,11 @@ Value ProductBuilder::lowerConvolution(ConvOp op) {
 Value ProductBuilder::lower(tosa::Conv3DOp op) {
   chooseFactorType(op.getInput(), op.getWeight());
   chooseBytes(op.getInputZp(), op.getWeightZp());
+  if (chooseWinogradTile(op))
+    if (Value sums = sumByPlanes(*this, op, sumType, [&](tosa::Conv2DOp tap) {
+          return ProductBuilder(tap, target, weights).lower(tap);
+        }))
+      return addBias(sums, op.getBias());
   return lowerConvolution(op);
 }
 
@@ -273,33 +291,15 @@ Value ProductBuilder::lowerByWinograd(tosa::Conv2DOp op, int64_t tile) {
   return addBias(sums, op.getBias());
 }
 
-/// Shared weights take the smaller tile, which pays on images of any size.
-int64_t ProductBuilder::chooseWinogradTile(int64_t inputs) const {
-  bool isFloat = isa<FloatType>(sumType);
-  if (weights == Weights::Fixed)
-    return Winograd::chooseTile(shape, inputs, isFloat);
-  constexpr int64_t kTile = 2, kUsualSize = 16;
-  return weights == Weights::Shared && std::min(shape[1], shape[2]) >= kTile &&
-                 Winograd::chooseTile({1, kUsualSize, kUsualSize, shape[3]},
-                                      inputs, isFloat)
-             ? kTile
-             : 0;
-}
-
 Value ProductBuilder::lower(tosa::Conv2DOp op) {
+  if (Value sums = sumByTaps(*this, op, sumType, [&](tosa::Conv2DOp tap) {
+        return ProductBuilder(tap, target, weights).lower(tap);
+      }))
+    return addBias(sums, op.getBias());
   chooseFactorType(op.getInput(), op.getWeight());
   chooseBytes(op.getInputZp(), op.getWeightZp());
-  ArrayRef<int64_t> filter = getShape(op.getWeight());
-  auto isOne = [](int64_t number) { return number == 1; };
-  bool isFloat = isa<FloatType>(sumType);
-  bool hasPlainWeights =
-      isFloat || (getDotSize() == 2 &&
-                  getIntegers(op.getWeightZp()) == SmallVector<int64_t>{0});
-  if (hasPlainWeights && filter[1] == 3 && filter[2] == 3 &&
-      llvm::all_of(op.getStride(), isOne) &&
-      llvm::all_of(op.getDilation(), isOne))
-    if (int64_t tile = chooseWinogradTile(filter[3]))
-      return lowerByWinograd(op, tile);
+  if (int64_t tile = chooseWinogradTile(op))
+    return lowerByWinograd(op, tile);
   return lowerConvolution(op);
 }
 

@@ -52,7 +52,8 @@ private:
   mlir::Value extend(mlir::Value tensor, int64_t axis, int64_t size);
   Input splitDots(Input input, int64_t axis, mlir::AffineExpr within);
   int64_t chooseWidth(int64_t rows, int64_t columns, int64_t depth) const;
-  int64_t chooseWinogradTile(int64_t inputs) const;
+  template <typename ConvOp>
+  int64_t chooseWinogradTile(ConvOp op) const;
   Input pack(Input input, int64_t axis, int64_t position, int64_t rows,
              int64_t dotAxis = -1);
   Input packInBlocks(Input input, int64_t axis, int64_t position, int64_t width,

@@ -169,9 +169,10 @@ Schedule Schedule::choose(const LoopNest &nest, const VectorTarget &target) {
   // has to be large enough to hide latency.
   schedule.hasDots = isDotProduct(nest);
   bool isNarrow = isa<IntegerType>(getElementTypeOrSelf(nest.output.buffer));
+  int64_t vectors = std::max<int64_t>(isNarrow ? 2 : 1, 4 / rows);
   width = nest.blockWidth ? std::min(columns, nest.blockWidth)
           : byRow ? target.chooseTileWidth(rows, columns, getDepth(nest))
-                  : std::min(columns, lanes * (isNarrow ? 2 : 1));
+                  : std::min(columns, lanes * vectors);
   if (last)
     schedule.tile[last - 1] = target.chooseTileHeight(
         rows, columns, width, schedule.hasDots && nest.extents[inner] == 2);
