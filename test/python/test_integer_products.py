@@ -93,6 +93,16 @@ def test_convolutions_that_are_split_into_taps(tmp_path, target):
     assert ("etymon.winograd" in lowered) == (target[2] == 16)
 
 
+@pytest.mark.parametrize("bits", [8, 16])
+def test_weights_that_are_repeated_for_each_matrix(tmp_path, bits):
+    graph, rng = Graph(tmp_path / "graph.mlir"), np.random.default_rng(0)
+    x, weight = (rng.integers(-128, 128, shape, np.int8) for shape in [(5, 3, 22), (1, 22, 37)])
+    tiled = graph.expect(weight.repeat(5, 0), "tile", graph.const(weight), graph.shape([5, 1, 1]))
+    points = [graph.const(point, "int8") for point in (9, 0)]
+    graph.expect((x.astype(np.int32) - 9) @ weight, "matmul", graph.input(x), tiled, *points)
+    graph.check(target=(0, 0, bits))
+
+
 def test_a_sum_fits_although_that_of_the_unsigned_inputs_does_not(tmp_path):
     graph, depth = Graph(tmp_path / "graph.mlir"), 70_000
     x, weight = np.full((1, 3, depth), 127, np.int8), np.full((1, depth, 5), -128, np.int8)

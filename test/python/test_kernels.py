@@ -2,6 +2,7 @@
 
 import multiprocessing
 import random
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -145,6 +146,34 @@ def test_random_cases_equal_eager(make, count, seed, registers):
     rng = random.Random(seed)
     etymon.set_num_threads(seed + 1)
     check_all([make(rng) for _ in range(count)], registers)
+
+
+def test_a_layer_on_a_transposed_input_keeps_one_copy_of_its_weights():
+    weight, x = whole_numbers(40, 70), whole_numbers(3, 50, 40)
+
+    def call(x):
+        y = x.transpose(0, 1)
+        # The last two factors repeat too, but not as whole matrices.
+        return (
+            y @ weight.expand(50, -1, -1),
+            y @ x[0, :40, :3].expand(50, -1, -1),
+            y @ x[0, :40, :1, None].permute(1, 0, 2).expand(50, -1, 7),
+            y @ x[:2, :20, :5].reshape(1, 40, 5).repeat(1, 1, 50).reshape(50, 40, 5),
+        )
+
+    check(call, x, rtol=0, atol=0)
+    lowered = etymon.capture(Wrapper(lambda x: call(x)[0]), (x,)).mlir("linalg")
+    assert int(re.search(r"prepared_bytes = (\d+)", lowered)[1]) < 2 * weight.nbytes
+
+
+def test_a_network_allocates_nothing_while_it_runs():
+    def call(x, weight):
+        y = F.conv2d(F.conv2d(x, weight, padding=1).relu(), weight, padding=2)
+        return F.pad(x, (0, 3)), y.expand(5, -1, -1, -1)
+
+    inputs = whole_numbers(1, 4, 9, 9), whole_numbers(4, 4, 3, 3)
+    check(call, *inputs, rtol=0, atol=0)
+    assert "malloc" not in etymon.capture(Wrapper(call), inputs).mlir("llvm")
 
 
 def test_hundreds_of_parts_and_of_groups():

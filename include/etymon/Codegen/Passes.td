@@ -213,7 +213,8 @@ def LowerReductionsPass : TargetPass<"etymon-lower-reductions", [
     fours. The input is then made unsigned, and the bias makes up for that.
 
     A float matmul computes its second factor as it reads it, if that is made of
-    narrow integer weights, or if it is no weight and meets only a few rows.
+    narrow integer weights, or if it is no weight and meets only a few rows. A
+    second factor that repeats one matrix is packed once.
   }];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::linalg::LinalgDialect",
@@ -328,6 +329,8 @@ def ConvertTosaPass : Pass<"etymon-convert-tosa"> {
     Upstream's passes try to fold each op before they lower it, and some of
     TOSA's folders give another value than the op: a cast of a constant `true`
     to f32 becomes -1. Here an op on constants runs like one on inputs.
+
+    A `tile` that only broadcasts has a pattern of its own, with no reshape.
   }];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::index::IndexDialect",
@@ -342,8 +345,9 @@ def DecomposePaddingPass : Pass<"etymon-decompose-padding"> {
     first, so that its source can be computed in place.
   }];
   let dependentDialects = [
-    "::mlir::affine::AffineDialect", "::mlir::linalg::LinalgDialect",
-    "::mlir::tensor::TensorDialect"];
+    "::mlir::affine::AffineDialect",
+    "::mlir::bufferization::BufferizationDialect",
+    "::mlir::linalg::LinalgDialect", "::mlir::tensor::TensorDialect"];
 }
 
 def GuardKernelsPass : Pass<"etymon-guard-kernels", "::mlir::ModuleOp"> {

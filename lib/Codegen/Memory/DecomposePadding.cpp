@@ -6,6 +6,7 @@
 
 #include "etymon/Codegen/Passes.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Tensor/Transforms/Transforms.h"
@@ -19,6 +20,25 @@ namespace etymon {
 
 using namespace mlir;
 
+/// Returns the buffer that the result of `op` goes to, or else a new tensor.
+/// Upstream would put that buffer in the place of only one use of a new tensor,
+/// and allocate the whole of it for the first border.
+static Value getDestination(PatternRewriter &rewriter, tensor::PadOp op) {
+  auto store = op->hasOneUse()
+                   ? dyn_cast<bufferization::MaterializeInDestinationOp>(
+                         *op->user_begin())
+                   : nullptr;
+  RankedTensorType type = op.getResultType();
+  if (!store || !store.getRestrict() ||
+      !llvm::is_contained(op->getBlock()->getArguments(), store.getDest()))
+    return tensor::EmptyOp::create(rewriter, op.getLoc(), type.getShape(),
+                                   type.getElementType());
+  rewriter.modifyOpInPlace(store, [&] { store.setRestrict(false); });
+  return bufferization::ToTensorOp::create(rewriter, op.getLoc(), type,
+                                           store.getDest(), /*restrict=*/true,
+                                           /*writable=*/true);
+}
+
 static LogicalResult decomposePad(tensor::PadOp op, PatternRewriter &rewriter) {
   Value fill = op.getConstantPaddingValue();
   RankedTensorType type = op.getResultType();
@@ -27,14 +47,13 @@ static LogicalResult decomposePad(tensor::PadOp op, PatternRewriter &rewriter) {
       !op.getSourceType().hasStaticShape())
     return failure();
 
-  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
   // With the border filled first, the source can be computed in its place.
   if (matchPattern(fill, m_Constant())) {
-    b.setInsertionPointToStart(op->getBlock());
-    fill = b.clone(*fill.getDefiningOp())->getResult(0);
+    rewriter.setInsertionPointToStart(op->getBlock());
+    fill = rewriter.clone(*fill.getDefiningOp())->getResult(0);
   }
-  Value result =
-      tensor::EmptyOp::create(b, type.getShape(), type.getElementType());
+  Value result = getDestination(rewriter, op);
+  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
   auto attrs = [&](ArrayRef<int64_t> values) {
     return getAsIndexOpFoldResult(b.getContext(), values);
   };
@@ -59,6 +78,7 @@ static LogicalResult decomposePad(tensor::PadOp op, PatternRewriter &rewriter) {
     offsets[dim] = start;
     sizes[dim] = inner;
   }
+  rewriter.setInsertionPoint(op);
   rewriter.replaceOpWithNewOp<tensor::InsertSliceOp>(
       op, op.getSource(), result, attrs(offsets), attrs(sizes), strides);
   return success();

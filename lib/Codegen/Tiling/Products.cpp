@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Tiling/Products.h"
+#include "Fusion/Clusters.h"
 #include "Fusion/View.h"
 #include "Legalize/Constants.h"
 #include "Target/Attributes.h"
@@ -413,6 +414,24 @@ Value ProductBuilder::lowerComputed(Value lhs, const ComputedFactor &factor) {
                  resultShape);
 }
 
+/// A matmul does not broadcast, so a layer whose input is not contiguous gets a
+/// copy of its weights for each matrix of that. Returns one copy, or null if
+/// `factor` is anything else.
+static Value getRepeatedMatrix(TosaBuilder &b, Value factor) {
+  ArrayRef<int64_t> sizes = getShape(factor);
+  auto tile = skipReshapes(factor).getDefiningOp<tosa::TileOp>();
+  if (!tile || !areStaticTensors(tile.getInput1().getType()) ||
+      countElements(tile.getInput1()) != sizes[1] * sizes[2])
+    return nullptr;
+  ArrayRef<int64_t> matrix =
+      getShape(tile.getInput1()).drop_while([](int64_t size) {
+        return size == 1;
+      });
+  if (getShape(tile).take_back(matrix.size()) != matrix)
+    return nullptr;
+  return b.reshape(tile.getInput1(), {1, sizes[1], sizes[2]});
+}
+
 Value ProductBuilder::lower(tosa::MatMulOp op) {
   chooseFactorType(op.getA(), op.getB());
   chooseBytes(op.getAZp(), op.getBZp());
@@ -422,10 +441,16 @@ Value ProductBuilder::lower(tosa::MatMulOp op) {
     if (auto factor = ComputedFactor::match(op.getB());
         factor && isWorthComputing(*factor))
       return lowerComputed(lhs.tensor, *factor);
-  Input rhs = {center(op.getB(), op.getBZp()), {loop(0), loop(3), loop(2)}};
-  if (int64_t streams = countStreams(shape[1], getShape(rhs.tensor));
+  Input rhs = {op.getB(), {loop(0), loop(3), loop(2)}};
+  int64_t rows = shape[1];
+  if (Value matrix = getRepeatedMatrix(*this, op.getB())) {
+    rhs = {matrix, {getAffineConstantExpr(0), loop(3), loop(2)}};
+    rows *= shape[0];
+  }
+  rhs.tensor = center(rhs.tensor, op.getBZp());
+  if (int64_t streams = countStreams(rows, getShape(rhs.tensor));
       streams > 1 && !hasDots()) {
-    rhs = pack(rhs, /*axis=*/2, /*position=*/1, shape[1]);
+    rhs = pack(rhs, /*axis=*/2, /*position=*/1, rows);
     Shape sizes(getShape(rhs.tensor));
     sizes[2] /= streams;
     lhs.subscripts.back() = loop(4) * sizes[2] + loop(3);
@@ -434,10 +459,9 @@ Value ProductBuilder::lower(tosa::MatMulOp op) {
     return sumProducts({lhs, {reshape(rhs.tensor, sizes), rhs.subscripts}}, 2);
   }
   if (!hasDots())
-    return sumProducts({lhs, pack(rhs, /*axis=*/2, /*position=*/1, shape[1])},
-                       1);
+    return sumProducts({lhs, pack(rhs, /*axis=*/2, /*position=*/1, rows)}, 1);
   Input packed = pack(splitDots(rhs, 1, loop(4)), /*axis=*/3, /*position=*/1,
-                      shape[1], /*dotAxis=*/2);
+                      rows, /*dotAxis=*/2);
   Value surplus = inputZero ? getSurplus(rhs.tensor, 1) : nullptr;
   Value sums = sumProducts({splitDots(lhs, 2, loop(4)), packed}, 2);
   return surplus ? sub(sums, surplus) : sums;

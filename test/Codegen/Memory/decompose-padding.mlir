@@ -19,6 +19,21 @@ func.func @pad(%x: tensor<4x4xf32>) -> tensor<5x9xf32> {
   return %0 : tensor<5x9xf32>
 }
 
+// CHECK-LABEL: func @in_place
+// CHECK-NOT: tensor.empty
+// CHECK: bufferization.to_tensor %arg1 restrict writable {{.*}} loc("pad")
+// CHECK-NOT: tensor.empty
+// CHECK: materialize_in_destination %{{.*}} in writable %arg1
+func.func @in_place(%x: tensor<4xf32>, %out: memref<6xf32>) {
+  %0 = tensor.pad %x low[1] high[1] {
+  ^bb0(%i: index):
+    %fill = arith.constant 7.0 : f32
+    tensor.yield %fill : f32
+  } : tensor<4xf32> to tensor<6xf32> loc("pad")
+  bufferization.materialize_in_destination %0 in restrict writable %out : (tensor<6xf32>, memref<6xf32>) -> ()
+  return
+}
+
 // CHECK-LABEL: func @concat
 // CHECK-NEXT: tensor.empty() : tensor<5xf32>
 // CHECK-NEXT: tensor.insert_slice %arg0 into {{.*}}[0] [2] {{.*}} loc("cat")
