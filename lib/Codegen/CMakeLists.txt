@@ -43,10 +43,12 @@ etymon_add_library(Codegen
   Tiling/Access.cpp
   Tiling/ChooseSchedules.cpp
   Tiling/ComputedFactor.cpp
+  Tiling/Convolutions.cpp
   Tiling/ExpandWinograd.cpp
   Tiling/Groups.cpp
   Tiling/LoopNest.cpp
   Tiling/LowerReductions.cpp
+  Tiling/Matmuls.cpp
   Tiling/Nests.cpp
   Tiling/Products.cpp
   Tiling/ReductionBuilder.cpp
