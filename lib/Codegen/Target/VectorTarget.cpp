@@ -41,6 +41,9 @@ VectorTarget::VectorTarget(unsigned vectorBits, unsigned registers,
                            unsigned dotBits) {
   static const bool hostHasByteDots = detectByteDots();
   byteDots = dotBits ? dotBits == 8 : hostHasByteDots;
+  // Zen 5 follows one stream at full speed, and loses a seventh with three.
+  static const bool isZen5 = llvm::sys::getHostCPUName() == "znver5";
+  streams = vectorBits || !isZen5;
   static const std::pair<unsigned, unsigned> host = detectHost();
   lanes = std::max(1U, (vectorBits ? vectorBits : host.first) / 32);
   this->registers = registers ? registers : host.second;

@@ -22,6 +22,8 @@ public:
   /// Whether one instruction sums four products of bytes, and not only two of
   /// 16-bit integers.
   bool hasByteDots() const { return byteDots; }
+  /// Whether memory comes faster if it is read in several places at once.
+  bool gainsFromStreams() const { return streams; }
 
   /// For a product with `rows` x `columns` results of `depth` terms each, the
   /// best width of a tile in elements, and then the best height for a width.
@@ -38,6 +40,7 @@ private:
   int64_t lanes;
   int64_t registers;
   bool byteDots;
+  bool streams;
 };
 
 } // namespace etymon

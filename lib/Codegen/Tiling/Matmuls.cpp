@@ -10,8 +10,8 @@
 using namespace mlir;
 using namespace etymon;
 
-/// With few rows, a product waits for its matrix to come from memory. A core
-/// fetches more if it reads in several places at once.
+/// With few rows, a product waits for its matrix to come from memory. Most
+/// cores fetch more if they read in several places at once.
 static int64_t countStreams(int64_t rows, ArrayRef<int64_t> matrix) {
   constexpr int64_t kFewRows = 2, kLarge = 1 << 16, kShortest = 64;
   if (rows <= kFewRows && matrix[1] * matrix[2] >= kLarge)
@@ -106,7 +106,7 @@ Value ProductBuilder::lower(tosa::MatMulOp op) {
   }
   rhs.tensor = center(rhs.tensor, op.getBZp());
   if (int64_t streams = countStreams(rows, getShape(rhs.tensor));
-      streams > 1 && !hasDots()) {
+      streams > 1 && !hasDots() && target.gainsFromStreams()) {
     rhs = pack(rhs, /*axis=*/2, /*position=*/1, rows);
     Shape sizes(getShape(rhs.tensor));
     sizes[2] /= streams;
